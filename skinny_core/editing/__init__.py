@@ -1,0 +1,1 @@
+"""Models for playback and editing, free of the GPU and of Qt."""

@@ -1,0 +1,1 @@
+"""Turns prim records, from Hydra or from a stage, into scene values."""

@@ -1,0 +1,125 @@
+"""Prim records: what the Hydra delegate and the stage source fetch, and intake interprets.
+
+They follow Hydra's view of a stage. Arrays are whatever `np.asarray` takes, usually Vt arrays, and
+may be malformed in any way. Matrices are USD's, for row vectors. Tokens and paths are `str`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias, TypedDict
+
+from numpy.typing import ArrayLike
+
+from skinny_core.scene.updates import StageInfo
+
+Samples: TypeAlias = Sequence[tuple[float, Any]]
+"""(offset from the current frame, value) pairs in time order that cover the shutter; one if still."""
+
+
+class PrimvarRecord(NamedTuple):
+    interpolation: str
+    """constant, uniform, varying, vertex, faceVarying or instance."""
+    samples: Samples
+    """Only points and an instancer's transform arrays have more than one."""
+    indices: ArrayLike | None = None
+
+
+class NodeRecord(NamedTuple):
+    identifier: str
+    parameters: Mapping[str, Any]
+    """Authored values, interface inputs resolved; files are `Sdf.AssetPath`. Also `colorSpace:<name>`."""
+    connections: Mapping[str, tuple[str, str]]
+    """Input name to upstream node path and output name."""
+
+
+class NetworkRecord(NamedTuple):
+    nodes: Mapping[str, NodeRecord]
+    terminals: Mapping[str, tuple[str, str]]
+    """surface, displacement or volume, to node path and output name."""
+
+
+class TopologyRecord(TypedDict, total=False):
+    # A mesh's.
+    faceVertexCounts: ArrayLike
+    faceVertexIndices: ArrayLike
+    holeIndices: ArrayLike
+    orientation: str
+    subdivisionScheme: str
+    subsets: Sequence[tuple[ArrayLike, str]]
+    """Face numbers and their material's path."""
+    # BasisCurves'.
+    curveVertexCounts: ArrayLike
+    type: str
+    basis: str
+    wrap: str
+
+
+class Fields(TypedDict, total=False):
+    """What is known of one prim. A record for a prim seen before holds only what changed."""
+
+    transform: Samples
+    """Local to world; under an instancer, local to the instance."""
+    visible: bool
+    instancer: str
+    """The instancer that repeats this prim, light or instancer; empty for none."""
+    primvars: Mapping[str, PrimvarRecord | None]
+    """Merged by name into those seen before, None removing one. Inherited constant ones are here, and so
+    are points, normals, widths, velocities and accelerations. An instancer's include
+    `hydra:instanceTransforms`, `hydra:instanceTranslations`, `hydra:instanceRotations` (as x, y, z, w
+    in numpy) and `hydra:instanceScales`."""
+    parameters: Mapping[str, Any]
+    """All of a shape's, light's or camera's attributes at once, as the schema names and measures them,
+    less `inputs:`, with fallbacks for what is not authored. A light's include `lightLink` and
+    `shadowLink`, the names of its collections (empty for everything), and `domeOffset`."""
+    # Drawn prims.
+    prim_id: int
+    purpose: str
+    """Hydra's render tag."""
+    material: str
+    categories: Sequence[str]
+    """The linking collections that hold this prim or instancer."""
+    topology: TopologyRecord
+    subdivision: Mapping[str, Any]
+    """The mesh's crease, corner, boundary and triangle rule attributes, by their schema names."""
+    refine_level: int | None
+    """The host's. None leaves it to intake, within a triangle budget."""
+    skin: Mapping[str, Any] | None
+    """The inputs of UsdSkelImaging's `skinningInputAggregatorComputation`, by their names there."""
+    pose: Mapping[str, Samples] | None
+    """The inputs of its `skinningComputation`."""
+    light: Mapping[str, Any] | None
+    """With MeshLightAPI, the `parameters` of that light."""
+    # Instancers.
+    instance_indices: Mapping[str, ArrayLike]
+    """For each prim, light or instancer under it, the rows of the instance primvars that place it."""
+    instance_categories: Sequence[Sequence[str]]
+    """The linking collections for each row; empty when there are none."""
+    # Materials.
+    network: NetworkRecord | None
+    # Lights.
+    from_host: bool
+    # Cameras.
+    lens: Sequence[Mapping[str, Any]]
+    """For each child that has them, its `skinny:lens:*` attributes without that prefix."""
+
+
+class Record(NamedTuple):
+    kind: str
+    """Hydra's prim type: mesh, basisCurves, points, sphere, cube, cylinder, cone, capsule, plane,
+    instancer, material, camera, distantLight, domeLight, sphereLight, rectLight, diskLight or
+    cylinderLight."""
+    fields: Fields
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What changed since the last batch. Removals come first, so a path may be in both."""
+
+    records: Mapping[str, Record] = field(default_factory=dict)
+    removed: frozenset[str] = frozenset()
+    time: float | None = None
+    shutter: tuple[float, float] = (0.0, 0.0)
+    """The render camera's, in frames from `time`. When it changes, whatever moves is sent again."""
+    time_codes_per_second: float = 24.0
+    info: StageInfo | None = None
+    """Present when it changed."""

@@ -1,0 +1,25 @@
+"""Array types and content hashing."""
+
+from typing import TypeAlias
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float32]
+Doubles: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.uint32]
+Color: TypeAlias = tuple[float, float, float]
+Float4: TypeAlias = tuple[float, float, float, float]
+
+
+def content_key(*parts: np.ndarray | int | str | None) -> int:
+    """A 128-bit hash that is equal for equal contents."""
+    digest = xxhash.xxh3_128()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            digest.update(f"{part.dtype.char}{part.shape}".encode())
+            digest.update(np.ascontiguousarray(part))  # type: ignore[arg-type]
+        else:
+            digest.update(f"{part!r};".encode())
+    return digest.intdigest()

@@ -1,0 +1,37 @@
+"""A drawn prim: a geometry, where its instances stand, and how they are shaded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from skinny_core.scene.arrays import Floats, Indices
+from skinny_core.scene.geometry import Geometry, Primvar
+from skinny_core.scene.lights import MeshLight
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """The light and shadow linking collections that hold an object's instances."""
+
+    sets: tuple[frozenset[str], ...] = (frozenset(),)
+    set_of_instance: Indices | None = None
+    """(instances,) indices into `sets`. None: the first."""
+
+
+UNLINKED = Links()
+
+
+@dataclass(frozen=True, eq=False)
+class Object:
+    geometry: Geometry
+    world_from_object: Floats
+    """(keys, instances, 3, 4), in the order of Hydra's instanceId. A singular one is not drawn."""
+    materials: tuple[str, ...] = ("",)
+    """A material path for each slot. One that the scene lacks means `DISPLAY_MATERIAL`."""
+    primvars: Mapping[str, Primvar] = field(default_factory=dict)
+    """Those that its materials read."""
+    visible: bool = True
+    purpose: str = "geometry"
+    """Hydra's render tag: geometry, render, proxy or guide."""
+    prim_id: int = -1
+    links: Links = UNLINKED
+    light: MeshLight | None = None

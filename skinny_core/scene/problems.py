@@ -1,0 +1,27 @@
+"""What goes wrong, in words for users."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+Warn: TypeAlias = Callable[[str], None]
+"""Reports a fault that the prim being read survives. The caller adds the prim's path."""
+
+
+class SkinnyError(Exception):
+    """Rendering cannot go on. The message names the cause and the cure."""
+
+
+class BadPrim(Exception):
+    """The prim being read cannot be drawn. The caller adds its path and renders the rest."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One warning about one prim."""
+
+    path: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.message}"

@@ -1,0 +1,99 @@
+"""The one table of render settings, behind flags, variables, Hydra, UsdRender and the docs."""
+
+import difflib
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeAlias
+
+from skinny_core.scene.problems import SkinnyError
+
+Value: TypeAlias = bool | int | float | str
+
+_BOOLEANS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+
+
+def _setting(
+    default: Value, description: str, limits: tuple[float, float] | None = None, choices: tuple[str, ...] = ()
+) -> Any:
+    return field(default=default, metadata={"description": description, "limits": limits, "choices": choices})
+
+
+@dataclass(frozen=True)
+class Settings:
+    samples: int = _setting(64, "Samples for each pixel", (1, 1 << 20))
+    seed: int = _setting(0, "Picks the noise pattern", (0, (1 << 31) - 1))
+    max_bounces: int = _setting(64, "Most scattering events on a path; 1 is direct light only", (0, 1000))
+    max_transparency: int = _setting(64, "Most see-through surfaces that a path or shadow ray crosses", (0, 1000))
+    caustics: bool = _setting(False, "Bend light through clear glass exactly, rather than let shadow rays pass it")
+    filter: str = _setting("gaussian", "Pixel filter", choices=("box", "tent", "gaussian"))
+    clamp: float = _setting(0.0, "Brightest indirect contribution of a sample; 0 clamps nothing", (0, 1e30))
+    exposure: float = _setting(0.0, "Stops added to the camera's exposure", (-64, 64))
+    env_intensity: float = _setting(1.0, "Brightness of the fallback sky", (0, 1e6))
+    sun_intensity: float = _setting(1.0, "Brightness of the fallback sun", (0, 1e6))
+    host_lights: bool = _setting(False, "Use the host's own lights, such as usdview's camera light")
+    device: str = _setting("auto", "Part of a Vulkan device's name, or its number; auto prefers a hardware GPU")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One row of the table."""
+
+    name: str
+    default: Value
+    description: str
+    limits: tuple[float, float] | None
+    choices: tuple[str, ...]
+
+    @property
+    def variable(self) -> str:
+        return f"SKINNY_{self.name.upper()}"
+
+    @property
+    def accepts(self) -> str:
+        """The allowed values, in words."""
+        if self.limits:
+            kind = "a whole number" if isinstance(self.default, int) else "a number"
+            return f"{kind} from {self.limits[0]:.10g} to {self.limits[1]:.10g}"
+        return "on or off" if isinstance(self.default, bool) else ", ".join(self.choices) or "text"
+
+    def parse(self, value: object) -> Value:
+        """The value as this setting's type, from that type or from text as people type it."""
+        try:
+            return self._convert(str(value).strip())
+        except (KeyError, ValueError):
+            raise SkinnyError(f"the setting {self.name} cannot be {value!r}: it takes {self.accepts}") from None
+
+    def _convert(self, text: str) -> Value:
+        if isinstance(self.default, bool):
+            return _BOOLEANS[text.lower()]
+        if isinstance(self.default, str):
+            return self.choices[self.choices.index(text.lower())] if self.choices else text
+        number = float(text)
+        low, high = self.limits or (-math.inf, math.inf)
+        if not low <= number <= high or type(self.default)(number) != number:
+            raise ValueError(text)
+        return type(self.default)(number)
+
+
+SETTINGS: Mapping[str, Setting] = {
+    row.name: Setting(row.name, getattr(Settings, row.name), **row.metadata) for row in fields(Settings)
+}
+
+
+def parse_settings(values: Mapping[str, object]) -> dict[str, Any]:
+    """Checked values by setting name."""
+    for name in values.keys() - SETTINGS.keys():
+        guesses = difflib.get_close_matches(name, SETTINGS, n=1)
+        cure = f"did you mean {guesses[0]}?" if guesses else f"there are {', '.join(SETTINGS)}"
+        raise SkinnyError(f"there is no setting {name!r}: {cure}")
+    return {name: SETTINGS[name].parse(value) for name, value in values.items()}
+
+
+def resolve_settings(
+    explicit: Mapping[str, object] | None = None, stage: Mapping[str, object] | None = None
+) -> Settings:
+    """An explicit value beats the stage's, which beats the environment's, which beats the default."""
+    environment = {name: os.environ[row.variable] for name, row in SETTINGS.items() if os.environ.get(row.variable)}
+    return Settings(**parse_settings({**environment, **(stage or {}), **(explicit or {})}))

@@ -1,0 +1,38 @@
+"""What to make a picture of, and which images to make."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from skinny_core.scene.cameras import Camera
+
+
+@dataclass(frozen=True)
+class Aov:
+    dtype: str
+    channels: int
+    clear: float
+    averaged: bool
+    """Averaged over the samples, or else taken from the ray through the pixel's centre."""
+    description: str
+
+
+AOVS: Mapping[str, Aov] = {
+    "color": Aov("float32", 4, 0, True, "Scene-linear colour, premultiplied by the coverage in alpha"),
+    "depth": Aov("float32", 1, 1, False, "Window depth: 0 on the near plane and 1 on the far one"),
+    "primId": Aov("int32", 1, -1, False, "The prim's number"),
+    "instanceId": Aov("int32", 1, -1, False, "The instance's number within its prim"),
+    "elementId": Aov("int32", 1, -1, False, "The authored face, curve or point"),
+    "normal": Aov("float32", 3, 0, True, "World-space shading normal"),
+    "albedo": Aov("float32", 3, 0, True, "Surface reflectance"),
+}
+
+
+@dataclass(frozen=True)
+class View:
+    camera: Camera
+    """Its window spans the whole image, whose rows run from the top down."""
+    width: int
+    height: int
+    aovs: frozenset[str] = frozenset({"color"})
+    purposes: frozenset[str] = frozenset({"geometry", "render"})
+    show_domes: bool = True
