@@ -1,0 +1,43 @@
+// Kernels are one-dimensional. Vulkan allows only 65,535 groups along an axis, so a launch is folded
+// into rows. Group sizes are powers of two, and every kernel checks its index against its count.
+
+static const uint ROW_THREADS = 1 << 18;
+
+uint thread_index(uint3 dispatch_thread_id)
+{
+    return dispatch_thread_id.x + dispatch_thread_id.y * ROW_THREADS;
+}
+
+// The arguments of an indirect launch.
+struct Dispatch
+{
+    uint3 groups;
+
+    __init(uint threads, uint group_size)
+    {
+        uint columns = (min(threads, ROW_THREADS) + group_size - 1) / group_size;
+        groups = uint3(columns, (threads + ROW_THREADS - 1) / ROW_THREADS, 1);
+    }
+}
+
+// Reserves one place in a queue for each lane that calls this, with one atomic for the wave.
+uint reserve(uint* count)
+{
+    uint lanes = WaveActiveCountBits(true);
+    uint first = 0;
+    if (WaveIsFirstLane())
+        InterlockedAdd(*count, lanes, first);
+    return WaveReadLaneFirst(first) + WavePrefixCountBits(true);
+}
+
+// A plain load through a pointer is promised only its scalars' alignment, and so goes a word at a
+// time. These move 16 bytes at once; the address must be a multiple of 16.
+T load_wide<T>(T* address)
+{
+    return loadAligned<16>(address);
+}
+
+void store_wide<T>(T* address, T value)
+{
+    storeAligned<16>(address, value);
+}

@@ -1,0 +1,86 @@
+// A drawn prim: the device's side of scene/objects.py.
+import core.affine;
+__exported import geometry.shape;
+
+// What rays must ask an object's materials before a hit counts.
+static const uint HAS_CUTOUTS = 1;
+static const uint PASSES_LIGHT = 2;
+
+struct Object
+{
+    Shape* shape;
+    Affine* world_from_object; // [key][instance]
+    uint* materials;           // A row of the material table for each slot.
+    Primvar* primvars;
+    uint* link_sets;           // For each instance. Null: `link_set` for all.
+    uint instance_count;       // 0 while it is not drawn.
+    uint key_count;
+    uint primvar_count;
+    uint link_set;
+    uint flags;
+    int prim_id;
+
+    Affine transform(uint instance, float time)
+    {
+        return transform_at(world_from_object + instance, key_count, instance_count, time);
+    }
+
+    uint link_set_of(uint instance) { return link_sets == nullptr ? link_set : link_sets[instance]; }
+}
+
+// A place on an instance's surface.
+struct Site
+{
+    uint object;
+    uint instance;
+    uint element;
+    // On a triangle, the weights of its second and third corners. On a segment, x is the place on its
+    // axis (0 to 1) of the centre of the sphere that touches there, and y is 0.
+    float2 weights;
+}
+
+// A site with its object looked up: all that reading primvars needs.
+struct Spot
+{
+    Site site;
+    Object* object;
+    Shape* shape;
+
+    __init(Object* objects, Site site)
+    {
+        this.site = site;
+        object = objects + site.object;
+        shape = object.shape;
+    }
+
+    uint material() { return object.materials[shape.slots == nullptr ? 0 : shape.slots[site.element]]; }
+
+    Primvar find_primvar(uint name)
+    {
+        for (uint i = 0; i < object.primvar_count; i++)
+            if (object.primvars[i].name == name)
+                return object.primvars[i];
+        return { nullptr, nullptr, name, Rate.Constant, 0 };
+    }
+
+    // The primvar's rows at the element's three corners.
+    uint3 rows(Primvar primvar)
+    {
+        if (primvar.rate >= Rate.Point)
+            return shape.corners_in(primvar.rate == Rate.Point ? shape.elements : primvar.corners, site.element);
+        if (primvar.rate == Rate.Face)
+            return shape.face(site.element);
+        return primvar.rate == Rate.Instance ? site.instance : 0;
+    }
+
+    vector<float, N> blend<let N : int>(vector<float, N> a, vector<float, N> b, vector<float, N> c)
+    {
+        return a + (site.weights.x * (b - a) + site.weights.y * (c - a));
+    }
+
+    float4 value(Primvar primvar)
+    {
+        uint3 at = rows(primvar);
+        return blend(primvar.row(at.x), primvar.row(at.y), primvar.row(at.z));
+    }
+}

@@ -1,0 +1,66 @@
+// Geometry in object space: the device's side of scene/geometry.py.
+import core.affine;
+
+enum Rate : uint
+{
+    Constant,
+    Instance,
+    Face,
+    Point,
+    Corner,
+}
+
+struct Primvar
+{
+    float* values; // Null: there is no such primvar.
+    uint* corners;
+    uint name;
+    Rate rate;
+    uint components;
+
+    // One component spreads to the first three; the rest default to (0, 0, 0, 1).
+    float4 row(uint index)
+    {
+        let v = values + index * components;
+        float x = v[0];
+        return float4(x, components > 1 ? v[1] : x, components > 2 ? v[2] : components == 1 ? x : 0,
+                      components > 3 ? v[3] : 1);
+    }
+}
+
+// Triangles, or round segments when it has radii. A segment is the hull of the spheres at its ends.
+struct Shape
+{
+    float3* points; // [key][point]
+    float* radii;
+    uint* elements; // Three points for a triangle, two for a segment.
+    uint* faces;    // Null: an element's own number.
+    uint* slots;    // Null: the first material.
+    Primvar normals;
+    uint point_count;
+    uint element_count;
+    uint key_count;
+
+    property bool is_round { get { return radii != nullptr; } }
+
+    // The element's entries in an array shaped like `elements`. A segment repeats its second.
+    uint3 corners_in(uint* indices, uint element)
+    {
+        if (is_round)
+            return ((uint2*)indices)[element].xyy;
+        return ((uint3*)indices)[element];
+    }
+
+    uint3 corners(uint element) { return corners_in(elements, element); }
+
+    uint face(uint element) { return faces == nullptr ? element : faces[element]; }
+
+    float3 point_at(uint index, float time)
+    {
+        if (key_count == 1)
+            return points[index];
+        let span = KeySpan(key_count, time);
+        let before = points + span.first * point_count + index;
+        return lerp(before[0], before[point_count], span.fraction);
+    }
+}

@@ -1,0 +1,83 @@
+// The local shape of a surface in world space, and how rays leave it without meeting it again.
+import core.affine;
+import core.math;
+import core.ray;
+__exported import geometry.object;
+
+static const float ROUNDING = 5.9604645e-8; // Half a float's ulp at 1.
+
+struct SurfacePoint
+{
+    Spot spot;
+    float3 position;
+    float3 normal;         // Geometric, of unit length, on the outside.
+    float3 shading_normal; // On the side of `normal`.
+    // From the first corner to the other two. For a segment, its axis and a vector across it.
+    float3 edge1, edge2;
+    float clearance;       // How far off the surface rounding can put `position` or a ray's hit.
+
+    // The start of a ray that leaves in `direction`.
+    float3 origin_towards(float3 direction)
+    {
+        return position + (dot(direction, normal) < 0 ? -clearance : clearance) * normal;
+    }
+}
+
+// Each transform to and from object space rounds in proportion to the size of its terms. `error` is
+// what the point and the intersection test add in object space, and `normal` is the world normal as
+// object space's planes measure it. After van Antwerpen 2023, "Solving Self-Intersection Artifacts".
+float clearance_of(Affine world_from_object, Affine object_from_world, float3 local, float3 world, float3 error,
+                   float3 normal)
+{
+    float3 world_error = 3 * ROUNDING * (world_from_object.absolute().point(abs(local)) + abs(world));
+    float3 local_error = error + 3 * ROUNDING * object_from_world.absolute().point(abs(world));
+    return dot(world_error, abs(normal)) + dot(local_error, abs(world_from_object.transposed_direction(normal)));
+}
+
+// `near` is a world-space estimate of the point, which only round segments need.
+SurfacePoint surface_at(Spot spot, float time, float3 near)
+{
+    let shape = spot.shape;
+    let world_from_object = spot.object.transform(spot.site.instance, time);
+    let object_from_world = world_from_object.inverse();
+    uint3 corners = shape.corners(spot.site.element);
+    float3 first = shape.point_at(corners.x, time);
+    float3 edge1 = shape.point_at(corners.y, time) - first;
+    float3 edge2 = shape.point_at(corners.z, time) - first;
+    float3 local = first + (spot.site.weights.x * edge1 + spot.site.weights.y * edge2);
+    float3 normal;
+    float extent;
+    if (shape.is_round)
+    {
+        float radius = lerp(shape.radii[corners.x], shape.radii[corners.y], spot.site.weights.x);
+        normal = normalize_or(object_from_world.point(near) - local, float3(0, 0, 1));
+        local += radius * normal;
+        let across = Frame.around(normal);
+        edge1 = corners.x == corners.y ? radius * across.x : edge1;
+        edge2 = radius * normalize_or(cross(normal, edge1), across.y);
+        // Solving a quadratic loses more digits than a triangle's edge functions do.
+        extent = 16 * (max_of(abs(edge1)) + 4 * radius);
+    }
+    else
+    {
+        normal = normalize_or(cross(edge1, edge2), float3(0, 0, 1));
+        extent = max_of(abs(edge1) + abs(edge2) + abs(edge1 - edge2));
+    }
+
+    SurfacePoint point;
+    point.spot = spot;
+    point.position = world_from_object.point(local);
+    point.normal = normalize_or(object_from_world.transposed_direction(normal), float3(0, 0, 1));
+    point.shading_normal = point.normal;
+    if (shape.normals.values != nullptr)
+    {
+        float3 smooth = object_from_world.transposed_direction(spot.value(shape.normals).xyz);
+        smooth = normalize_or(smooth, point.normal);
+        point.shading_normal = dot(smooth, point.normal) < 0 ? -smooth : smooth;
+    }
+    point.edge1 = world_from_object.direction(edge1);
+    point.edge2 = world_from_object.direction(edge2);
+    float3 error = ROUNDING * (2 * abs(local) + 6 * extent);
+    point.clearance = clearance_of(world_from_object, object_from_world, local, point.position, error, point.normal);
+    return point;
+}

@@ -1,0 +1,1 @@
+"""The Vulkan device, its memory and its kernels. Nothing here knows about scenes."""

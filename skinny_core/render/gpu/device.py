@@ -1,0 +1,80 @@
+"""Finds and opens Vulkan devices."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import slangpy as spy
+
+from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.scene.cache import cache_folder
+from skinny_core.scene.problems import SkinnyError
+
+_PACKAGE = Path(__file__).parents[2]
+SHADERS = _PACKAGE / "shaders" if (_PACKAGE / "shaders").is_dir() else _PACKAGE.parent / "shaders"
+
+_NO_DRIVER = (
+    "no Vulkan driver was found. Install your GPU's driver and the Vulkan loader or, to render on the CPU, "
+    "Mesa's lavapipe (Debian and Ubuntu: mesa-vulkan-drivers; conda-forge: mesalib and libvulkan-loader)"
+)
+# Khronos gives ids from here up to vendors with no PCI id, such as Mesa for lavapipe.
+_FIRST_NON_PCI_VENDOR = 0x10000
+_SWIFTSHADER_VENDOR = 0x1AE0
+# NVIDIA and AMD, whose GPUs outrun the integrated one that a laptop lists first.
+_PREFERRED_VENDORS = (0x10DE, 0x1002)
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    name: str
+    vendor: int
+    luid: tuple[int, ...]
+
+    @property
+    def hardware(self) -> bool:
+        return self.vendor < _FIRST_NON_PCI_VENDOR and self.vendor != _SWIFTSHADER_VENDOR
+
+
+@cache
+def list_devices() -> list[DeviceInfo]:
+    """Every Vulkan device, the likely fastest first."""
+    try:
+        adapters = spy.Device.enumerate_adapters(spy.DeviceType.vulkan)
+    except RuntimeError:
+        raise SkinnyError(_NO_DRIVER) from None
+    if not adapters:
+        raise SkinnyError(_NO_DRIVER)
+    devices = (DeviceInfo(adapter.name, adapter.vendor_id, tuple(adapter.luid)) for adapter in adapters)
+    return sorted(devices, key=lambda d: (not d.hardware, *(d.vendor != vendor for vendor in _PREFERRED_VENDORS)))
+
+
+def choose_device(choice: str, devices: list[DeviceInfo]) -> DeviceInfo:
+    """The device that the `device` setting names."""
+    wanted = choice.lower().replace("lavapipe", "llvmpipe")
+    for number, device in enumerate(devices):
+        if wanted == "auto" or (wanted == str(number) if wanted.isdigit() else wanted in device.name.lower()):
+            return device
+    known = ", ".join(f"{number} ({device.name})" for number, device in enumerate(devices))
+    raise SkinnyError(f"no Vulkan device matches {choice!r}: set device to auto or to one of {known}")
+
+
+def open_gpu(choice: str = "auto") -> Gpu:
+    """The process's one `Gpu` on that device, so that renderers share compiled kernels."""
+    return _open(choose_device(choice, list_devices()))
+
+
+@cache
+def _open(info: DeviceInfo) -> Gpu:
+    try:
+        device = spy.Device(
+            spy.DeviceType.vulkan,
+            adapter_luid=info.luid,
+            enable_hot_reload=False,
+            enable_rhi_validation=False,
+            compiler_options={"include_paths": [SHADERS]},
+            module_cache_path=cache_folder("modules"),
+            shader_cache_path=cache_folder("shaders"),
+        )
+    except RuntimeError as error:
+        raise SkinnyError(f"{info.name} could not be opened ({error}): update its driver, or set device") from None
+    return Gpu(device, info.name, info.hardware)

@@ -1,0 +1,172 @@
+"""One ordered stream of uploads, kernels and read-backs on a device."""
+
+import ctypes
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import slangpy as spy
+from numpy.typing import DTypeLike
+
+from skinny_core.render.gpu.memory import ALIGNMENT, Block, Heap, Slab
+from skinny_core.render.gpu.programs import Kernel, Programs
+
+_ROW_THREADS = 1 << 18  # As in core/dispatch.slang.
+_LARGEST_MERGED_WRITE = 1 << 16
+_SPIN_SECONDS = 0.002
+
+
+@dataclass
+class _Write:
+    """Small writes that follow one another in memory, gathered into one upload."""
+
+    slab: Slab
+    offset: int
+    data: bytearray
+
+
+class Gpu:
+    """Commands take effect in the order of the calls, each seeing all that those before it wrote."""
+
+    def __init__(self, device: spy.Device, name: str, hardware: bool) -> None:
+        self.device = device
+        self.name = name
+        self.hardware = hardware
+        self.heap = Heap(device)
+        programs = Programs(device)
+        self.kernel = programs.kernel
+        self.dtype = programs.dtype
+        self._encoder: spy.CommandEncoder | None = None
+        self._write: _Write | None = None
+        self._last_submit = 0
+
+    def allocate(self, size: int) -> Block:
+        """Bytes of undefined content, aligned to 16."""
+        if self._write is None:
+            self.heap.recycle()
+        return self.heap.allocate(size)
+
+    def zeros(self, size: int) -> Block:
+        block = self.allocate(size)
+        self.clear(block)
+        return block
+
+    def upload(self, array: np.ndarray) -> Block:
+        block = self.allocate(array.nbytes)
+        self.write(block, array)
+        if self._write and array.nbytes <= _LARGEST_MERGED_WRITE:
+            # Filling the block lets the next upload join this one.
+            self._write.data += bytes(-array.nbytes % ALIGNMENT)
+        return block
+
+    def write(self, block: Block, array: np.ndarray, offset: int = 0) -> None:
+        """The array is copied before this returns."""
+        assert offset + array.nbytes <= block.size
+        offset += block.offset
+        if array.nbytes > _LARGEST_MERGED_WRITE:
+            self._record_upload(self._commands(), block.slab, offset, np.ascontiguousarray(array))
+        elif (last := self._write) and last.slab is block.slab and last.offset + len(last.data) == offset:
+            last.data += array.tobytes()
+        else:
+            self._commands()
+            self._write = _Write(block.slab, offset, bytearray(array.tobytes()))
+
+    def clear(self, block: Block) -> None:
+        count = block.size // ALIGNMENT
+        self.launch(self.kernel("core.clear", "clear"), count, words=block, count=count)
+
+    def copy(self, target: Block, source: Block, size: int, target_offset: int = 0, source_offset: int = 0) -> None:
+        commands = self._commands()
+        commands.copy_buffer(
+            target.slab.buffer, target.offset + target_offset, source.slab.buffer, source.offset + source_offset, size
+        )
+        commands.global_barrier()
+
+    def launch(self, kernel: Kernel, threads: int | tuple[Block, int], *, barrier: bool = True, **uniforms: Any) -> None:
+        """Runs at least `threads` threads, or as many as the `Dispatch` at (block, byte offset) says.
+
+        `uniforms` are the entry point's, 128 bytes at most; a Block stands for its address. With
+        `barrier` off, the next command may overlap this one.
+        """
+        if threads == 0:
+            return
+        commands = self._commands()
+        with commands.begin_compute_pass() as compute:
+            cursor = spy.ShaderCursor(compute.bind_pipeline(kernel.pipeline)).find_entry_point(0)
+            for name, value in uniforms.items():
+                cursor[name] = value.address if isinstance(value, Block) else value
+            if isinstance(threads, tuple):
+                block, offset = threads
+                compute.dispatch_compute_indirect(spy.BufferOffsetPair(block.slab.buffer, block.offset + offset))
+            else:
+                columns = -(-min(int(threads), _ROW_THREADS) // kernel.group_size)
+                compute.dispatch_compute([columns, -(-int(threads) // _ROW_THREADS), 1])
+        if barrier:
+            commands.global_barrier()
+
+    def record(self, module: str, struct: str, values: Mapping[str, Any] | None = None) -> np.ndarray:
+        """One zeroed struct as a 0-d array with those fields set; a Block stands for its address."""
+        record = np.zeros((), self.dtype(module, struct))
+        for name, value in (values or {}).items():
+            record[name] = value.address if isinstance(value, Block) else value
+        return record
+
+    def fetch(self, target: spy.Buffer, source: Block, offset: int = 0) -> None:
+        """Fills a `readback_buffer`, which can be read once the next submit has finished."""
+        commands = self._commands()
+        commands.copy_buffer(target, 0, source.slab.buffer, source.offset + offset, target.size)
+        commands.global_barrier()
+
+    def readback_buffer(self, size: int) -> spy.Buffer:
+        usage = spy.BufferUsage.copy_destination
+        return self.device.create_buffer(size=size, usage=usage, memory_type=spy.MemoryType.read_back)
+
+    def read(self, block: Block, dtype: DTypeLike, count: int, offset: int = 0) -> np.ndarray:
+        """Waits for everything so far, so it has no place in a frame's work."""
+        target = self.readback_buffer(np.dtype(dtype).itemsize * count)
+        self.fetch(target, block, offset)
+        self.wait()
+        return np.frombuffer(target.to_numpy(), dtype)
+
+    def submit(self) -> int:
+        """Starts what has been recorded, and returns a ticket for it."""
+        if self._encoder is not None:
+            commands = self._commands().finish()
+            self._encoder = None
+            self._last_submit = self.device.submit_command_buffer(commands)
+        return self._last_submit
+
+    def finished(self, ticket: int) -> bool:
+        return bool(self.device.is_submit_finished(ticket))
+
+    def wait(self, ticket: int | None = None) -> None:
+        """Waits for a ticket, or for everything. It polls, because slangpy's waits hold the GIL."""
+        ticket = self.submit() if ticket is None else ticket
+        spin_until = time.perf_counter() + (_SPIN_SECONDS if self.hardware else 0)
+        while not self.finished(ticket):
+            if time.perf_counter() > spin_until:
+                time.sleep(0.0002)
+
+    def trim(self) -> None:
+        """Waits for everything, and gives unused memory back to the driver."""
+        self.wait()
+        self.heap.recycle()
+        self.heap.trim()
+
+    def _commands(self) -> spy.CommandEncoder:
+        if self._encoder is None:
+            self._encoder = self.device.create_command_encoder()
+        if write := self._write:
+            self._write = None
+            if write.data:
+                self._record_upload(self._encoder, write.slab, write.offset, np.frombuffer(write.data, np.uint8))
+        return self._encoder
+
+    @staticmethod
+    def _record_upload(commands: spy.CommandEncoder, slab: Slab, offset: int, array: np.ndarray) -> None:
+        # slangpy refuses read-only arrays though it only reads them, so it gets a writable alias.
+        alias = np.ctypeslib.as_array((ctypes.c_uint8 * array.nbytes).from_address(array.ctypes.data))
+        commands.upload_buffer_data(slab.buffer, offset, alias)
+        commands.global_barrier()

@@ -1,0 +1,67 @@
+"""Compiled kernels, and numpy layouts of the structs that they share with the host."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import slangpy as spy
+
+_Kind = spy.TypeReflection.Kind
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    pipeline: spy.ComputePipeline
+    group_size: int
+
+
+def _dtype(layout: spy.TypeLayoutReflection) -> np.dtype:
+    if layout.kind == _Kind.struct:
+        members = list(layout.fields)
+        return np.dtype(
+            {
+                "names": [member.name for member in members],
+                "formats": [_dtype(member.type_layout) for member in members],
+                "offsets": [member.offset for member in members],
+                "itemsize": layout.stride,
+            }
+        )
+    if layout.kind == _Kind.pointer:
+        return np.dtype(np.uint64)
+    if layout.kind == _Kind.array:
+        return np.dtype((_dtype(layout.element_type_layout), (layout.type.element_count,)))
+    if layout.kind == _Kind.vector:
+        return np.dtype((layout.type.scalar_type.name, (layout.type.col_count,)))
+    if layout.kind == _Kind.scalar and layout.type.scalar_type != spy.TypeReflection.ScalarType.bool:
+        return np.dtype(layout.type.scalar_type.name)
+    return np.dtype(f"u{layout.size}")  # A bool or an enum.
+
+
+class Programs:
+    """Modules are named by their path under shaders/, with dots: `film.resolve`."""
+
+    def __init__(self, device: spy.Device) -> None:
+        self._device = device
+        self.kernel = cache(self._compile)
+        self.dtype = cache(self._reflect)
+        self._module = cache(self._load)
+
+    def _load(self, name: str) -> spy.SlangModule:
+        return self._device.load_module(name if name.endswith(".slang") else name.replace(".", "/") + ".slang")
+
+    def _compile(self, module: str, entry: str, **constants: bool) -> Kernel:
+        """`constants` define the module's `extern static const bool` switches."""
+        modules = [self._module(module)]
+        if constants:
+            values = [(name, str(bool(value)).lower()) for name, value in sorted(constants.items())]
+            source = "".join(f"export static const bool {name} = {value};\n" for name, value in values)
+            modules.append(self._device.load_module_from_source("_".join(map("_".join, values)), source))
+        program = self._device.link_program(modules, [modules[0].entry_point(entry)])
+        group_size = program.layout.entry_points[0].compute_thread_group_size.x
+        return Kernel(entry, self._device.create_compute_pipeline(program), group_size)
+
+    def _reflect(self, module: str, struct: str) -> np.dtype:
+        """The layout of a struct as a pointer to it sees it."""
+        layout = self._module(module).layout
+        return _dtype(layout.get_type_layout(layout.find_type_by_name(f"Ptr<{struct}>")).element_type_layout)
