@@ -1,2 +1,58 @@
 cmake_minimum_required(VERSION 3.21)
+# No language yet: without a full USD there is nothing to compile, and so no need for a compiler.
 project(hdSkinny LANGUAGES NONE)
+
+install(DIRECTORY shaders examples DESTINATION skinny_core PATTERN __pycache__ EXCLUDE)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+execute_process(
+  COMMAND ${Python3_EXECUTABLE} -c "import sys; print(sys.prefix, end='')" OUTPUT_VARIABLE python_prefix)
+list(APPEND CMAKE_PREFIX_PATH ${python_prefix})
+
+if(NOT pxr_DIR AND DEFINED ENV{pxr_DIR})
+  set(pxr_DIR $ENV{pxr_DIR})
+endif()
+if(NOT pxr_DIR AND EXISTS ${python_prefix}/pxrConfig.cmake)
+  set(pxr_DIR ${python_prefix})
+endif()
+if(NOT pxr_DIR)
+  message(STATUS "No full USD in this Python's environment and no pxr_DIR: leaving out the Hydra plugin")
+  return()
+endif()
+
+enable_language(CXX)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+list(APPEND CMAKE_PREFIX_PATH ${pxr_DIR})
+find_package(Python3 REQUIRED COMPONENTS Interpreter Development)
+find_package(OpenGL REQUIRED) # USD's targets name it without looking for it.
+find_package(pxr CONFIG REQUIRED PATHS ${pxr_DIR} NO_DEFAULT_PATH)
+set(PYBIND11_NOPYTHON ON)
+find_package(pybind11 CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS hdSkinny/*.cpp)
+add_library(hdSkinny MODULE ${sources})
+target_compile_features(hdSkinny PRIVATE cxx_std_17)
+target_compile_definitions(hdSkinny PRIVATE MFB_PACKAGE_NAME=hdSkinny MFB_ALT_PACKAGE_NAME=hdSkinny)
+target_compile_options(hdSkinny PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wall -Wno-deprecated>)
+target_link_libraries(hdSkinny PRIVATE hd hdsi usdGeom usdImaging usdRender pybind11::headers Python3::Module)
+# Nearly all of the compile time goes to USD's headers, which a unity build reads once.
+set_target_properties(hdSkinny PROPERTIES
+  UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 0
+  PREFIX ""
+  CXX_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/plugin
+  INSTALL_RPATH_USE_LINK_PATH ON)
+configure_file(plugInfo/hdSkinny.json plugin/plugInfo.json @ONLY)
+
+install(TARGETS hdSkinny DESTINATION skinny_core/plugin)
+install(FILES ${CMAKE_BINARY_DIR}/plugin/plugInfo.json DESTINATION skinny_core/plugin)
+
+# A USD that shares Python's prefix searches plugin/usd there, so that its hosts need no PXR_PLUGINPATH_NAME.
+if(SKBUILD AND pxr_DIR STREQUAL python_prefix)
+  file(RELATIVE_PATH site_packages ${python_prefix}/plugin/usd/hdSkinny/resources ${Python3_SITEARCH})
+  file(WRITE ${SKBUILD_DATA_DIR}/plugin/usd/hdSkinny/resources/plugInfo.json
+    "{\"Includes\": [\"${site_packages}/skinny_core/plugin/\"]}\n")
+endif()

@@ -1,0 +1,40 @@
+#include "camera.h"
+
+#include "primSource.h"
+
+#include <pxr/imaging/hd/sceneDelegate.h>
+#include <pxr/imaging/hd/tokens.h>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+HdSkinnyCamera::HdSkinnyCamera(HdSkinnyRecordQueue* queue, SdfPath const& id)
+    : HdCamera(id), _record(queue, HdPrimTypeTokens->camera, id, [this] { _Fetch(); }) {}
+
+void HdSkinnyCamera::Sync(HdSceneDelegate* scene, HdRenderParam* renderParam, HdDirtyBits* dirtyBits) {
+    HdCamera::Sync(scene, renderParam, dirtyBits);
+    _index = &scene->GetRenderIndex();
+    _Fetch();
+}
+
+void HdSkinnyCamera::FetchLens() {
+    if (_index) {
+        _record.Set("lens", HdSkinnyPrimSource(*_index, GetId()).Get("skinny/lens"));
+    }
+}
+
+void HdSkinnyCamera::_Fetch() {
+    HdSkinnyPrimSource const source(*_index, GetId(), _record.GetScope().shutter);
+    VtDictionary parameters;
+    for (TfToken const& name : HdCameraTokens->allTokens) {
+        // The window policy has no Python value, and is already in the pass state's frustum.
+        if (VtValue value = source.Get("camera/" + name.GetString());
+            !value.IsEmpty() && name != HdCameraTokens->windowPolicy) {
+            parameters[name] = std::move(value);
+        }
+    }
+    _record.Set("parameters", parameters);
+    _record.Set("transform", source.SampleTransform());
+    FetchLens();
+}
+
+PXR_NAMESPACE_CLOSE_SCOPE

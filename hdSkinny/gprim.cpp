@@ -1,0 +1,108 @@
+#include "gprim.h"
+
+#include "computation.h"
+#include "primSource.h"
+
+#include <pxr/imaging/hd/instancer.h>
+#include <pxr/imaging/hd/sceneDelegate.h>
+#include <pxr/imaging/hd/tokens.h>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+using Tracker = HdChangeTracker;
+
+HdSkinnyGprim::HdSkinnyGprim(HdSkinnyRecordQueue* queue, TfToken const& kind, SdfPath const& id)
+    : HdRprim(id), _record(queue, kind, id, [this] { _Fetch(Tracker::DirtyTransform | Tracker::DirtyPoints); }) {}
+
+void HdSkinnyGprim::Sync(HdSceneDelegate* scene, HdRenderParam*, HdDirtyBits* dirtyBits, TfToken const&) {
+    _scene = scene;
+    _UpdateVisibility(scene, dirtyBits);
+    _UpdateInstancer(scene, dirtyBits);
+    HdInstancer::_SyncInstancerAndParents(scene->GetRenderIndex(), GetInstancerId());
+    _Fetch(*dirtyBits);
+    *dirtyBits &= ~Tracker::AllSceneDirtyBits | Tracker::Varying;
+}
+
+void HdSkinnyGprim::UpdateRenderTag(HdSceneDelegate* scene, HdRenderParam* renderParam) {
+    HdRprim::UpdateRenderTag(scene, renderParam);
+    // No Sync follows when the new purpose is one that is not shown.
+    if (!_record.IsEmpty()) {
+        _record.Set("purpose", GetRenderTag());
+    }
+}
+
+TfTokenVector const& HdSkinnyGprim::GetBuiltinPrimvarNames() const {
+    static TfTokenVector const names{HdTokens->points, HdTokens->normals, HdTokens->widths};
+    return names;
+}
+
+void HdSkinnyGprim::_Fetch(HdDirtyBits bits) {
+    SdfPath const& id = GetId();
+    TfToken const& kind = _record.GetKind();
+    HdSkinnyPrimSource const source(_scene->GetRenderIndex(), id, _record.GetScope().shutter);
+
+    _record.Set("prim_id", GetPrimId());
+    _record.Set("purpose", GetRenderTag());
+    _record.Set("visible", IsVisible() && _record.GetScope().Includes(id));
+    _record.Set("instancer", GetInstancerId());
+    if (bits & Tracker::DirtyTransform) {
+        _record.Set("transform", source.SampleTransform());
+    }
+    if (bits & Tracker::DirtyMaterialId) {
+        _record.Set("material", _scene->GetMaterialId(id));
+    }
+    if (bits & Tracker::DirtyCategories) {
+        _record.Set("categories", _scene->GetCategories(id));
+    }
+    if (bits & Tracker::DirtyDisplayStyle) {
+        _record.Set("refine_level", _scene->GetDisplayStyle(id).refineLevel);
+    }
+    if (bits & (Tracker::DirtyPoints | Tracker::DirtyNormals | Tracker::DirtyWidths | Tracker::DirtyPrimvar)) {
+        _record.SetPrimvars(source.GetPrimvars());
+        _FetchSkin(source);
+    }
+    if (bits & Tracker::DirtyPrimvar) {
+        _record.Set("light", source.Get("light/isLight").IsEmpty() ? VtValue() : VtValue(source.GetLightParameters()));
+    }
+
+    if (kind == HdPrimTypeTokens->mesh) {
+        if (bits & (Tracker::DirtyTopology | Tracker::DirtyMaterialId)) {
+            _FetchMeshTopology();
+        }
+        if (bits & Tracker::DirtySubdivTags) {
+            _record.Set("subdivision", source.Get("mesh/subdivisionTags"));
+        }
+    } else if (kind == HdPrimTypeTokens->basisCurves) {
+        if (bits & Tracker::DirtyTopology) {
+            _record.Set("topology", source.Get("basisCurves/topology"));
+        }
+    } else if (kind != HdPrimTypeTokens->points && (bits & Tracker::DirtyPrimvar)) {
+        _record.Set("parameters", source.Get(kind));
+    }
+}
+
+void HdSkinnyGprim::_FetchMeshTopology() {
+    HdMeshTopology const topology = _scene->GetMeshTopology(GetId());
+    std::vector<VtValue> subsets;
+    for (HdGeomSubset const& subset : topology.GetGeomSubsets()) {
+        subsets.emplace_back(std::vector{VtValue(subset.indices), VtValue(subset.materialId)});
+    }
+    _record.Set("topology", VtDictionary{
+                                {"faceVertexCounts", VtValue(topology.GetFaceVertexCounts())},
+                                {"faceVertexIndices", VtValue(topology.GetFaceVertexIndices())},
+                                {"holeIndices", VtValue(topology.GetHoleIndices())},
+                                {"orientation", VtValue(topology.GetOrientation())},
+                                {"subdivisionScheme", VtValue(topology.GetScheme())},
+                                {"subsets", VtValue(subsets)},
+                            });
+}
+
+void HdSkinnyGprim::_FetchSkin(HdSkinnyPrimSource const& source) {
+    HdRenderIndex const& index = _scene->GetRenderIndex();
+    VtValue const id = source.Get("extComputationPrimvars/points/sourceComputation");
+    auto const* skinning = HdSkinnyComputation::Find(index, id.GetWithDefault<SdfPath>());
+    _record.Set("skin", skinning ? skinning->GetAggregatedInputs(index) : VtValue());
+    _record.Set("pose", skinning ? skinning->SampleInputs(index, _record.GetScope().shutter) : VtValue());
+}
+
+PXR_NAMESPACE_CLOSE_SCOPE

@@ -1,0 +1,53 @@
+#include "instancer.h"
+
+#include "primSource.h"
+
+#include <pxr/imaging/hd/sceneDelegate.h>
+#include <pxr/imaging/hd/tokens.h>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+using Tracker = HdChangeTracker;
+
+HdSkinnyInstancer::HdSkinnyInstancer(HdSkinnyRecordQueue* queue, HdSceneDelegate* scene, SdfPath const& id)
+    : HdInstancer(scene, id), _record(queue, HdPrimTypeTokens->instancer, id,
+                                      [this] { _Fetch(Tracker::DirtyTransform | Tracker::DirtyPrimvar); }) {}
+
+HdDirtyBits HdSkinnyInstancer::GetInitialDirtyBitsMask() const {
+    return HdInstancer::GetInitialDirtyBitsMask() | Tracker::DirtyCategories;
+}
+
+void HdSkinnyInstancer::Sync(HdSceneDelegate* scene, HdRenderParam*, HdDirtyBits* dirtyBits) {
+    _UpdateInstancer(scene, dirtyBits);
+    _Fetch(*dirtyBits);
+}
+
+void HdSkinnyInstancer::_Fetch(HdDirtyBits bits) {
+    SdfPath const& id = GetId();
+    HdSceneDelegate* const scene = GetDelegate();
+    HdSkinnyPrimSource const source(scene->GetRenderIndex(), id, _record.GetScope().shutter);
+
+    _record.Set("instancer", GetParentId());
+    _record.Set("visible", scene->GetVisible(id));
+    if (bits & Tracker::DirtyTransform) {
+        _record.Set("transform", source.SampleTransform());
+    }
+    if (bits & Tracker::DirtyPrimvar) {
+        _record.SetPrimvars(source.GetPrimvars());
+    }
+    if (bits & Tracker::DirtyInstanceIndex) {
+        VtDictionary rows;
+        for (SdfPath const& prototype : scene->GetInstancerPrototypes(id)) {
+            rows[prototype.GetString()] = scene->GetInstanceIndices(id, prototype);
+        }
+        _record.Set("prototypes", rows);
+    }
+    if (bits & (Tracker::DirtyCategories | Tracker::DirtyInstanceIndex)) {
+        std::vector<VtTokenArray> const rows = scene->GetInstanceCategories(id);
+        bool const linked = std::any_of(rows.begin(), rows.end(), [](VtTokenArray const& row) { return !row.empty(); });
+        _record.Set("instance_categories", std::vector<VtValue>(rows.begin(), linked ? rows.end() : rows.begin()));
+        _record.Set("categories", scene->GetCategories(id));
+    }
+}
+
+PXR_NAMESPACE_CLOSE_SCOPE

@@ -1,0 +1,26 @@
+// A point instancer, or the native instances of one prototype.
+//
+// Hydra does not sync instancers itself: the first dirty gprim or light under one does, and then its parents.
+
+#pragma once
+
+#include "record.h"
+
+#include <pxr/imaging/hd/instancer.h>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+class HdSkinnyInstancer final : public HdInstancer {
+public:
+    HdSkinnyInstancer(HdSkinnyRecordQueue* queue, HdSceneDelegate* scene, SdfPath const& id);
+
+    HdDirtyBits GetInitialDirtyBitsMask() const override;
+    void Sync(HdSceneDelegate* scene, HdRenderParam*, HdDirtyBits* dirtyBits) override;
+
+private:
+    void _Fetch(HdDirtyBits bits);
+
+    HdSkinnyRecord _record;
+};
+
+PXR_NAMESPACE_CLOSE_SCOPE

@@ -1,0 +1,29 @@
+#include "light.h"
+
+#include "primSource.h"
+
+#include <pxr/imaging/hd/instancer.h>
+#include <pxr/imaging/hd/sceneDelegate.h>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+HdSkinnyLight::HdSkinnyLight(HdSkinnyRecordQueue* queue, TfToken const& kind, SdfPath const& id)
+    : HdLight(id), _record(queue, kind, id, [this] { _Fetch(); }) {}
+
+void HdSkinnyLight::Sync(HdSceneDelegate* scene, HdRenderParam*, HdDirtyBits* dirtyBits) {
+    _scene = scene;
+    _UpdateInstancer(scene, dirtyBits);
+    HdInstancer::_SyncInstancerAndParents(scene->GetRenderIndex(), GetInstancerId());
+    _Fetch();
+    *dirtyBits = Clean;
+}
+
+void HdSkinnyLight::_Fetch() {
+    HdSkinnyPrimSource const source(_scene->GetRenderIndex(), GetId(), _record.GetScope().shutter);
+    _record.Set("transform", source.SampleTransform());
+    _record.Set("visible", _scene->GetVisible(GetId()));
+    _record.Set("instancer", GetInstancerId());
+    _record.Set("parameters", source.GetLightParameters());
+}
+
+PXR_NAMESPACE_CLOSE_SCOPE

@@ -1,0 +1,25 @@
+// A light of any kind, the stage's or the host's. It is small, so any dirty bit fetches all of it.
+
+#pragma once
+
+#include "record.h"
+
+#include <pxr/imaging/hd/light.h>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+class HdSkinnyLight final : public HdLight {
+public:
+    HdSkinnyLight(HdSkinnyRecordQueue* queue, TfToken const& kind, SdfPath const& id);
+
+    HdDirtyBits GetInitialDirtyBitsMask() const override { return AllDirty; }
+    void Sync(HdSceneDelegate* scene, HdRenderParam*, HdDirtyBits* dirtyBits) override;
+
+private:
+    void _Fetch();
+
+    HdSceneDelegate* _scene = nullptr;
+    HdSkinnyRecord _record;
+};
+
+PXR_NAMESPACE_CLOSE_SCOPE

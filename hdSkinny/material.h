@@ -1,0 +1,25 @@
+// A material: its network for each render context that Skinny reads, fetched whole on any edit.
+
+#pragma once
+
+#include "record.h"
+
+#include <pxr/imaging/hd/material.h>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+class HdSkinnyMaterial final : public HdMaterial {
+public:
+    HdSkinnyMaterial(HdSkinnyRecordQueue* queue, SdfPath const& id);
+
+    /// The most wanted first.
+    static TfTokenVector const& GetRenderContexts();
+
+    HdDirtyBits GetInitialDirtyBitsMask() const override { return AllDirty; }
+    void Sync(HdSceneDelegate* scene, HdRenderParam*, HdDirtyBits* dirtyBits) override;
+
+private:
+    HdSkinnyRecord _record;
+};
+
+PXR_NAMESPACE_CLOSE_SCOPE

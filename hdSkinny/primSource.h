@@ -1,0 +1,39 @@
+// Reads a prim of the render index's scene into plain values: dictionaries, lists and what Vt holds.
+
+#pragma once
+
+#include <pxr/base/gf/vec2f.h>
+#include <pxr/base/vt/dictionary.h>
+#include <pxr/imaging/hd/renderIndex.h>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+class HdSkinnyPrimSource {
+public:
+    HdSkinnyPrimSource(HdRenderIndex const& index, SdfPath const& id, GfVec2f const& shutter = GfVec2f(0.0f));
+
+    /// All that lies under a locator, written as "a/b", at the current frame. Empty if there is nothing.
+    VtValue Get(std::string const& locator) const;
+
+    /// The names under a locator.
+    TfTokenVector GetNames(std::string const& locator) const;
+
+    /// (time, value) pairs from the shutter's opening to its closing; one pair if the value stands still.
+    VtValue Sample(std::string const& locator) const;
+
+    VtValue SampleTransform() const;
+
+    /// (interpolation, samples, indices) by name.
+    VtDictionary GetPrimvars() const;
+
+    /// What the prim has of UsdLux's inputs.
+    VtDictionary GetLightParameters() const;
+
+private:
+    HdDataSourceBaseHandle _Find(std::string const& locator) const;
+
+    HdContainerDataSourceHandle const _prim;
+    GfVec2f const _shutter;
+};
+
+PXR_NAMESPACE_CLOSE_SCOPE

@@ -1,0 +1,100 @@
+#include "record.h"
+
+#include <pxr/base/work/loops.h>
+
+#include <algorithm>
+#include <utility>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+static std::string const primvarPrefix = "primvars:";
+
+bool HdSkinnyScope::Includes(SdfPath const& id) const {
+    auto const holds = [&](SdfPath const& ancestor) { return id.HasPrefix(ancestor); };
+    return std::any_of(roots.begin(), roots.end(), holds) && std::none_of(excluded.begin(), excluded.end(), holds);
+}
+
+bool HdSkinnyScope::operator==(HdSkinnyScope const& other) const {
+    return shutter == other.shutter && roots == other.roots && excluded == other.excluded;
+}
+
+HdSkinnyRecord::HdSkinnyRecord(HdSkinnyRecordQueue* queue, TfToken const& kind, SdfPath const& id,
+                               std::function<void()> refetch)
+    : _queue(queue), _kind(kind), _id(id), _refetch(std::move(refetch)) {}
+
+HdSkinnyRecord::~HdSkinnyRecord() {
+    std::lock_guard const lock(_queue->_mutex);
+    _queue->_changed.erase(this);
+    if (_queue->_records.erase(this)) {
+        _queue->_removed.emplace_back(_id);
+    }
+}
+
+HdSkinnyScope const& HdSkinnyRecord::GetScope() const {
+    return _queue->_scope;
+}
+
+void HdSkinnyRecord::_Set(std::string const& name, VtValue const& value) {
+    VtValue& known = _fields[name];
+    if (known == value) {
+        return;
+    }
+    if (_changes.empty()) {
+        std::lock_guard const lock(_queue->_mutex);
+        _queue->_records.insert(this);
+        _queue->_changed.insert(this);
+    }
+    _changes[name] = known = value;
+}
+
+void HdSkinnyRecord::SetPrimvars(VtDictionary const& primvars) {
+    for (auto const& [name, value] : _fields) {
+        if (TfStringStartsWith(name, primvarPrefix) && !primvars.count(name.substr(primvarPrefix.size()))) {
+            _Set(name, VtValue());
+        }
+    }
+    for (auto const& [name, value] : primvars) {
+        _Set(primvarPrefix + name, value);
+    }
+}
+
+void HdSkinnyRecordQueue::SetScope(HdSkinnyScope const& scope) {
+    if (scope == _scope) {
+        return;
+    }
+    _scope = scope;
+    std::vector<HdSkinnyRecord*> const records(_records.begin(), _records.end());
+    WorkParallelForEach(records.begin(), records.end(), [](HdSkinnyRecord* record) { record->_refetch(); });
+}
+
+void HdSkinnyRecordQueue::SetStageField(std::string const& name, VtValue const& value) {
+    if (_stage[name] != value) {
+        _stage[name] = value;
+        _stageChanged = true;
+    }
+}
+
+void HdSkinnyRecordQueue::QueueEverything() {
+    for (HdSkinnyRecord* record : _records) {
+        record->_changes = record->_fields;
+    }
+    _changed = _records;
+    _removed.clear();
+    _stageChanged = true;
+}
+
+VtDictionary HdSkinnyRecordQueue::TakeBatch() {
+    VtDictionary records; // Sorted by path, so that the same scene always arrives in the same order.
+    for (HdSkinnyRecord* record : std::exchange(_changed, {})) {
+        record->_changes["kind"] = record->_kind;
+        records[record->_id.GetString()] = VtValue::Take(record->_changes);
+    }
+    _stageChanged = false;
+
+    VtDictionary batch = _stage;
+    batch["records"] = VtValue::Take(records);
+    batch["removed"] = VtValue::Take(_removed);
+    return batch;
+}
+
+PXR_NAMESPACE_CLOSE_SCOPE

@@ -1,0 +1,92 @@
+// Prim records on their way to Python. See skinny_core/intake/hydra/ for the other end.
+//
+// A prim owns a record from its creation to its removal, and writes to it in Sync, on any thread and without
+// the GIL. Once a draw, the render pass takes what changed in all of them as one batch.
+
+#pragma once
+
+#include <pxr/base/gf/vec2f.h>
+#include <pxr/base/vt/dictionary.h>
+#include <pxr/usd/sdf/path.h>
+
+#include <functional>
+#include <mutex>
+#include <unordered_set>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+class HdSkinnyRecordQueue;
+
+/// What only the render pass knows, and prims need in order to fetch.
+struct HdSkinnyScope {
+    GfVec2f shutter{0.0f};
+    SdfPathVector roots{SdfPath::AbsoluteRootPath()};
+    SdfPathVector excluded;
+
+    bool Includes(SdfPath const& id) const;
+    bool operator==(HdSkinnyScope const& other) const;
+};
+
+class HdSkinnyRecord {
+public:
+    /// `refetch` is called when the scope changes.
+    HdSkinnyRecord(HdSkinnyRecordQueue* queue, TfToken const& kind, SdfPath const& id, std::function<void()> refetch);
+    ~HdSkinnyRecord();
+    HdSkinnyRecord(HdSkinnyRecord const&) = delete;
+    HdSkinnyRecord& operator=(HdSkinnyRecord const&) = delete;
+
+    /// Queues a field if its value is new. Hydra dirties far more than changes.
+    template <typename T>
+    void Set(std::string const& name, T const& value) {
+        _Set(name, VtValue(value));
+    }
+
+    /// Queues the primvars that are new, and the removal of those that are gone.
+    void SetPrimvars(VtDictionary const& primvars);
+
+    TfToken const& GetKind() const { return _kind; }
+    HdSkinnyScope const& GetScope() const;
+    bool IsEmpty() const { return _fields.empty(); }
+
+private:
+    friend class HdSkinnyRecordQueue;
+
+    void _Set(std::string const& name, VtValue const& value);
+
+    HdSkinnyRecordQueue* const _queue;
+    TfToken const _kind;
+    SdfPath const _id;
+    std::function<void()> const _refetch;
+    VtDictionary _fields;
+    VtDictionary _changes;
+};
+
+class HdSkinnyRecordQueue {
+public:
+    /// Has every prim fetch again if the scope is new.
+    void SetScope(HdSkinnyScope const& scope);
+
+    /// Queues a fact about the stage as a whole if its value is new.
+    void SetStageField(std::string const& name, VtValue const& value);
+
+    bool HasChanges() const { return _stageChanged || !_changed.empty() || !_removed.empty(); }
+
+    /// Queues every field of every prim, for a renderer that starts afresh.
+    void QueueEverything();
+
+    /// The changes since the last call.
+    VtDictionary TakeBatch();
+
+private:
+    friend class HdSkinnyRecord;
+
+    std::mutex _mutex;
+    std::unordered_set<HdSkinnyRecord*> _records;
+    std::unordered_set<HdSkinnyRecord*> _changed;
+    std::vector<VtValue> _removed;
+    HdSkinnyScope _scope;
+    VtDictionary _stage;
+    bool _stageChanged = false;
+};
+
+PXR_NAMESPACE_CLOSE_SCOPE

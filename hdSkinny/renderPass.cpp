@@ -1,0 +1,166 @@
+#include "renderPass.h"
+
+#include "camera.h"
+#include "primSource.h"
+#include "renderBuffer.h"
+#include "renderDelegate.h"
+
+#include <pxr/imaging/hd/renderPassState.h>
+#include <pxr/imaging/hd/sceneIndexPrimView.h>
+#include <pxr/imaging/hd/tokens.h>
+
+#include <cmath>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+static HdSkinnyRenderBuffer* GetBuffer(HdRenderPassAovBinding const& binding) {
+    return static_cast<HdSkinnyRenderBuffer*>(binding.renderBuffer);
+}
+
+/// The bindings that have a buffer of ours. A host may give its path in place of a pointer.
+static HdRenderPassAovBindingVector ResolveBindings(HdRenderPassState const& state, HdRenderIndex const& index) {
+    HdRenderPassAovBindingVector bindings;
+    for (HdRenderPassAovBinding binding : state.GetAovBindings()) {
+        HdBprim* const buffer = binding.renderBuffer
+                                    ? binding.renderBuffer
+                                    : index.GetBprim(HdPrimTypeTokens->renderBuffer, binding.renderBufferId);
+        binding.renderBuffer = dynamic_cast<HdSkinnyRenderBuffer*>(buffer);
+        if (binding.renderBuffer && binding.renderBuffer->GetFormat() != HdFormatInvalid) {
+            bindings.push_back(binding);
+        }
+    }
+    return bindings;
+}
+
+/// The pixels that the projection matrix spans, counted from the top left. A viewport counts from the bottom left.
+static GfRect2i GetDataWindow(HdRenderPassState const& state, int bufferHeight) {
+    if (state.GetFraming().IsValid()) {
+        return state.GetFraming().dataWindow;
+    }
+    GfVec4f const& viewport = state.GetViewport();
+    return GfRect2i(GfVec2i(viewport[0], bufferHeight - viewport[1] - viewport[3]), viewport[2], viewport[3]);
+}
+
+/// A prim on which the stage adapter has put the facts of the stage: any of its root prims.
+static SdfPath FindStageCarrier(HdRenderIndex const& index) {
+    // Root prims may sit under a host's prefix. Looking no deeper keeps this quick where there is no stage at all.
+    size_t const deepest = 3;
+    HdSceneIndexPrimView const prims(index.GetTerminalSceneIndex());
+    for (auto prim = prims.begin(); prim != prims.end(); ++prim) {
+        if (!HdSkinnyPrimSource(index, *prim).Get("skinny/stage").IsEmpty()) {
+            return *prim;
+        }
+        if ((*prim).GetPathElementCount() == deepest) {
+            prim.SkipDescendants();
+        }
+    }
+    return SdfPath::AbsoluteRootPath();
+}
+
+HdSkinnyRenderPass::HdSkinnyRenderPass(HdSkinnyRenderDelegate* delegate, HdRenderIndex* index,
+                                       HdRprimCollection const& collection)
+    : HdRenderPass(index, collection), _delegate(delegate), _stageCarrier(SdfPath::AbsoluteRootPath()) {}
+
+void HdSkinnyRenderPass::_Execute(HdRenderPassStateSharedPtr const& state, TfTokenVector const& renderTags) {
+    HdRenderPassAovBindingVector const bindings = ResolveBindings(*state, *GetRenderIndex());
+    GfRect2i const window =
+        bindings.empty() ? GfRect2i() : GetDataWindow(*state, bindings[0].renderBuffer->GetHeight());
+    if (_delegate->IsPaused()) {
+        return;
+    }
+    bool rebound = false;
+    for (HdRenderPassAovBinding const& binding : bindings) {
+        rebound |= GetBuffer(binding)->Bind(binding.aovName, window, binding.clearValue);
+    }
+
+    _converged = true;
+    if (state->GetCamera() && !window.IsEmpty()) {
+        _FetchPassFields(*state);
+        unsigned int const settingsVersion = _delegate->GetRenderSettingsVersion();
+        bool const reconfigured = std::exchange(_settingsVersion, settingsVersion) != settingsVersion;
+        if (!_failed || rebound || reconfigured || _delegate->GetQueue().HasChanges()) {
+            if (_failed) {
+                _delegate->GetPython().Call("close");
+                _delegate->GetQueue().QueueEverything();
+            }
+            _failed = !_Draw(_DescribeView(*state, renderTags, window), bindings, rebound);
+        }
+    }
+    for (HdRenderPassAovBinding const& binding : bindings) {
+        GetBuffer(binding)->SetConverged(_converged);
+    }
+}
+
+/// Fetches what no Sync announces.
+void HdSkinnyRenderPass::_FetchPassFields(HdRenderPassState const& state) {
+    HdRenderIndex const& index = *GetRenderIndex();
+    HdSkinnyRecordQueue& queue = _delegate->GetQueue();
+
+    HdCamera const& camera = *state.GetCamera();
+    if (HdSprim* const ours = index.GetSprim(HdPrimTypeTokens->camera, camera.GetId())) {
+        static_cast<HdSkinnyCamera*>(ours)->FetchLens();
+    }
+    GfVec2f shutter(camera.GetShutterOpen(), camera.GetShutterClose());
+    if (!(shutter[0] < shutter[1]) || !std::isfinite(shutter[1] - shutter[0])) {
+        shutter = GfVec2f(0.0f);
+    }
+    queue.SetScope({shutter, GetRprimCollection().GetRootPaths(), GetRprimCollection().GetExcludePaths()});
+    queue.SetStageField("shutter", VtValue(shutter));
+
+    VtValue stage = HdSkinnyPrimSource(index, _stageCarrier).Get("skinny/stage");
+    if (stage.IsEmpty()) {
+        _stageCarrier = FindStageCarrier(index);
+        stage = HdSkinnyPrimSource(index, _stageCarrier).Get("skinny/stage");
+    }
+    queue.SetStageField("stage", stage);
+
+    HdSkinnyPrimSource const root(index, SdfPath::AbsoluteRootPath());
+    double const frame = root.Get("sceneGlobals/currentFrame").GetWithDefault<double>(NAN);
+    queue.SetStageField("time", std::isnan(frame) ? VtValue() : VtValue(frame));
+    SdfPath const settings = root.Get("sceneGlobals/activeRenderSettingsPrim").GetWithDefault<SdfPath>();
+    queue.SetStageField("settings",
+                        settings.IsEmpty() ? VtValue() : HdSkinnyPrimSource(index, settings).Get("skinny/settings"));
+}
+
+VtDictionary HdSkinnyRenderPass::_DescribeView(HdRenderPassState const& state, TfTokenVector const& renderTags,
+                                               GfRect2i const& window) const {
+    std::vector<VtValue> aovs;
+    for (HdRenderPassAovBinding const& binding : state.GetAovBindings()) {
+        aovs.emplace_back(binding.aovName);
+    }
+    auto const& clipPlanes = state.GetClipPlanes();
+    return {
+        {"camera", VtValue(state.GetCamera()->GetId())},
+        {"view_matrix", VtValue(state.GetWorldToViewMatrix())},
+        {"projection_matrix", VtValue(state.GetProjectionMatrix())},
+        {"clip_planes", VtValue(std::vector<VtValue>(clipPlanes.begin(), clipPlanes.end()))},
+        {"size", VtValue(window.GetSize())},
+        {"aovs", VtValue(aovs)},
+        {"purposes", VtValue(std::vector<VtValue>(renderTags.begin(), renderTags.end()))},
+        {"show_domes", VtValue(_delegate->GetRenderSetting(HdRenderSettingsTokens->domeLightCameraVisibility, true))},
+        {"interactive", VtValue(_delegate->GetRenderSetting(HdRenderSettingsTokens->enableInteractive, true))},
+    };
+}
+
+/// Returns false if Python raised.
+bool HdSkinnyRenderPass::_Draw(VtDictionary const& view, HdRenderPassAovBindingVector const& bindings, bool rebound) {
+    HdSkinnyPython const& python = _delegate->GetPython();
+    HdSkinnyRecordQueue& queue = _delegate->GetQueue();
+    VtValue const batch = queue.HasChanges() ? VtValue(queue.TakeBatch()) : VtValue();
+    std::optional<VtValue> const reply = python.Call("draw", {batch, VtValue(view)});
+    if (!reply) {
+        return false;
+    }
+    VtDictionary progress = reply->Get<VtDictionary>();
+    if (rebound || progress["newer"].Get<bool>()) {
+        for (HdRenderPassAovBinding const& binding : bindings) {
+            if (!python.WithImage(binding.aovName, [&](auto const& image) { GetBuffer(binding)->Write(image); })) {
+                return false;
+            }
+        }
+    }
+    _converged = progress["converged"].Get<bool>();
+    return true;
+}
+
+PXR_NAMESPACE_CLOSE_SCOPE

@@ -1,0 +1,37 @@
+// One draw: hands Python the batch and the view, and copies the last finished images into the host's buffers.
+//
+// There is no render thread. The GPU works between draws, and a host keeps drawing until the pass has converged.
+// A draw that fails reports one Tf error and counts as converged, or the host would wait for ever. The next change
+// to the scene, the settings or the buffers starts a fresh renderer.
+
+#pragma once
+
+#include <pxr/base/gf/rect2i.h>
+#include <pxr/imaging/hd/aov.h>
+#include <pxr/imaging/hd/renderPass.h>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+class HdSkinnyRenderDelegate;
+
+class HdSkinnyRenderPass final : public HdRenderPass {
+public:
+    HdSkinnyRenderPass(HdSkinnyRenderDelegate* delegate, HdRenderIndex* index, HdRprimCollection const& collection);
+
+    bool IsConverged() const override { return _converged; }
+
+private:
+    void _Execute(HdRenderPassStateSharedPtr const& state, TfTokenVector const& renderTags) override;
+    void _FetchPassFields(HdRenderPassState const& state);
+    VtDictionary _DescribeView(HdRenderPassState const& state, TfTokenVector const& renderTags,
+                               GfRect2i const& window) const;
+    bool _Draw(VtDictionary const& view, HdRenderPassAovBindingVector const& bindings, bool rebound);
+
+    HdSkinnyRenderDelegate* const _delegate;
+    SdfPath _stageCarrier;
+    unsigned int _settingsVersion = 0;
+    bool _failed = false;
+    bool _converged = false;
+};
+
+PXR_NAMESPACE_CLOSE_SCOPE

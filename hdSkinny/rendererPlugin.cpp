@@ -1,0 +1,29 @@
+// The entry point: what a host finds under the name "Skinny".
+
+#include "renderDelegate.h"
+
+#include <pxr/imaging/hd/rendererPlugin.h>
+#include <pxr/imaging/hd/rendererPluginRegistry.h>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+class HdSkinnyRendererPlugin final : public HdRendererPlugin {
+public:
+    HdRenderDelegate* CreateRenderDelegate() override { return CreateRenderDelegate({}); }
+
+    HdRenderDelegate* CreateRenderDelegate(HdRenderSettingsMap const& settings) override {
+        return new HdSkinnyRenderDelegate(settings);
+    }
+
+    void DeleteRenderDelegate(HdRenderDelegate* delegate) override { delete delegate; }
+
+    // Skinny has a device of its own, whatever the host's. If there is none, the first draw says how to get one.
+    bool IsSupported(HdRendererCreateArgs const&, std::string*) const override { return true; }
+    bool IsSupported(bool) const override { return true; }
+};
+
+TF_REGISTRY_FUNCTION(TfType) {
+    HdRendererPluginRegistry::Define<HdSkinnyRendererPlugin>();
+}
+
+PXR_NAMESPACE_CLOSE_SCOPE

@@ -1,0 +1,77 @@
+// The filters that Hydra puts between the host's scene and Skinny, once for each render index.
+
+#include <pxr/imaging/hd/dependencyForwardingSceneIndex.h>
+#include <pxr/imaging/hd/filteringSceneIndex.h>
+#include <pxr/imaging/hd/lightSchema.h>
+#include <pxr/imaging/hd/planeSchema.h>
+#include <pxr/imaging/hd/primvarsSchema.h>
+#include <pxr/imaging/hd/retainedDataSource.h>
+#include <pxr/imaging/hd/sceneIndexPlugin.h>
+#include <pxr/imaging/hd/sceneIndexPluginRegistry.h>
+#include <pxr/imaging/hdsi/extComputationDependencySceneIndex.h>
+#include <pxr/imaging/hdsi/lightLinkingSceneIndex.h>
+#include <pxr/imaging/hdsi/nurbsApproximatingSceneIndex.h>
+#include <pxr/imaging/hdsi/tetMeshConversionSceneIndex.h>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+/// Hydra has no dirty bit for a plane's size or for a mesh's light. This gives them DirtyPrimvar, which is what
+/// the other shapes' sizes have.
+class HdSkinnyDirtyBitSceneIndex final : public HdSingleInputFilteringSceneIndexBase {
+public:
+    explicit HdSkinnyDirtyBitSceneIndex(HdSceneIndexBaseRefPtr const& input)
+        : HdSingleInputFilteringSceneIndexBase(input) {}
+
+    HdSceneIndexPrim GetPrim(SdfPath const& id) const override { return _GetInputSceneIndex()->GetPrim(id); }
+
+    SdfPathVector GetChildPrimPaths(SdfPath const& id) const override {
+        return _GetInputSceneIndex()->GetChildPrimPaths(id);
+    }
+
+private:
+    void _PrimsAdded(HdSceneIndexBase const&, HdSceneIndexObserver::AddedPrimEntries const& entries) override {
+        _SendPrimsAdded(entries);
+    }
+
+    void _PrimsRemoved(HdSceneIndexBase const&, HdSceneIndexObserver::RemovedPrimEntries const& entries) override {
+        _SendPrimsRemoved(entries);
+    }
+
+    void _PrimsDirtied(HdSceneIndexBase const&, HdSceneIndexObserver::DirtiedPrimEntries const& entries) override {
+        static HdDataSourceLocatorSet const unmapped{HdLightSchema::GetDefaultLocator(),
+                                                     HdPlaneSchema::GetDefaultLocator()};
+        HdSceneIndexObserver::DirtiedPrimEntries widened = entries;
+        for (auto& entry : widened) {
+            if (entry.dirtyLocators.Intersects(unmapped)) {
+                entry.dirtyLocators.insert(HdPrimvarsSchema::GetDefaultLocator());
+            }
+        }
+        _SendPrimsDirtied(widened);
+    }
+};
+
+class HdSkinnySceneIndexPlugin final : public HdSceneIndexPlugin {
+protected:
+    HdSceneIndexBaseRefPtr _AppendSceneIndex(HdSceneIndexBaseRefPtr const& input,
+                                             HdContainerDataSourceHandle const&) override {
+        HdSceneIndexBaseRefPtr scene = HdsiNurbsApproximatingSceneIndex::New(input);
+        scene = HdsiTetMeshConversionSceneIndex::New(scene);
+        scene = HdsiLightLinkingSceneIndex::New(scene, HdRetainedContainerDataSource::New());
+        scene = HdsiExtComputationDependencySceneIndex::New(scene);
+        scene = HdDependencyForwardingSceneIndex::New(scene);
+        return TfCreateRefPtr(new HdSkinnyDirtyBitSceneIndex(scene));
+    }
+};
+
+TF_REGISTRY_FUNCTION(TfType) {
+    HdSceneIndexPluginRegistry::Define<HdSkinnySceneIndexPlugin>();
+}
+
+TF_REGISTRY_FUNCTION(HdSceneIndexPlugin) {
+    HdSceneIndexPluginRegistry::InsertionPhase const afterOtherPlugins = 1000;
+    HdSceneIndexPluginRegistry::GetInstance().RegisterSceneIndexForRenderer(
+        "Skinny", TfToken("HdSkinnySceneIndexPlugin"), nullptr, afterOtherPlugins,
+        HdSceneIndexPluginRegistry::InsertionOrderAtEnd);
+}
+
+PXR_NAMESPACE_CLOSE_SCOPE

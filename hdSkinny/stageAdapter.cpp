@@ -1,0 +1,101 @@
+// Puts into the scene what Skinny needs of a stage and UsdImaging leaves out:
+//
+//   skinny/stage      on root prims: units, up axis and frame rate (the pseudo-root gets no adapter)
+//   skinny/settings   on render settings: their `skinny:*` attributes
+//   skinny/lens       on cameras: the `skinny:lens:*` attributes of each child
+//
+// UsdImaging asks this adapter about every prim, whatever the renderer. Nothing is read from the stage until the
+// render pass asks, which it does on every draw, so there is nothing to invalidate.
+
+#include <pxr/base/vt/dictionary.h>
+#include <pxr/imaging/hd/retainedDataSource.h>
+#include <pxr/usd/usdGeom/camera.h>
+#include <pxr/usd/usdGeom/metrics.h>
+#include <pxr/usd/usdRender/settings.h>
+#include <pxr/usdImaging/usdImaging/apiSchemaAdapter.h>
+#include <pxr/usdImaging/usdImaging/dataSourceStageGlobals.h>
+
+#include <functional>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+class HdSkinnyLiveDataSource final : public HdSampledDataSource {
+public:
+    HD_DECLARE_DATASOURCE(HdSkinnyLiveDataSource);
+
+    VtValue GetValue(Time) override { return _read(); }
+    bool GetContributingSampleTimesForInterval(Time, Time, std::vector<Time>*) override { return false; }
+
+private:
+    explicit HdSkinnyLiveDataSource(std::function<VtValue()> read) : _read(std::move(read)) {}
+
+    std::function<VtValue()> const _read;
+};
+
+static VtDictionary ReadNamespace(UsdPrim const& prim, std::string const& prefix, UsdTimeCode time) {
+    VtDictionary values;
+    for (UsdProperty const& property : prim.GetAuthoredPropertiesInNamespace(prefix)) {
+        if (VtValue value; property.Is<UsdAttribute>() && property.As<UsdAttribute>().Get(&value, time)) {
+            values[property.GetName().GetString().substr(prefix.size())] = value;
+        }
+    }
+    return values;
+}
+
+static VtValue ReadStage(UsdPrim const& prim, UsdTimeCode) {
+    UsdStageWeakPtr const stage = prim.GetStage();
+    return VtValue(VtDictionary{
+        {"metersPerUnit", VtValue(UsdGeomGetStageMetersPerUnit(stage))},
+        {"upAxis", VtValue(UsdGeomGetStageUpAxis(stage))},
+        {"timeCodesPerSecond", VtValue(stage->GetTimeCodesPerSecond())},
+    });
+}
+
+static VtValue ReadSettings(UsdPrim const& prim, UsdTimeCode time) {
+    return VtValue(ReadNamespace(prim, "skinny:", time));
+}
+
+static VtValue ReadLens(UsdPrim const& camera, UsdTimeCode time) {
+    std::vector<VtValue> surfaces;
+    for (UsdPrim const& child : camera.GetChildren()) {
+        if (VtDictionary const surface = ReadNamespace(child, "skinny:lens:", time); !surface.empty()) {
+            surfaces.emplace_back(surface);
+        }
+    }
+    return VtValue::Take(surfaces);
+}
+
+class HdSkinnyStageAdapter final : public UsdImagingAPISchemaAdapter {
+public:
+    HdContainerDataSourceHandle GetImagingSubprimData(UsdPrim const& prim, TfToken const& subprim, TfToken const&,
+                                                      UsdImagingDataSourceStageGlobals const& globals) override {
+        TfTokenVector names;
+        std::vector<HdDataSourceBaseHandle> sources;
+        auto const add = [&](char const* name, VtValue (*read)(UsdPrim const&, UsdTimeCode)) {
+            names.emplace_back(name);
+            sources.push_back(HdSkinnyLiveDataSource::New(
+                [prim, read, &globals] { return prim ? read(prim, globals.GetTime()) : VtValue(); }));
+        };
+        if (prim.GetPath().IsRootPrimPath()) {
+            add("stage", ReadStage);
+        }
+        if (prim.IsA<UsdRenderSettings>()) {
+            add("settings", ReadSettings);
+        }
+        if (prim.IsA<UsdGeomCamera>()) {
+            add("lens", ReadLens);
+        }
+        if (names.empty() || !subprim.IsEmpty()) {
+            return nullptr;
+        }
+        return HdRetainedContainerDataSource::New(
+            TfToken("skinny"), HdRetainedContainerDataSource::New(names.size(), names.data(), sources.data()));
+    }
+};
+
+TF_REGISTRY_FUNCTION(TfType) {
+    TfType::Define<HdSkinnyStageAdapter, TfType::Bases<UsdImagingAPISchemaAdapter>>()
+        .SetFactory<UsdImagingAPISchemaAdapterFactory<HdSkinnyStageAdapter>>();
+}
+
+PXR_NAMESPACE_CLOSE_SCOPE

@@ -1,0 +1,140 @@
+"""What the Hydra plugin calls: one `Delegate` for each of its render delegates. See hdSkinny/python.h."""
+
+import weakref
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+# The plugin hands over values of Gf, Sdf and Vt, which have no Python types until those are imported.
+from pxr import Gf, Sdf, Tf, Vt  # noqa: F401
+
+from skinny_core.intake.cameras import host_camera
+from skinny_core.intake.hydra.batches import BatchReader, RawBatch
+from skinny_core.scene.problems import SkinnyError
+from skinny_core.scene.settings import SETTINGS, Settings, Value, parse_settings, resolve_settings
+from skinny_core.scene.view import AOVS, View
+
+if TYPE_CHECKING:
+    from skinny_core.engine import Engine
+
+_PREFIX = "skinny:"
+
+
+class Delegate:
+    def __init__(self) -> None:
+        self._engine: Engine | None = None
+        self._reader = BatchReader()
+        self._explicit: dict[str, Value] = {}
+        self._defaults = _environment_settings()
+        self._shown: dict[str, Value] = dict(vars(self._defaults))
+
+    def describe_settings(self) -> dict[str, dict[str, Value]]:
+        return {
+            _PREFIX + name: {"label": name.replace("_", " ").capitalize(), "default": default}
+            for name, default in vars(self._defaults).items()
+        }
+
+    def get_setting(self, key: str) -> Value | None:
+        """The value in force, wherever it came from."""
+        name = key.removeprefix(_PREFIX)
+        if name in SETTINGS:
+            in_force = self._engine.settings if self._engine else self._defaults
+            self._shown[name] = (vars(in_force) | self._explicit)[name]
+        return self._shown.get(name)
+
+    def set_setting(self, key: str, value: object) -> None:
+        """Hosts send back every value that they were shown. Only a different one is a choice that beats the stage's."""
+        try:
+            [(name, parsed)] = parse_settings({key.removeprefix(_PREFIX): value}).items()
+        except SkinnyError as error:
+            _warn(error)
+            return
+        if not _same(parsed, self._shown[name]):
+            self._explicit[name] = self._shown[name] = parsed
+
+    def describe_aov(self, name: str) -> dict[str, Value] | None:
+        aov = AOVS.get(name)
+        return aov and {"channels": aov.channels, "integral": aov.dtype == "int32", "clear": float(aov.clear)}
+
+    def draw(self, batch: RawBatch | None, view: Mapping[str, Any]) -> dict[str, bool]:
+        """Takes in what changed, and renders: for a moment, or to the end for a host that only waits."""
+        engine = self._engine or self._start()
+        engine.configure(self._explicit)
+        if batch:
+            engine.feed(self._reader.read(batch))
+        renderer = engine.renderer
+        _announce(renderer.device_name)
+        renderer.set_view(_view(view, engine))
+        if view["interactive"]:
+            return {"newer": renderer.advance(), "converged": renderer.converged}
+        renderer.finish()
+        return {"newer": True, "converged": True}
+
+    def image(self, aov: str) -> np.ndarray | None:
+        image = self._engine.renderer.image(aov) if self._engine and aov in AOVS else None
+        return None if image is None else np.ascontiguousarray(image)
+
+    def stats(self) -> dict[str, Value]:
+        if not self._engine:
+            return {}
+        renderer = self._engine.renderer
+        fraction = 1.0 if renderer.converged else renderer.samples_done / self._engine.settings.samples
+        return {
+            "device": renderer.device_name,
+            "numCompletedSamples": renderer.samples_done,
+            "percentDone": 100.0 * fraction,
+        }
+
+    def close(self) -> None:
+        """Frees the renderer. Another draw starts a new one, and must bring the whole scene."""
+        engine, self._engine, self._reader = self._engine, None, BatchReader()
+        if engine:
+            self._close_engine()
+
+    def _start(self) -> "Engine":
+        # Not at the top: hosts also make delegates just to list their settings.
+        from skinny_core.engine import Engine
+
+        self._engine = Engine(self._explicit, _warn)
+        # The host may destroy its delegate only after Python has shut down, and the GPU must be idle before that.
+        self._close_engine = weakref.finalize(self, self._engine.close)
+        return self._engine
+
+
+def _view(view: Mapping[str, Any], engine: "Engine") -> View:
+    prim = engine.intake.scene.cameras.get(view["camera"])
+    camera = host_camera(view["view_matrix"], view["projection_matrix"], prim)
+    width, height = view["size"]
+    return View(
+        replace(camera, clip_planes=tuple(map(tuple, view["clip_planes"]))),
+        width,
+        height,
+        frozenset(view["aovs"]).intersection(AOVS),
+        frozenset(view["purposes"]),
+        view["show_domes"],
+    )
+
+
+def _environment_settings() -> Settings:
+    """A bad variable is reported by the first draw, where a host expects errors."""
+    try:
+        return resolve_settings()
+    except SkinnyError:
+        return Settings()
+
+
+def _same(a: Value, b: Value) -> bool:
+    """Hydra's numbers are single precision."""
+    return bool(np.float32(a) == np.float32(b)) if isinstance(a, float) else a == b
+
+
+def _warn(problem: object) -> None:
+    Tf.Warn(f"Skinny: {problem}")
+
+
+@cache
+def _announce(device_name: str) -> None:
+    Tf.Status(f"Skinny renders on {device_name}", verbose=False)

@@ -1,0 +1,1 @@
+"""The Python end of the Hydra route: turns what `hdSkinny/` fetched into prim records."""

@@ -1,0 +1,104 @@
+"""Turns the plugin's batches, which are plain dictionaries in Hydra's terms, into `Batch` values."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, TypeAlias, cast
+
+from numpy.typing import ArrayLike
+
+from skinny_core.intake.hydra.fields import read_fields
+from skinny_core.intake.records import Batch, Fields, Record
+from skinny_core.scene.updates import StageInfo
+
+RawBatch: TypeAlias = Mapping[str, Any]
+
+# Where UsdImagingGL puts its free camera, its camera light and its dome.
+_HOST_PREFIX = "/_UsdImaging_"
+
+
+class BatchReader:
+    """Reads one delegate's batches, in order."""
+
+    def __init__(self) -> None:
+        self._info: StageInfo | None = None
+        self._instancers = _Instancers()
+
+    def read(self, raw: RawBatch) -> Batch:
+        removed = frozenset(raw["removed"])
+        for path in removed:
+            self._instancers.remove(path)
+
+        records = {}
+        for path, entries in raw["records"].items():
+            kind, from_host = entries["kind"], path.startswith(_HOST_PREFIX)
+            if from_host and kind == "camera":
+                continue  # It has nothing that the pass's matrices lack, and would make every orbit a scene change.
+            records[path] = Record(kind, read_fields(kind, entries))
+            if from_host:
+                records[path].fields["from_host"] = True
+            self._instancers.note(path, entries)
+        for path, indices in self._instancers.take_changes().items():
+            records.setdefault(path, Record("instancer", cast(Fields, {}))).fields["instance_indices"] = indices
+
+        stage = raw.get("stage") or {}
+        defaults = StageInfo()
+        info = StageInfo(
+            stage.get("metersPerUnit", defaults.meters_per_unit),
+            stage.get("upAxis", defaults.up_axis),
+            raw.get("settings") or {},
+        )
+        known, self._info = self._info, info
+        return Batch(
+            records,
+            removed,
+            raw.get("time"),
+            (raw["shutter"][0], raw["shutter"][1]),
+            stage.get("timeCodesPerSecond", Batch.time_codes_per_second),
+            None if info == known else info,
+        )
+
+
+class _Instancers:
+    """Hydra gives an instancer's rows by prototype, the root of a subtree. Records give them by prim."""
+
+    def __init__(self) -> None:
+        self._prototypes: dict[str, Mapping[str, ArrayLike]] = {}
+        self._members: defaultdict[str, set[str]] = defaultdict(set)
+        self._instancer_of: dict[str, str] = {}
+        self._changed: set[str] = set()
+
+    def note(self, path: str, entries: Mapping[str, Any]) -> None:
+        if "prototypes" in entries:
+            self._prototypes[path] = entries["prototypes"]
+            self._changed.add(path)
+        if "instancer" in entries:
+            self._leave(path)
+            if instancer := entries["instancer"]:
+                self._instancer_of[path] = instancer
+                self._members[instancer].add(path)
+                self._changed.add(instancer)
+
+    def remove(self, path: str) -> None:
+        self._prototypes.pop(path, None)
+        self._leave(path)
+
+    def take_changes(self) -> dict[str, dict[str, ArrayLike]]:
+        """The `instance_indices` of each instancer whose rows or members changed."""
+        changed, self._changed = self._changed & self._prototypes.keys(), set()
+        return {
+            path: {member: _rows_of(member, self._prototypes[path]) for member in sorted(self._members.get(path, ()))}
+            for path in sorted(changed)
+        }
+
+    def _leave(self, path: str) -> None:
+        if instancer := self._instancer_of.pop(path, None):
+            self._members[instancer].remove(path)
+            self._changed.add(instancer)
+            if not self._members[instancer]:
+                del self._members[instancer]
+
+
+def _rows_of(path: str, prototypes: Mapping[str, ArrayLike]) -> ArrayLike:
+    while path and path not in prototypes:
+        path = path.rpartition("/")[0]
+    return prototypes.get(path, ())

@@ -1,0 +1,83 @@
+"""Gives one prim's fields the names, units and shapes that records have, where Hydra's differ."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+from skinny_core.intake.records import Fields, NetworkRecord, NodeRecord, PrimvarRecord
+
+_PRIMVAR_PREFIX = "primvars:"
+
+_CAMERA_NAMES = {
+    "clipPlanes": "clippingPlanes",
+    "shutterOpen": "shutter:open",
+    "shutterClose": "shutter:close",
+    "exposureTime": "exposure:time",
+    "exposureIso": "exposure:iso",
+    "exposureFStop": "exposure:fStop",
+    "exposureResponsivity": "exposure:responsivity",
+}
+# Hydra measures these in scene units, and the schema in tenths of one.
+_CAMERA_LENGTHS = (
+    "focalLength",
+    "horizontalAperture",
+    "verticalAperture",
+    "horizontalApertureOffset",
+    "verticalApertureOffset",
+)
+
+
+def read_fields(kind: str, entries: Mapping[str, Any]) -> Fields:
+    fields = {name: value for name, value in entries.items() if name in Fields.__annotations__}
+    if primvars := _primvars(entries):
+        fields["primvars"] = primvars
+    if "networks" in entries:
+        fields["network"] = _network(entries["networks"])
+    for name in fields.keys() & {"subdivision", "topology", "parameters"}:
+        fields[name] = fields[name] or {}
+    if "lens" in fields:
+        fields["lens"] = fields["lens"] or ()
+    if kind == "camera" and "parameters" in fields:
+        fields["parameters"] = _camera_parameters(fields["parameters"])
+    return cast(Fields, fields)
+
+
+def _primvars(entries: Mapping[str, Any]) -> dict[str, PrimvarRecord | None]:
+    primvars: dict[str, PrimvarRecord | None] = {}
+    for name, entry in entries.items():
+        if name.startswith(_PRIMVAR_PREFIX):
+            primvars[name.removeprefix(_PRIMVAR_PREFIX)] = entry and PrimvarRecord(*entry)
+    return primvars
+
+
+def _camera_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        _CAMERA_NAMES.get(name, name): value * 10 if name in _CAMERA_LENGTHS else value
+        for name, value in parameters.items()
+    }
+
+
+def _network(networks: Sequence[Mapping[str, Any] | None]) -> NetworkRecord | None:
+    """One network from those of the render contexts, the most wanted first. A second surface is the fallback."""
+    nodes: dict[str, NodeRecord] = {}
+    terminals: dict[str, tuple[str, str]] = {}
+    for network in filter(None, networks):
+        nodes |= {path: _node(node) for path, node in network.get("nodes", {}).items()}
+        for name, connection in network.get("terminals", {}).items():
+            is_second_surface = name == "surface" and name in terminals
+            terminals.setdefault("fallback" if is_second_surface else name, _upstream(connection))
+    return NetworkRecord(nodes, terminals) if terminals else None
+
+
+def _node(node: Mapping[str, Any]) -> NodeRecord:
+    parameters = {}
+    for name, parameter in node.get("parameters", {}).items():
+        if parameter.get("value") is not None:
+            parameters[name] = parameter["value"]
+        if parameter.get("colorSpace"):
+            parameters[f"colorSpace:{name}"] = parameter["colorSpace"]
+    connections = {name: _upstream(sources[0]) for name, sources in node.get("inputConnections", {}).items() if sources}
+    return NodeRecord(node.get("nodeIdentifier", ""), parameters, connections)
+
+
+def _upstream(connection: Mapping[str, str]) -> tuple[str, str]:
+    return connection.get("upstreamNodePath", ""), connection.get("upstreamNodeOutputName", "")
