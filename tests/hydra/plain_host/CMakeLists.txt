@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.21)
+project(plain_host LANGUAGES CXX)
+
+find_package(OpenGL REQUIRED)
+find_package(pxr CONFIG REQUIRED)
+add_executable(plain_host main.cpp)
+target_compile_features(plain_host PRIVATE cxx_std_17)
+target_link_libraries(plain_host PRIVATE hd usdImaging Python3::Python)

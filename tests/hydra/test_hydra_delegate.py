@@ -1,0 +1,331 @@
+"""What the plugin hands to Python, and what it does with the answer, in a real Hydra with a recording engine."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import skinny_core.engine
+from skinny_core.scene.problems import Problem, SkinnyError
+from skinny_core.scene.settings import resolve_settings
+
+UsdImagingGL = pytest.importorskip("pxr.UsdImagingGL", reason="this USD has no Hydra")
+from pxr import Gf, Plug, Sdf, Tf, Usd, UsdGeom, UsdLux, UsdShade, Vt  # noqa: E402
+
+if not Plug.Registry().GetPluginWithName("hdSkinny"):
+    pytest.skip("the Hydra plugin is not on USD's plugin path: use ./run", allow_module_level=True)
+
+TILES = Path(__file__).with_name("tiles.usda")
+
+
+class Recorder:
+    """Stands in for the engine and its renderer."""
+
+    device_name = "a recorder"
+    samples_done = 1
+
+    def __init__(self, host, report):
+        self.host, self.report, self.renderer = host, report, self
+        self.intake = SimpleNamespace(scene=SimpleNamespace(cameras={}))
+        self.explicit, self.from_stage = {}, {}
+        self.converged, self.closed, self.draws = False, False, 0
+        host.engines.append(self)
+
+    @property
+    def settings(self):
+        return resolve_settings(self.explicit, self.from_stage)
+
+    def configure(self, explicit):
+        self.explicit = dict(explicit)
+
+    def feed(self, batch):
+        self.host.batch = batch
+        self.from_stage = batch.info.settings if batch.info else self.from_stage
+        if self.host.failure:
+            raise self.host.failure
+
+    def set_view(self, view):
+        self.view = view
+
+    def advance(self):
+        self.draws += 1
+        return False
+
+    def image(self, aov):
+        return None
+
+    def close(self):
+        self.closed = True
+
+
+class Host:
+    def __init__(self):
+        self.stage = Usd.Stage.Open(Sdf.Layer.OpenAsAnonymous(str(TILES)))
+        self.engines, self.batch, self.failure = [], None, None
+        parameters = UsdImagingGL.Engine.Parameters()
+        parameters.rendererPluginId, parameters.gpuEnabled = "HdSkinnyRendererPlugin", False
+        self.hydra = UsdImagingGL.Engine(parameters)
+        self.hydra.SetRendererAov("color")
+        self.hydra.SetRenderViewport((0, 0, 8, 8))
+        self.hydra.SetCameraPath("/main_cam")
+
+    def draw(self, frame=1, root="/"):
+        """The batch that this draw brought, if any."""
+        self.batch = None
+        parameters = UsdImagingGL.RenderParams()
+        parameters.frame = frame
+        self.hydra.Render(self.stage.GetPrimAtPath(root), parameters)
+        return self.batch
+
+    def changes(self, **options):
+        batch = self.draw(**options)
+        return {path: record.fields for path, record in batch.records.items()} if batch else {}
+
+    def set(self, path, value, kind=None):
+        path = Sdf.Path(path)
+        prim = self.stage.GetPrimAtPath(path.GetPrimPath())
+        (prim.CreateAttribute(path.name, kind) if kind else prim.GetAttribute(path.name)).Set(value)
+
+
+@pytest.fixture
+def host(monkeypatch):
+    monkeypatch.delenv("SKINNY_SAMPLES", raising=False)
+    monkeypatch.delenv("SKINNY_FILTER", raising=False)
+    host = Host()
+    monkeypatch.setattr(skinny_core.engine, "Engine", lambda settings, report: Recorder(host, report))
+    yield host
+    host.hydra = None
+
+
+def x_offsets(samples):
+    return [(time, matrix[3][0]) for time, matrix in samples]
+
+
+def test_a_draw_without_edits_brings_nothing(host):
+    first = host.draw()
+    assert (first.time, first.info.meters_per_unit, first.info.up_axis) == (1, 1, "Y")
+    assert first.info.settings == {"samples": 2, "filter": "box"}
+    assert host.draw() is None
+
+
+def test_a_frame_change_brings_only_what_moves(host):
+    host.draw()
+    changes = host.changes(frame=2)
+    assert {path: list(fields) for path, fields in changes.items()} == {"/Moving": ["transform"]}
+    assert x_offsets(changes["/Moving"]["transform"]) == [(0, 1.5)]
+
+
+def test_a_shutter_resends_only_what_moves_with_samples_inside_it(host):
+    host.draw(frame=1.5)
+    host.set("/main_cam.shutter:close", 0.25)
+    changes = host.changes(frame=1.5)
+    assert changes.keys() == {"/main_cam", "/Moving"}
+    assert host.batch.shutter == (0, 0.25)
+    assert x_offsets(changes["/Moving"]["transform"]) == [(0, 1.0), (0.25, 1.25)]
+    host.set("/main_cam.shutter:close", 0)
+    assert x_offsets(host.changes(frame=1.5)["/Moving"]["transform"]) == [(0, 1.0)]
+
+
+def test_arrays_arrive_uncopied(host):
+    points = Vt.Vec3fArray(6)
+    host.set("/Still.points", points)
+    [(_, arrived)] = host.changes()["/Still"]["primvars"]["points"].samples
+    assert np.shares_memory(np.asarray(arrived), np.asarray(points))
+
+
+def test_primvars_come_and_go_one_by_one(host):
+    host.draw()
+    primvars = UsdGeom.PrimvarsAPI(host.stage.GetPrimAtPath("/Still"))
+    primvars.CreateIndexedPrimvar("heat", Sdf.ValueTypeNames.FloatArray, [3, 4], [1, 0], "uniform")
+    [(name, heat)] = host.changes()["/Still"]["primvars"].items()
+    assert (name, heat.interpolation, list(heat.samples[0][1]), list(heat.indices)) == (
+        "heat",
+        "uniform",
+        [3, 4],
+        [1, 0],
+    )
+    primvars.RemovePrimvar("heat")
+    assert host.changes() == {"/Still": {"primvars": {"heat": None}}}
+
+
+@pytest.mark.parametrize(
+    ("schema", "name"),
+    [
+        ("Sphere", "radius"),
+        ("Cube", "size"),
+        ("Cylinder", "height"),
+        ("Cone", "radius"),
+        ("Capsule", "height"),
+        ("Plane", "width"),
+        ("Cylinder_1", "radiusTop"),
+        ("Capsule_1", "radiusBottom"),
+    ],
+)
+def test_a_shape_follows_its_size(host, schema, name):
+    host.stage.DefinePrim("/Shape", schema)
+    assert host.draw().records["/Shape"].kind == schema.lower().removesuffix("_1")
+    host.set(f"/Shape.{name}", 7)
+    assert host.changes()["/Shape"]["parameters"][name] == 7
+
+
+def test_a_mesh_light_follows_its_inputs(host):
+    host.draw()
+    prim = host.stage.GetPrimAtPath("/Still")
+    UsdLux.MeshLightAPI.Apply(prim)
+    assert host.changes()["/Still"]["light"]["intensity"] == 1
+    host.set("/Still.inputs:intensity", 5)
+    assert host.changes()["/Still"]["light"]["intensity"] == 5
+    prim.RemoveAPI(UsdLux.MeshLightAPI)
+    assert host.changes()["/Still"]["light"] is None
+
+
+def test_subsets_follow_their_faces_and_materials(host):
+    host.draw()
+    subset = UsdShade.MaterialBindingAPI(host.stage.GetPrimAtPath("/Still")).CreateMaterialBindSubset("Half", [1])
+    binding = UsdShade.MaterialBindingAPI.Apply(subset.GetPrim())
+
+    def subsets():
+        return [(list(faces), material) for faces, material in host.changes()["/Still"]["topology"]["subsets"]]
+
+    for name in ("Green", "Red"):
+        binding.Bind(UsdShade.Material.Get(host.stage, f"/Looks/{name}"))
+        assert subsets() == [([1], f"/Looks/{name}")]
+    subset.GetIndicesAttr().Set([0])
+    assert subsets() == [([0], "/Looks/Red")]
+    host.stage.RemovePrim(subset.GetPath())
+    assert subsets() == []
+
+
+def test_a_purpose_that_is_not_shown_still_arrives(host):
+    host.draw()
+    host.set("/Still.purpose", "guide")
+    assert host.changes()["/Still"]["purpose"] == "guide"
+    assert "guide" not in host.engines[0].view.purposes
+
+
+def test_prims_outside_the_collection_are_hidden(host):
+    host.draw()
+    changes = host.changes(root="/Moving")
+    assert changes["/Still"] == {"visible": False} and "/Moving" not in changes
+    assert host.changes()["/Still"] == {"visible": True}
+
+
+def test_light_links_follow_their_collection(host):
+    host.draw()
+    collection = UsdLux.LightAPI(host.stage.GetPrimAtPath("/Light")).GetLightLinkCollectionAPI()
+    collection.CreateIncludeRootAttr(False)
+    collection.CreateIncludesRel().SetTargets(["/Still", "/Row", "/Second"])
+    changes = host.changes()
+    link = changes["/Light"]["parameters"]["lightLink"]
+    assert list(changes["/Still"]["categories"]) == list(changes["/Row"]["categories"]) == [link]
+    assert "/Moving" not in changes
+    [rows] = [fields["instance_categories"] for fields in changes.values() if fields.get("instance_categories")]
+    assert sorted(map(list, rows)) == [[], [link]]
+
+
+def test_an_instancer_gives_rows_to_gprims_and_lights_alike(host):
+    host.stage.DefinePrim("/Row/Lamps/Bulb", "SphereLight")
+    host.stage.GetRelationshipAtPath("/Row.prototypes").AddTarget("/Row/Lamps")
+    host.set("/Row.protoIndices", [1, 0, 1])
+    records = host.draw().records
+
+    def rows(instancer):
+        return {records[path].kind: list(rows) for path, rows in instancer["instance_indices"].items()}
+
+    assert rows(records["/Row"].fields) == {"mesh": [1], "sphereLight": [0, 2]}
+    host.set("/Row.invisibleIds", [0])
+    assert rows(host.changes()["/Row"]) == {"mesh": [1], "sphereLight": [2]}
+
+
+def test_edits_that_hydra_does_not_announce_arrive(host):
+    host.draw()
+    host.stage.DefinePrim("/main_cam/Front")
+    for radius in (30, 40):
+        host.set("/main_cam/Front.skinny:lens:radius", radius, Sdf.ValueTypeNames.Float)
+        assert list(host.changes()["/main_cam"]["lens"]) == [{"radius": radius}]
+    host.set("/Render.skinny:samples", 3)
+    assert host.draw().info.settings["samples"] == 3
+    UsdGeom.SetStageUpAxis(host.stage, "Z")
+    assert host.draw().info.up_axis == "Z"
+
+
+def test_a_dome_brings_its_pole(host):
+    UsdLux.DomeLight_1.Define(host.stage, "/Dome").CreatePoleAxisAttr("Z")
+    dome = host.draw().records["/Dome"]
+    assert dome.kind == "domeLight"
+    assert Gf.IsClose(dome.fields["parameters"]["domeOffset"].TransformDir((0, 1, 0)), Gf.Vec3d(0, 0, 1), 1e-6)
+
+
+def test_materialx_comes_first_and_the_preview_surface_is_its_fallback(host):
+    shader = UsdShade.Shader.Define(host.stage, "/Looks/Red/Graph")
+    shader.CreateIdAttr("ND_open_pbr_surface_surfaceshader")
+    output = shader.CreateOutput("out", Sdf.ValueTypeNames.Token)
+    UsdShade.Material.Get(host.stage, "/Looks/Red").CreateSurfaceOutput("mtlx").ConnectToSource(output)
+    network = host.changes()["/Looks/Red"]["network"]
+    identifiers = {name: network.nodes[node].identifier for name, (node, _) in network.terminals.items()}
+    assert identifiers == {"surface": "ND_open_pbr_surface_surfaceshader", "fallback": "UsdPreviewSurface"}
+
+
+def test_a_removed_prim_is_named(host):
+    host.draw()
+    host.stage.RemovePrim("/Still")
+    assert host.draw().removed == {"/Still"}
+
+
+def test_a_host_that_echoes_settings_leaves_the_stage_in_charge(host):
+    defaults = {setting.key: setting.defValue for setting in host.hydra.GetRendererSettingsList()}
+    assert defaults["skinny:samples"] == 64
+    for _ in range(2):
+        for key, value in defaults.items():
+            host.hydra.SetRendererSetting(key, value)
+        host.draw()
+    assert host.engines[0].explicit == {}
+    assert host.hydra.GetRendererSetting("skinny:samples") == 2
+
+    host.hydra.SetRendererSetting("skinny:samples", 64)
+    host.draw()
+    assert host.engines[0].settings.samples == 64
+
+
+def test_a_bad_setting_or_prim_is_a_warning(host, capfd):
+    host.hydra.SetRendererSetting("skinny:samples", -1)
+    host.draw()
+    host.engines[0].report(Problem("/Still", "100% odd"))
+    printed = capfd.readouterr().err
+    assert "samples cannot be -1" in printed and "/Still: 100% odd" in printed
+    assert host.engines[0].explicit == {}
+
+
+@pytest.mark.parametrize(
+    ("failure", "has_traceback"), [(ZeroDivisionError("%s went wrong"), True), (SkinnyError("%s went wrong"), False)]
+)
+def test_an_exception_is_one_tf_error_and_the_next_edit_starts_afresh(host, failure, has_traceback):
+    host.failure = failure
+    with pytest.raises(Tf.ErrorException, match="%s went wrong") as raised:
+        host.draw()
+    assert ("delegate.py" in str(raised.value)) == has_traceback
+    assert host.hydra.IsConverged()
+    assert host.draw() is None
+
+    host.failure = None
+    host.set("/Still.visibility", "invisible")
+    assert "points" in host.changes()["/Moving"]["primvars"] and host.batch.info
+    assert [engine.closed for engine in host.engines] == [True, False]
+    assert not host.hydra.IsConverged()
+
+
+def test_pause_holds_edits_back_and_convergence_is_the_renderers(host):
+    host.draw()
+    [engine] = host.engines
+    assert host.hydra.PauseRenderer()
+    assert host.draw(frame=2) is None and engine.draws == 1
+    assert host.hydra.ResumeRenderer()
+    assert "/Moving" in host.changes(frame=2) and not host.hydra.IsConverged()
+    assert host.hydra.GetRenderStats()["percentDone"] == 50
+
+    engine.converged = True
+    host.draw(frame=2)
+    assert host.hydra.IsConverged()
+    host.hydra = None
+    assert engine.closed

@@ -1,0 +1,201 @@
+"""Live edits in a real usdview, judged by its pixels. test_usdview.py has testusdview run them all in one process.
+
+Each starts from tiles.usda as it is on disk. Its picture, a letter for each tile, is `START`.
+"""
+
+import sys
+import time
+
+import numpy as np
+import pytest
+from pxr import Sdf, UsdGeom, UsdShade
+from pxr.Usdviewq.common import CameraMaskModes, ClearColors, SelectionHighlightModes
+from pxr.Usdviewq.qt import QtWidgets
+
+START = "R.G. .... GG.. RRR."
+SIDE = 64
+COLOURS = {"R": (255, 0, 0), "G": (0, 255, 0), "B": (0, 0, 255), ".": (0, 0, 0), "W": (255, 255, 255)}
+
+
+class Usdview:
+    def __init__(self, controller):
+        self.controller, self.viewport = controller, controller._stageView
+        self.settings = controller._dataModel.viewSettings
+
+    @property
+    def stage(self):
+        return self.controller._dataModel.stage
+
+    def reset(self):
+        self.stage.GetSessionLayer().Clear()
+        self.controller.setFrame(1)
+        self.controller._dataModel.selection.clear()
+        self.viewport.SetPhysicalWindowSize(SIDE, SIDE)
+        self.settings.cameraPrim = self.stage.GetPrimAtPath("/main_cam")
+        self.settings.showHUD = self.settings.showBBoxes = self.settings.displayGuide = False
+        self.settings.cameraMaskMode = CameraMaskModes.NONE
+        self.settings.clearColorText = ClearColors.BLACK
+        self.settings.selHighlightMode = SelectionHighlightModes.NEVER
+
+    def set(self, path, value):
+        self.stage.GetAttributeAtPath(path).Set(value)
+
+    def pixels(self):
+        """The converged picture, top row first."""
+        deadline = time.monotonic() + 240
+        while True:
+            QtWidgets.QApplication.processEvents()
+            image = self.controller.GrabViewportShot()
+            if self.viewport.IsRendererConverged():
+                break
+            assert time.monotonic() < deadline, "the picture never converged"
+        image = image.convertToFormat(image.Format.Format_RGBX8888)
+        return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3].astype(int)
+
+    def tiles(self, pixels=None):
+        pixels = self.pixels() if pixels is None else pixels
+        rows, columns = ((np.arange(4) * 2 + 0.6) * side // 8 for side in pixels.shape[:2])
+        return " ".join("".join(letter(pixels[int(y), int(x)]) for x in columns) for y in rows)
+
+    def pick(self, row, column):
+        """The prim's path, and the instance's number if it has an instancer."""
+        _, frustum = self.viewport.computePickFrustum((column + 0.3) * SIDE / 4, (row + 0.3) * SIDE / 4)
+        point, _, path, instance, instancer, _ = self.viewport.pick(frustum)
+        if path:
+            assert np.allclose(point, (column - 1.7, 1.7 - row, 0), atol=0.1)
+        return (str(path), instance) if instancer else str(path)
+
+
+def letter(colour):
+    return next((name for name, known in COLOURS.items() if np.abs(colour - known).max() < 12), "?")
+
+
+def testUsdviewInputFunction(controller):
+    class Fixtures:
+        @pytest.fixture
+        def usdview(self):
+            usdview = Usdview(controller)
+            usdview.reset()
+            assert usdview.tiles() == START
+            return usdview
+
+    script = sys.argv[sys.argv.index("--testScript") + 1]
+    pytest.main(
+        [script, "-rA", "--tb=short", "--noconftest", "-p", "no:cacheprovider", "-o", "python_functions=test_"],
+        [Fixtures()],
+    )
+
+
+def test_move(usdview):
+    usdview.set("/Still.xformOp:translate", (1.5, 0.5, 0))
+    usdview.set("/Second.xformOp:translate", (1.5, -0.5, 0))
+    usdview.set("/Row.positions", [(0.5, -1.5, 0), (1.5, -1.5, 0), (-1.5, 0.5, 0)])
+    assert usdview.tiles() == "..G. R..R G..G ..RR"
+
+
+def test_deform(usdview):
+    points = usdview.stage.GetAttributeAtPath("/Still.points")
+    points.Set([(x, y * 2 - 0.5, z) for x, y, z in points.Get()])
+    assert usdview.tiles() == "R.G. R... GG.. RRR."
+
+
+def test_recolour(usdview):
+    usdview.set("/Looks/Red/Surface.inputs:emissiveColor", (0, 0, 1))
+    assert usdview.tiles() == "B.G. .... GG.. BBB."
+    usdview.stage.GetRelationshipAtPath("/Still.material:binding").SetTargets(["/Looks/Green"])
+    assert usdview.tiles() == "G.G. .... GG.. BBB."
+
+
+def test_hide_and_show(usdview):
+    for visibility, tiles in (("invisible", "..G. .... .G.. ...."), ("inherited", START)):
+        for path in ("/Still", "/First", "/Row"):
+            usdview.set(f"{path}.visibility", visibility)
+        assert usdview.tiles() == tiles
+
+
+def test_add_and_remove(usdview):
+    ball = UsdGeom.Sphere.Define(usdview.stage, "/Ball")
+    ball.CreateRadiusAttr(0.5)
+    ball.AddTranslateOp().Set((1.5, -0.5, 0))
+    UsdShade.MaterialBindingAPI.Apply(ball.GetPrim()).Bind(UsdShade.Material.Get(usdview.stage, "/Looks/Red"))
+    assert usdview.tiles() == "R.G. .... GG.R RRR."
+    usdview.stage.RemovePrim("/Ball")
+    for path in ("/Moving", "/First", "/Row"):
+        usdview.stage.GetPrimAtPath(path).SetActive(False)
+    assert usdview.tiles() == "R... .... .G.. ...."
+
+
+def test_purposes(usdview):
+    usdview.set("/Still.purpose", "guide")
+    assert usdview.tiles() == "..G. .... GG.. RRR."
+    usdview.settings.displayGuide = True
+    assert usdview.tiles() == START
+    usdview.settings.displayGuide = False
+    assert usdview.tiles() == "..G. .... GG.. RRR."
+
+
+def test_frame_change(usdview):
+    usdview.controller.setFrame(2)
+    assert usdview.tiles() == "R..G .... GG.. RRR."
+
+
+def test_picking(usdview):
+    assert [usdview.pick(0, column) for column in range(3)] == ["/Still", "", "/Moving"]
+    assert [usdview.pick(2, column) for column in range(2)] == ["/First/Face", "/Second/Face"]
+    assert [usdview.pick(3, column) for column in range(3)] == [("/Row/Prototype", index) for index in range(3)]
+    assert usdview.viewport.IsRendererConverged()
+    assert usdview.tiles() == START
+
+
+def test_selection_highlights_one_instance(usdview):
+    usdview.settings.selHighlightMode = SelectionHighlightModes.ALWAYS
+    usdview.controller._dataModel.selection.setPrimPath(Sdf.Path("/Second"))
+    assert usdview.tiles() == "R.G. .... G?.. RRR."
+
+
+def test_clear_colour_lies_under_the_picture(usdview):
+    usdview.settings.clearColorText = ClearColors.WHITE
+    assert usdview.tiles() == START.replace(".", "W")
+
+
+def test_resize(usdview):
+    usdview.viewport.SetPhysicalWindowSize(100, 100)
+    pixels = usdview.pixels()
+    assert pixels.shape == (100, 100, 3)
+    assert usdview.tiles(pixels) == START
+
+
+def test_data_window(usdview):
+    """An opaque mask has usdview render only the camera's part of the viewport."""
+    usdview.viewport.SetPhysicalWindowSize(2 * SIDE, SIDE)
+    usdview.set("/Still.xformOp:translate", (-2.5, 1.5, 0))
+    assert letter(usdview.pixels()[8, 24]) == "R"
+    usdview.settings.cameraMaskMode = CameraMaskModes.FULL
+    assert usdview.tiles(usdview.pixels()[:, SIDE // 2 : -SIDE // 2]) == "..G. .... GG.. RRR."
+
+
+def test_a_setting_restarts_the_picture(usdview):
+    usdview.viewport.SetRendererSetting("skinny:exposure", -20.0)
+    assert usdview.tiles() == ".... .... .... ...."
+    usdview.viewport.SetRendererSetting("skinny:exposure", 0.0)
+    assert usdview.tiles() == START
+
+
+def test_renderer_switch(usdview):
+    assert usdview.viewport.SetRendererPlugin("HdStormRendererPlugin")
+    usdview.set("/Still.visibility", "invisible")
+    usdview.pixels()
+    assert usdview.viewport.SetRendererPlugin("HdSkinnyRendererPlugin")
+    assert usdview.tiles() == "..G. .... GG.. RRR."
+
+
+def test_reload(usdview):
+    Sdf.CopySpec(usdview.stage.GetRootLayer(), "/Still", usdview.stage.GetRootLayer(), "/Copy")
+    usdview.stage.GetRootLayer().GetAttributeAtPath("/Copy.xformOp:translate").default = (-0.5, 1.5, 0)
+    assert usdview.tiles() == "RRG. .... GG.. RRR."
+    usdview.stage.Reload()
+    assert usdview.tiles() == START
+    usdview.controller._reopenStage()
+    usdview.reset()
+    assert usdview.viewport.GetCurrentRendererId() == "HdSkinnyRendererPlugin"
+    assert usdview.tiles() == START
