@@ -1,0 +1,39 @@
+// What holds for every lobe.
+//
+// - Directions are in world space, of unit length, and point away from the surface: `wo` back along the
+//   path, `wi` towards the light. A lobe's normal is on the side of `wo`.
+// - A value includes the cosine at `wi`. A density is per solid angle.
+// - A smooth lobe is a delta: it can be sampled, and adds nothing to a value or a density.
+// - Paths carry radiance over the squared index of refraction, which refraction leaves as it is.
+// - A lobe is built for one `wo`. Its `albedo` is the light that it returns in a white furnace, and a layer
+//   hands on what it does not reflect. That keeps energy, and gives up reciprocity.
+
+// Off, there is no transmission, subsurface, fuzz, thin film, anisotropy or rough diffuse. The rule is
+// `has_rare_lobes` in render/bsdf_tables.py.
+extern static const bool HAS_RARE_LOBES = true;
+
+// Views are taken to be no more grazing than this.
+static const float LEAST_COSINE = 1e-5;
+
+struct BsdfValue
+{
+    float3 diffuse = float3(0);
+    float3 specular = float3(0);
+    float pdf = 0; // The choice of lobe included.
+}
+
+static const uint SAMPLE_DELTA = 1;      // No light sample can stand for it.
+static const uint SAMPLE_REFRACTED = 2;  // Through the glass lobe.
+static const uint SAMPLE_PASSED = 4;     // Straight on, as a shadow ray would go.
+static const uint SAMPLE_SUBSURFACE = 8; // Into `interior(m, true)`, to come out by `subsurface_exit`.
+
+struct BsdfSample
+{
+    float3 direction = float3(0);
+    float3 weight = float3(0);        // Value over density; 0 ends the path.
+    float3 diffuse_share = float3(0); // Of the weight.
+    float pdf = 0;                    // 0 with SAMPLE_DELTA.
+    float eta = 1;                    // The index of refraction beyond the surface over that before it.
+    float roughness = 0;              // Of the lobe drawn, from 0 for a mirror to 1 for diffuse.
+    uint flags = 0;
+}

@@ -1,0 +1,290 @@
+// The surface model, OpenPBR Surface 1.1: fuzz over a coat over a base. See conventions.slang first.
+__exported import bsdf.albedo_table;
+__exported import bsdf.conventions;
+__exported import bsdf.media;
+__exported import bsdf.parameters;
+__exported import bsdf.straight;
+import bsdf.base;
+import bsdf.coat;
+import bsdf.fuzz;
+import bsdf.ggx;
+import bsdf.mixture;
+import bsdf.normals;
+import core.math;
+import core.warps;
+
+enum Lobe
+{
+    Diffuse,
+    Specular,
+    Coat,
+    Fuzz,
+    Beneath,
+    Passed,
+}
+
+static const int LOBE_COUNT = 6;
+
+// Both sides of a surface scatter alike, except that solid glass and subsurface have an inside. Light never
+// crosses the real surface but by a lobe that transmits, whatever the shading normals say.
+struct Bsdf
+{
+    float3 albedo; // Of all but the light that passes unbent.
+
+    float3 wo;
+    float3 up; // The geometric normal on the side of `wo`.
+    Base base;
+    Coat coat;
+    Fuzz fuzz;
+    float chances[LOBE_COUNT];
+
+    // `geometric_normal` is on the outside.
+    __init(BsdfTables* tables, OpenPbr m, float3 towards_viewer, float3 geometric_normal)
+    {
+        float facing = dot(towards_viewer, geometric_normal);
+        up = facing < 0 ? -geometric_normal : geometric_normal;
+        wo = towards_viewer + max(LEAST_COSINE - abs(facing), 0) * up;
+        float3 normal = facing_normal(m.geometry_normal, up);
+        float3 facet_normal = reflecting_normal(normal, up, wo);
+        let mixture = Mixture(m);
+        base = Base.around(normal, facet_normal, tables, m, mixture, wo, facing < 0);
+        coat = {};
+        fuzz = {};
+        albedo = 0;
+        chances = {};
+
+        float presence = saturate(m.geometry_opacity);
+        float under_fuzz = presence;
+        if (HAS_RARE_LOBES && m.fuzz_weight > 0)
+        {
+            fuzz = Fuzz.around(facet_normal, m, wo);
+            fuzz.albedo *= presence;
+            under_fuzz *= 1 - fuzz_cover(m, saturate(dot(wo, facet_normal)));
+        }
+        float3 under_coat = under_fuzz, darkening = 1;
+        if (m.coat_weight > 0)
+        {
+            float reflectance;
+            float3 coat_normal = reflecting_normal(facing_normal(m.geometry_coat_normal, up), up, wo);
+            coat = Coat.around(coat_normal, tables, m, wo, reflectance);
+            coat.dim(under_fuzz);
+            under_coat *= coat_transmittance(m, coat.ggx.view_cosine(wo), reflectance);
+            darkening = coat_darkening(m, mixture, base.albedo + base.passed, reflectance);
+        }
+        base.dim(under_coat, darkening);
+        base.passed += 1 - presence;
+        albedo = base.albedo + coat.albedo + fuzz.albedo;
+        weigh_lobes();
+    }
+
+    // No light sample can add anything.
+    property bool is_delta
+    {
+        get
+        {
+            float rough = chance(Lobe.Diffuse) + chance(Lobe.Fuzz) + (base.walks ? 0 : chance(Lobe.Beneath));
+            rough += base.specular.ggx.is_smooth ? 0 : chance(Lobe.Specular);
+            return rough + (coat.ggx.is_smooth ? 0 : chance(Lobe.Coat)) == 0;
+        }
+    }
+
+    // Lights beyond the surface can add something.
+    property bool transmits
+    {
+        get
+        {
+            bool is_frosted = base.specular.transmits && !base.specular.ggx.is_smooth;
+            return is_frosted || (chance(Lobe.Beneath) > 0 && !base.walks);
+        }
+    }
+
+    property float coverage { get { return saturate(1 - mean_of(base.passed)); } }
+
+    BsdfValue evaluate(float3 wi)
+    {
+        BsdfValue value = {};
+        float height = dot(wi, up);
+        bool is_beyond = HAS_RARE_LOBES && height < 0;
+        if (is_beyond ? !transmits : height <= 0)
+            return value;
+        float cosine_pdf = max(dot(wi, base.diffuse.normal) * (is_beyond ? -INV_PI : INV_PI), 0);
+        if (chance(Lobe.Specular) > 0)
+        {
+            float4 lobe = base.specular.evaluate(wo, wi, is_beyond);
+            value.specular = lobe.rgb;
+            value.pdf = chance(Lobe.Specular) * lobe.w;
+        }
+        if (is_beyond)
+        {
+            value.diffuse = base.walks ? 0 : base.beneath * cosine_pdf;
+            value.pdf += base.walks ? 0 : chance(Lobe.Beneath) * cosine_pdf;
+            return value;
+        }
+        value.diffuse = base.diffuse.weight(wo, wi) * cosine_pdf;
+        value.pdf += chance(Lobe.Diffuse) * cosine_pdf;
+        if (chance(Lobe.Coat) > 0)
+        {
+            float2 lobe = coat.evaluate(wo, wi);
+            value.specular += lobe.x;
+            value.pdf += chance(Lobe.Coat) * lobe.y;
+        }
+        if (chance(Lobe.Fuzz) > 0)
+        {
+            float pdf = fuzz.pdf(wi);
+            value.specular += fuzz.albedo * pdf;
+            value.pdf += chance(Lobe.Fuzz) * pdf;
+        }
+        return value;
+    }
+
+    // Draws the path's next direction, and evaluates `towards_light`, which may be 0. The two are one call so
+    // that `evaluate` is compiled once. `u.xy` should be stratified together.
+    BsdfSample scatter(float3 u, float3 towards_light, out BsdfValue lit)
+    {
+        var sample = propose(u);
+        bool is_delta_sample = (sample.flags & SAMPLE_DELTA) != 0;
+        float3 wi = towards_light;
+        BsdfValue value = {};
+        lit = {};
+        [loop]
+        for (int turn = 0; turn < 2; turn++)
+        {
+            lit = value;
+            value = evaluate(wi);
+            wi = is_delta_sample ? 0 : sample.direction;
+        }
+        if (value.pdf > 1e-20)
+        {
+            float3 total = value.diffuse + value.specular;
+            sample.weight = total / value.pdf;
+            sample.diffuse_share = value.diffuse / max(total, 1e-30);
+            sample.pdf = value.pdf;
+        }
+        return sample;
+    }
+
+    // The rest serves the methods above.
+
+    float chance(Lobe lobe)
+    {
+        return HAS_RARE_LOBES || (lobe != Lobe.Fuzz && lobe != Lobe.Beneath) ? chances[int(lobe)] : 0;
+    }
+
+    [mutating]
+    void weigh_lobes()
+    {
+        chances = { mean_of(base.diffuse.albedo), mean_of(base.specular.albedo), coat.albedo,
+                    mean_of(fuzz.albedo),         mean_of(base.beneath),         mean_of(base.passed) };
+        float total = 1e-30;
+        [ForceUnroll]
+        for (int i = 0; i < LOBE_COUNT; i++)
+            total += chances[i];
+        [ForceUnroll]
+        for (int i = 0; i < LOBE_COUNT; i++)
+            chances[i] /= total;
+    }
+
+    // Stretches the lobe's part of `u` back over the unit interval, so that its samples stay stratified.
+    Lobe choose(inout float u, out float its_chance)
+    {
+        var lobe = Lobe.Diffuse;
+        float start = 0, end = 0;
+        its_chance = 0;
+        [ForceUnroll]
+        for (int i = 0; i < LOBE_COUNT; i++)
+        {
+            if (chance(Lobe(i)) > 1e-12 && u >= end)
+            {
+                lobe = Lobe(i);
+                start = end;
+                its_chance = chance(Lobe(i));
+            }
+            end += chance(Lobe(i));
+        }
+        u = clamp((u - start) / max(its_chance, 1e-12), 0, ONE_BELOW);
+        return lobe;
+    }
+
+    // A delta sample comes back whole, any other without weight or density, and a failed one without direction.
+    BsdfSample propose(float3 u)
+    {
+        float its_chance;
+        let lobe = choose(u.x, its_chance);
+        BsdfSample sample = {};
+        if (its_chance == 0)
+            return sample;
+        if (lobe == Lobe.Passed)
+        {
+            sample.direction = -wo;
+            sample.weight = base.passed;
+            sample.flags = SAMPLE_DELTA | SAMPLE_PASSED;
+        }
+        else if (lobe == Lobe.Specular || lobe == Lobe.Coat)
+            sample = propose_off_facet(lobe == Lobe.Coat, u);
+        else
+            sample = propose_by_cosine(lobe, u.xy);
+        sample.weight /= its_chance;
+        return sample;
+    }
+
+    BsdfSample propose_by_cosine(Lobe lobe, float2 u)
+    {
+        BsdfSample sample = {};
+        bool is_fuzz = HAS_RARE_LOBES && lobe == Lobe.Fuzz, is_beneath = HAS_RARE_LOBES && lobe == Lobe.Beneath;
+        sample.roughness = 1;
+        sample.direction = Frame.around(is_fuzz ? fuzz.normal : base.diffuse.normal).to_world(sample_cosine_hemisphere(u));
+        if (is_fuzz)
+            sample.direction = fuzz.warp(sample.direction);
+        if (is_beneath && base.walks)
+        {
+            sample.weight = base.beneath;
+            sample.diffuse_share = 1;
+            sample.flags = SAMPLE_DELTA | SAMPLE_SUBSURFACE;
+        }
+        sample.direction *= is_beneath ? -1 : 1;
+        keep_on_side(sample, is_beneath);
+        return sample;
+    }
+
+    BsdfSample propose_off_facet(bool is_coat, float3 u)
+    {
+        let ggx = is_coat ? coat.ggx : base.specular.ggx;
+        bool may_transmit = !is_coat && base.specular.transmits;
+        float3 facet = ggx.is_smooth ? ggx.normal : ggx.sample(wo, u.xy, !may_transmit);
+        BsdfSample sample = {};
+        sample.direction = reflected(wo, facet);
+        sample.roughness = ggx.roughness;
+        sample.flags = ggx.is_smooth ? SAMPLE_DELTA : 0;
+        bool is_beyond = false;
+        if (ggx.is_smooth || may_transmit)
+        {
+            float cosine = clamp(dot(wo, facet), LEAST_COSINE, 1), through = 0;
+            float3 reflectance, transmittance = 0;
+            if (is_coat)
+                reflectance = coat.reflectance(cosine);
+            else
+                through = base.specular.split(cosine, reflectance, transmittance);
+            is_beyond = HAS_RARE_LOBES && u.z < through;
+            if (ggx.is_smooth)
+                sample.weight = is_beyond ? transmittance / through : reflectance / max(1 - through, 1e-12);
+        }
+        if (is_beyond)
+        {
+            sample.direction = base.specular.transmitted(wo, facet);
+            sample.eta = base.specular.glass_eta;
+            sample.flags |= SAMPLE_REFRACTED;
+        }
+        if (!ggx.is_smooth && (dot(sample.direction, ggx.normal) < 0) != is_beyond)
+            sample.direction = 0;
+        keep_on_side(sample, is_beyond);
+        return sample;
+    }
+
+    // A shading normal can send a sample to the wrong side of the real surface. A delta is mirrored back, which
+    // keeps its light; any other is dropped, since its density would no longer hold.
+    void keep_on_side(inout BsdfSample sample, bool is_beyond)
+    {
+        if ((dot(sample.direction, up) < 0) != is_beyond)
+            sample.direction = (sample.flags & SAMPLE_DELTA) != 0 ? mirrored(sample.direction, up) : 0;
+    }
+}
