@@ -1,11 +1,11 @@
-"""Materials: OpenPBR parameters, each a constant, a primvar or a texture."""
+"""Materials: OpenPBR parameters, each a constant or a read of a primvar, a texture or a node graph."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
+from functools import cached_property
 from typing import TypeAlias
 
-from skinny_core.scene.images import Image
+from skinny_core.scene.images import Image, Tiles, Wrap
 
 Constant: TypeAlias = tuple[float, ...]
 
@@ -61,59 +61,140 @@ PARAMETERS: Mapping[str, Constant] = {
 """Every surface parameter with its default."""
 
 
-class Wrap(IntEnum):
-    BLACK = 0
-    CLAMP = 1
-    REPEAT = 2
-    MIRROR = 3
+DIRECTIONS = ("geometry_normal", "geometry_coat_normal", "geometry_tangent")
+
+Rows: TypeAlias = tuple[Constant, ...]
+"""An affine map of four numbers: for each component of the result, four weights and an offset."""
+
+IDENTITY: Rows = tuple(tuple(float(row == column) for column in range(5)) for row in range(4))
 
 
 @dataclass(frozen=True)
-class PrimvarRead:
+class PrimvarSource:
+    """One component spreads to the first three; the rest default to (0, 0, 0, 1)."""
+
     name: str
-    fallback: Constant
+    fallback: Constant = (0.0, 0.0, 0.0, 1.0)
 
 
 @dataclass(frozen=True)
-class TextureRead:
-    """`(texel * scale + bias)[channels]` at the transformed coordinates; (0, 0) is the lower left."""
+class TextureSource:
+    """Linear RGBA. The coordinates (0, 0) are the lower left."""
 
-    image: Image
-    coordinates: PrimvarRead
-    channels: tuple[int, ...]
-    transform: Constant = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
-    """The two rows of an affine map of the coordinates."""
+    image: Image | Tiles
+    coordinates: "Read"
     wrap: tuple[Wrap, Wrap] = (Wrap.REPEAT, Wrap.REPEAT)
-    scale: Constant = (1.0, 1.0, 1.0, 1.0)
-    bias: Constant = (0.0, 0.0, 0.0, 0.0)
+    outside: Constant = (0.0, 0.0, 0.0, 0.0)
+    """The value past a `Wrap.BLACK` edge, and where a tile is missing."""
+    nearest: bool = False
 
 
-Input: TypeAlias = Constant | PrimvarRead | TextureRead
+@dataclass(frozen=True, eq=False)
+class NodeSource:
+    """A MaterialX node that is not affine in one source, and so has to be compiled."""
+
+    definition: str
+    """The name of a nodedef in MaterialX's standard library, or of a function in materials/graph.slang."""
+    output: str
+    inputs: Mapping[str, "Input"]
+    typical: Constant = (0.5, 0.5, 0.5, 1.0)
+
+
+Source: TypeAlias = PrimvarSource | TextureSource | NodeSource
+
+
+@dataclass(frozen=True)
+class Read:
+    """A value that varies over a surface. The rows hold swizzles, scale and bias, and UV transforms alike."""
+
+    source: Source
+    rows: Rows
+
+    def given(self, values: Constant) -> Constant:
+        """The result where the source has these four values."""
+        return tuple(sum(w * v for w, v in zip(row, (*values, 1.0), strict=True)) for row in self.rows)
+
+
+Input: TypeAlias = Constant | Read
+
+DEFAULT_UVS = Read(PrimvarSource("st"), IDENTITY[:2])
+
+
+def typical(value: Input) -> Constant:
+    """One value to stand for the whole surface."""
+    if isinstance(value, tuple):
+        return value
+    source = value.source
+    if isinstance(source, TextureSource):
+        return value.given(source.image.mean)
+    return value.given(source.fallback if isinstance(source, PrimvarSource) else source.typical)
+
+
+def sources_of(values: Iterable[Input]) -> list[Source]:
+    """All that the values depend on, each once and after what it depends on itself."""
+    found: dict[Source, None] = {}
+
+    def visit(value: Input) -> None:
+        if isinstance(value, tuple) or value.source in found:
+            return
+        if isinstance(value.source, TextureSource):
+            visit(value.source.coordinates)
+        elif isinstance(value.source, NodeSource):
+            for upstream in value.source.inputs.values():
+                visit(upstream)
+        found[value.source] = None
+
+    for value in values:
+        visit(value)
+    return list(found)
 
 
 @dataclass(frozen=True)
 class Material:
     inputs: Mapping[str, Input] = field(default_factory=dict)
-    """By the names in `PARAMETERS`, whose defaults fill the rest."""
+    """By the names in `PARAMETERS`, whose defaults fill the rest, and with as many components as those."""
 
     def input(self, name: str) -> Input:
         return self.inputs.get(name, PARAMETERS[name])
 
-    @property
-    def primvar_names(self) -> frozenset[str]:
-        reads = (i.coordinates if isinstance(i, TextureRead) else i for i in self.inputs.values())
-        return frozenset(read.name for read in reads if isinstance(read, PrimvarRead))
+    def typical(self, name: str) -> Constant:
+        return typical(self.input(name))
+
+    def may_be_positive(self, name: str) -> bool:
+        value = self.input(name)
+        return isinstance(value, Read) or max(value) > 0
 
     @property
     def emits(self) -> bool:
-        factors = (self.input("emission_luminance"), self.input("emission_color"))
-        return all(not isinstance(factor, tuple) or max(factor) > 0 for factor in factors)
+        return self.may_be_positive("emission_luminance") and self.may_be_positive("emission_color")
+
+    @cached_property
+    def tangent_uvs(self) -> Read | None:
+        """The coordinates along which the axes of tangent space run; None when nothing depends on them."""
+        directions = [self.input(name) for name in DIRECTIONS if self.input(name) != PARAMETERS[name]]
+        for source in sources_of(directions):
+            if isinstance(source, TextureSource) and isinstance(source.coordinates.source, PrimvarSource):
+                return source.coordinates
+        anisotropic = any(self.may_be_positive(f"{lobe}_roughness_anisotropy") for lobe in ("specular", "coat"))
+        return DEFAULT_UVS if directions or anisotropic else None
+
+    @cached_property
+    def primvar_names(self) -> frozenset[str]:
+        return self.uv_names | {s.name for s in sources_of(self.inputs.values()) if isinstance(s, PrimvarSource)}
+
+    @cached_property
+    def uv_names(self) -> frozenset[str]:
+        """The primvars that serve as texture coordinates."""
+        sources = sources_of([*self.inputs.values(), self.tangent_uvs or ()])
+        coordinates = sources_of(source.coordinates for source in sources if isinstance(source, TextureSource))
+        names = {source.name for source in coordinates if isinstance(source, PrimvarSource)}
+        return frozenset(names | {"st"} if DEFAULT_UVS.source in sources else names)
 
 
 DISPLAY_MATERIAL = Material(
     {
-        "base_color": PrimvarRead("displayColor", (0.5, 0.5, 0.5)),
-        "geometry_opacity": PrimvarRead("displayOpacity", (1.0,)),
+        "base_color": Read(PrimvarSource("displayColor", (0.5, 0.5, 0.5, 1.0)), IDENTITY[:3]),
+        "geometry_opacity": Read(PrimvarSource("displayOpacity", (1.0, 1.0, 1.0, 1.0)), IDENTITY[:1]),
         "specular_roughness": (0.5,),
     }
 )

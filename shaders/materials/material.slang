@@ -1,0 +1,110 @@
+// From a material and a place on a surface to OpenPBR parameters: the device's side of scene/materials.py.
+//
+// A material is its constants, and programs that overwrite the parameters that vary. Each question that a
+// ray can ask has a program of its own, which reads only what the answer needs.
+import bsdf.openpbr;
+import core.dispatch;
+import core.math;
+import geometry.surface;
+import materials.binding;
+import materials.lookup;
+__exported import bsdf.parameters;
+
+// Lookups, each followed in memory by its bindings.
+struct Program
+{
+    Lookup* lookups;
+    uint lookup_count;
+    uint graph; // The number of the graph kernel whose outputs it reads, from 1.
+}
+
+struct Material
+{
+    Program surface, cut_out, transmittance, emission;
+    OpenPbr constants;
+    float padding;
+    void* graph_inputs;
+}
+
+// Every texture that a material reads is sampled by this one loop. `computed` holds its graph's outputs.
+OpenPbr run(Material* material, Program program, Spot spot, Patch patch, float4* computed, inout Tangents tangents)
+{
+    OpenPbr m = load_wide(&material.constants);
+    Interpolated primvar = {};
+    var lookup = program.lookups;
+    [loop]
+    for (uint i = 0; i < program.lookup_count; i++)
+    {
+        let header = load_wide(&lookup.header);
+        if ((header.flags & (SAME_PRIMVAR | COMPUTED)) == 0)
+            primvar = interpolate(spot, header.name, &lookup.fallback);
+        float4 value = primvar.value;
+        if ((header.flags & COMPUTED) != 0)
+            value = computed != nullptr ? load_wide(computed + header.name) : load_wide(&lookup.fallback);
+        else if (header.texture != nullptr || (header.flags & GIVES_TANGENTS) != 0)
+        {
+            let coordinates = Coordinates(lookup, primvar, patch);
+            if ((header.flags & GIVES_TANGENTS) != 0)
+                tangents = coordinates.tangents;
+            if (HAS_TEXTURES && header.texture != nullptr)
+                value = sample_lookup(lookup, header, coordinates.uv, coordinates.footprint);
+        }
+        let bindings = (Binding*)(lookup + 1);
+        [loop]
+        for (uint j = 0; j < header.binding_count; j++)
+            apply(bindings + j, value, m);
+        lookup = (Lookup*)(bindings + header.binding_count);
+    }
+    if (m.opacity_threshold > 0)
+        m.geometry_opacity = m.geometry_opacity >= m.opacity_threshold ? 1 : 0;
+    return m;
+}
+
+OpenPbr run_finest(Material* material, Program* program, Spot spot)
+{
+    Tangents unused = {};
+    return run(material, load_wide(program), spot, {}, nullptr, unused);
+}
+
+// A normal from tangent space, of unit length and on the outside.
+float3 world_normal(Frame frame, float3 normal, float3 geometric)
+{
+    float3 world = normalize_or(frame.to_world(normal), frame.z);
+    float height = dot(world, geometric);
+    return height < 1e-3 ? normalize_or(world + (1e-3 - height) * geometric, geometric) : world;
+}
+
+// For a hit that `is_cut_out` has let stand, so a mask is not read again. Emission is `material_emission`'s.
+// `footprint` is the world width of the ray cone, and `computed` is what the material's graph left for the hit.
+OpenPbr evaluate_material(Material* materials, SurfacePoint point, float footprint, float3 wo,
+                          float4* computed = nullptr)
+{
+    let material = materials + point.spot.material();
+    Tangents tangents = { point.spot.shape.is_round ? point.edge1 : 0, float3(0) };
+    Patch patch = { point.edge1, point.edge2, footprint };
+    var m = run(material, load_wide(&material.surface), point.spot, patch, computed, tangents);
+    let frame = tangents.frame(point.shading_normal);
+    m.geometry_normal = world_normal(frame, m.geometry_normal, point.normal);
+    m.geometry_coat_normal = world_normal(frame, m.geometry_coat_normal, point.normal);
+    m.geometry_tangent = normalize_or(frame.to_world(m.geometry_tangent), frame.x);
+    return m;
+}
+
+bool is_cut_out(Material* materials, Spot spot)
+{
+    let material = materials + spot.material();
+    return run_finest(material, &material.cut_out, spot).geometry_opacity <= 0;
+}
+
+float3 material_transmittance(Material* materials, Spot spot, float cos_theta, bool through_glass)
+{
+    let material = materials + spot.material();
+    return shadow_transmittance(run_finest(material, &material.transmittance, spot), cos_theta, through_glass);
+}
+
+// For hits and light samples alike, so that the two agree.
+float3 material_emission(Material* materials, Spot spot, float cos_theta)
+{
+    let material = materials + spot.material();
+    return emitted(run_finest(material, &material.emission, spot), cos_theta);
+}

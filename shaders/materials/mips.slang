@@ -1,0 +1,74 @@
+// Builds one level of a texture from the one above it, averaging in linear light.
+import core.dispatch;
+import materials.texture;
+
+float3 srgb_from_linear(float3 c)
+{
+    return select(c <= 0.0031308, c * 12.92, 1.055 * pow(c, 1 / 2.4) - 0.055);
+}
+
+uint4 encode(Texture texture, float4 value)
+{
+    if (texture.is_srgb)
+        value.xyz = select(bool3(true, texture.channels > 2, true), srgb_from_linear(value.xyz), value.xyz);
+    value = select(uint4(0, 1, 2, 3) < texture.channels, value, 0);
+    if (texture.component == Component.Float)
+        return asuint(value);
+    if (texture.component == Component.Unorm8)
+    {
+        uint4 bytes = uint4(saturate(value) * 0xFF + 0.5) << uint4(0, 8, 16, 24);
+        return bytes.x | bytes.y | bytes.z | bytes.w;
+    }
+    uint4 shorts = texture.component == Component.Half ? f32tof16(value) : uint4(saturate(value) * 0xFFFF + 0.5);
+    return (shorts.xz | shorts.yw << 16).xyxy;
+}
+
+// The share of texel `at` of the finer level in a texel of this one. Under an odd size, three contribute.
+float2 shares(uint2 texel, uint2 size, uint2 finer_size, uint2 at)
+{
+    float2 spill = float2(finer_size & 1) / size;
+    float2 start = texel * spill;
+    float2 overlap = min(float2(at + 1), start + 2 + spill) - max(float2(at), start);
+    return max(overlap, 0) / (2 + spill);
+}
+
+[shader("compute")]
+[numthreads(128, 1, 1)]
+void build_level(uint3 id: SV_DispatchThreadID, uniform Texture* address, uniform uint level)
+{
+    let texture = load_wide(address);
+    uint2 size = texture.size(level);
+    uint2 finer_size = texture.size(level - 1);
+    uint index = thread_index(id);
+    if (index >= size.x * size.y)
+        return;
+    uint2 texel = uint2(index % size.x, index / size.x);
+    uint2 span = 2 + (finer_size & 1);
+    float4 mean = 0;
+    [loop]
+    for (uint i = 0; i < span.x * span.y; i++)
+    {
+        uint2 at = uint2(i % span.x, i / span.x);
+        uint finer = texture.start(level - 1) + (2 * texel.y + at.y) * finer_size.x + 2 * texel.x + at.x;
+        float2 share = shares(texel, size, finer_size, at);
+        mean += share.x * share.y * texture.decode(texture.load(address, finer), finer);
+    }
+
+    uint4 bits = encode(texture, mean);
+    uint target = texture.start(level) + index;
+    let words = texture.word_of(address, target);
+    if (texture.log2_texel_size < 2)
+    {
+        // Other threads write the rest of this word.
+        uint first_bit = texture.first_bit_of(target);
+        uint mask = (1u << (8 << texture.log2_texel_size)) - 1;
+        InterlockedAnd(words[0], ~(mask << first_bit));
+        InterlockedOr(words[0], (bits.x & mask) << first_bit);
+        return;
+    }
+    words[0] = bits.x;
+    if (texture.log2_texel_size > 2)
+        words[1] = bits.y;
+    if (texture.log2_texel_size > 3)
+        ((uint2*)words)[1] = bits.zw;
+}

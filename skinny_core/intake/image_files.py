@@ -1,0 +1,127 @@
+"""Opens and decodes one image file with OpenImageIO."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pxr import Ar
+
+from skinny_core.scene.images import Image, Wrap
+
+MOST_TEXELS = 1 << 29
+LONGEST_SIDE = 1 << 16
+
+_KEPT_TYPES = {"uint8": np.uint8, "uint16": np.uint16, "half": np.float16}
+_WRAPS = {"black": Wrap.BLACK, "clamp": Wrap.CLAMP, "periodic": Wrap.REPEAT, "mirror": Wrap.MIRROR}
+
+
+class UnreadableImage(Exception):
+    """The message names the file and the cause."""
+
+
+@dataclass(frozen=True)
+class ImageFile:
+    """A file whose header has been read and found acceptable."""
+
+    name: str
+    """The resolved asset path."""
+    local_path: str
+    spec: Any
+
+    @property
+    def dtype(self) -> np.dtype:
+        return np.dtype(_KEPT_TYPES.get(str(self.spec.format), np.float32))
+
+    @property
+    def channels(self) -> int:
+        count = int(self.spec.nchannels)
+        return count if count <= 4 else 4 if self.spec.alpha_channel == 3 else 3
+
+    def size_within(self, longest_side: int) -> tuple[int, int]:
+        """The width and height once it has been halved until it fits."""
+        width, height = self.spec.width, self.spec.height
+        while max(width, height) > longest_side:
+            width, height = max(width // 2, 1), max(height // 2, 1)
+        return width, height
+
+
+def open_image(name: str, scratch: str) -> ImageFile:
+    """An asset that is not a plain file, such as one in a usdz, is copied into the folder `scratch`."""
+    local_path = name if Path(name).is_file() else _extract(name, scratch)
+    reader = _reader(name, local_path)
+    spec = reader.spec()
+    reader.close()
+    if spec.deep or spec.depth > 1:
+        raise UnreadableImage(f"{name} is a deep or three-dimensional image")
+    if spec.width * spec.height > MOST_TEXELS or max(spec.width, spec.height) > LONGEST_SIDE:
+        raise UnreadableImage(
+            f"{name} is {spec.width}x{spec.height}: the limit is {LONGEST_SIDE} a side and {MOST_TEXELS:,} texels"
+        )
+    return ImageFile(name, local_path, spec)
+
+
+def decode_image(file: ImageFile, key: str, longest_side: int) -> Image:
+    """The image as the colour space `auto` has it."""
+    reader = _reader(file.name, file.local_path)
+    stored = str(file.spec.format)
+    pixels = reader.read_image(0, 0, 0, file.channels, stored if stored in _KEPT_TYPES else "float")
+    if pixels is None:
+        raise UnreadableImage(f"{file.name} cannot be decoded: {_first_line(reader.geterror())}")
+    if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
+        brightest = np.finfo(np.float16).max
+        np.nan_to_num(pixels, copy=False, posinf=brightest, neginf=-brightest)
+    note = ""
+    width, height = file.size_within(longest_side)
+    if (height, width) != pixels.shape[:2]:
+        pixels = _shrink(pixels, width, height)
+        note = f"{file.name} was reduced to {width}x{height} to fit the setting texture_memory"
+    across, _, up = file.spec.get_string_attribute("wrapmodes").partition(",")
+    return Image(key, pixels, _is_srgb(file), (_WRAPS.get(across), _WRAPS.get(up or across)), note)
+
+
+def _extract(name: str, scratch: str) -> str:
+    # What exists but is no file may be a pipe, which would block.
+    asset = None if Path(name).exists() else Ar.GetResolver().OpenAsset(Ar.ResolvedPath(name))
+    if not asset:
+        raise UnreadableImage(f"{name} cannot be opened")
+    suffix = Path(Ar.SplitPackageRelativePathInner(name)[1] or name).suffix
+    with asset, tempfile.NamedTemporaryFile(dir=scratch, suffix=suffix, delete=False) as copy:
+        copy.write(asset.Read(asset.GetSize(), 0) if asset.GetSize() else b"")
+    return copy.name
+
+
+def _reader(name: str, local_path: str) -> Any:
+    import OpenImageIO as oiio
+
+    config = oiio.ImageSpec()
+    config.attribute("oiio:UnassociatedAlpha", 1)
+    reader = oiio.ImageInput.open(local_path, config)
+    if not reader:
+        raise UnreadableImage(f"{name} cannot be decoded: {_first_line(oiio.geterror().replace(local_path, name))}")
+    return reader
+
+
+def _first_line(error: str) -> str:
+    return error.strip().partition("\n")[0]
+
+
+def _shrink(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+    import OpenImageIO as oiio
+
+    region = oiio.ROI(0, width, 0, height, 0, 1, 0, pixels.shape[2])
+    smaller = oiio.ImageBufAlgo.resize(oiio.ImageBuf(pixels), "box", roi=region)
+    return np.asarray(smaller.get_pixels(smaller.spec().format))
+
+
+def _is_srgb(file: ImageFile) -> bool:
+    """UsdUVTexture's `auto`: the file's metadata if it has any, or else by its depth and channels."""
+    space = file.spec.get_string_attribute("oiio:ColorSpace").lower()
+    profile = file.spec.get_string_attribute("ICCProfile:profile_description").lower()
+    if file.dtype.kind == "f" or space.startswith(("lin", "raw", "data")) or "linear" in profile:
+        return False
+    # OpenImageIO calls a file that says nothing sRGB, so only another name is evidence.
+    if space and not space.startswith("srgb"):
+        return True
+    return file.channels >= 3 and (file.dtype == np.uint8 or "srgb" in profile)

@@ -1,0 +1,155 @@
+"""Finds, decodes and shares the images that materials and lights name."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias, TypeVar
+from weakref import WeakValueDictionary
+
+import numpy as np
+from pxr import Ar, Sdf
+
+from skinny_core.intake.color_spaces import LINEAR_NAMES, SRGB_NAMES, UnknownColorSpace, to_working_space
+from skinny_core.intake.image_files import LONGEST_SIDE, ImageFile, UnreadableImage, decode_image, open_image
+from skinny_core.scene.images import Image, Tiles
+from skinny_core.scene.settings import Settings
+
+__all__ = ["ImageLibrary", "ImageRequest", "UnreadableImage", "is_udim"]
+
+ImageRequest: TypeAlias = Sdf.AssetPath
+_Result = TypeVar("_Result")
+
+_UDIM = "<UDIM>"
+_TILE_COUNT = 100  # 1001 to 1100, as in UsdUVTexture.
+_SHORTEST_REDUCED_SIDE = 64
+_ROWS_CONVERTED_AT_ONCE = 256
+
+
+class _Version(NamedTuple):
+    path: str
+    stamp: float | None
+
+
+def is_udim(asset: Sdf.AssetPath) -> bool:
+    return _UDIM in asset.path
+
+
+class ImageLibrary:
+    """An image lives as long as something uses it, and is read again once its file has changed."""
+
+    def __init__(self, texture_memory: int = Settings.texture_memory) -> None:
+        self.texture_memory = texture_memory
+        """In MiB. Images that would exceed it are reduced as they are read."""
+        self._images: WeakValueDictionary[tuple[_Version, str], Image] = WeakValueDictionary()
+        self._prefetched: dict[_Version, Image] = {}
+        self._failures: dict[_Version, str] = {}
+
+    def prefetch(self, requests: Iterable[ImageRequest]) -> None:
+        """Decodes these in parallel for the loads that follow, and lets go of what the last call decoded."""
+        self._prefetched = {}
+        paths = (path for asset in dict.fromkeys(requests) for path in _resolve(asset).values())
+        known = {version for version, _ in self._images} | self._failures.keys()
+        self._decode([version for version in map(_version, dict.fromkeys(paths)) if version not in known])
+
+    def load(self, asset: Sdf.AssetPath, color_space: str = "auto") -> Image:
+        """`color_space` is auto, raw, sRGB or a name that OpenColorIO knows."""
+        return next(iter(self.load_tiles(asset, color_space).images.values()))
+
+    def load_tiles(self, asset: Sdf.AssetPath, color_space: str = "auto") -> Tiles:
+        """The tiles of a UDIM set. One that cannot be read is left out, and the first carries a note of it."""
+        images, faults = {}, []
+        for number, path in _resolve(asset).items():
+            try:
+                images[number] = self._load(_version(path), color_space)
+            except UnreadableImage as fault:
+                faults.append(str(fault))
+        if not images:
+            raise UnreadableImage(faults[0] if faults else f"the image {asset.path} was not found")
+        if faults:
+            first = min(images)
+            images[first] = replace(images[first], note=faults[0])
+        return Tiles(images)
+
+    def _load(self, version: _Version, color_space: str) -> Image:
+        if image := self._images.get((version, color_space)):
+            return image
+        if version not in self._prefetched and version not in self._failures:
+            self._decode([version])
+        if version in self._failures:
+            raise UnreadableImage(self._failures[version])
+        image = self._images[version, color_space] = _interpret(self._prefetched[version], color_space)
+        return image
+
+    def _decode(self, versions: Sequence[_Version]) -> None:
+        if not versions:
+            return
+        with tempfile.TemporaryDirectory(prefix="skinny-") as scratch:
+            files = self._each(versions, lambda version: open_image(version.path, scratch))
+            side = self._longest_affordable_side(list(files.values()))
+            self._prefetched |= self._each(files, lambda v: decode_image(files[v], f"{v.path}@{v.stamp}/{side}", side))
+
+    def _each(self, versions: Iterable[_Version], job: Callable[[_Version], _Result]) -> dict[_Version, _Result]:
+        """Does a job for each in parallel, and notes those for which it fails."""
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            futures = {version: pool.submit(job, version) for version in versions}
+        results = {}
+        for version, future in futures.items():
+            try:
+                results[version] = future.result()
+            except UnreadableImage as fault:
+                self._failures[version] = str(fault)
+            except OSError as error:
+                self._failures[version] = f"{version.path} cannot be read: {error.strerror}"
+        return results
+
+    def _longest_affordable_side(self, files: Sequence[ImageFile]) -> int:
+        """Halves the largest images first, until all fit beside those already in use."""
+        in_use = {id(i.pixels): i.pixels for i in (*self._images.values(), *self._prefetched.values())}
+        spare = (self.texture_memory << 20) - sum(_device_bytes(*p.shape, p.dtype) for p in in_use.values())
+        side = LONGEST_SIDE
+        while side > _SHORTEST_REDUCED_SIDE:
+            if sum(_device_bytes(*file.size_within(side), file.channels, file.dtype) for file in files) <= spare:
+                break
+            side //= 2
+        return side
+
+
+def _device_bytes(width: int, height: int, channels: int, dtype: np.dtype) -> int:
+    """Three channels take the room of four, and the mips add a third."""
+    return width * height * (4 if channels == 3 else channels) * dtype.itemsize * 4 // 3
+
+
+def _resolve(asset: Sdf.AssetPath) -> dict[int, str]:
+    """The resolved path of each tile that exists. A single file is tile 0."""
+    if not is_udim(asset):
+        return {0: asset.resolvedPath} if asset.resolvedPath else {}
+    pattern = asset.resolvedPath or asset.path
+    paths = (Ar.GetResolver().Resolve(pattern.replace(_UDIM, str(1001 + number))) for number in range(_TILE_COUNT))
+    return {number: str(path) for number, path in enumerate(paths) if path}
+
+
+def _version(path: str) -> _Version:
+    stamp = Ar.GetResolver().GetModificationTimestamp(path, Ar.ResolvedPath(path))
+    return _Version(path, stamp.GetTime() if stamp.IsValid() else None)
+
+
+def _interpret(image: Image, color_space: str) -> Image:
+    name = color_space.lower()
+    if name in ("auto", "", "unknown") or name in LINEAR_NAMES or name in SRGB_NAMES:
+        srgb = name in SRGB_NAMES or (image.srgb and name not in LINEAR_NAMES)
+        return replace(image, key=f"{image.key}:{'sRGB' if srgb else 'raw'}", srgb=srgb)
+    encoded = replace(image, srgb=False)
+    height, width, channels = image.pixels.shape
+    kept = {1: [0], 2: [0, 3], 3: [0, 1, 2], 4: [0, 1, 2, 3]}[channels]
+    pixels = np.empty((height, width, channels), np.float32 if image.pixels.itemsize > 2 else np.float16)
+    largest = np.finfo(pixels.dtype).max
+    try:
+        for top in range(0, height, _ROWS_CONVERTED_AT_ONCE):
+            rows = slice(top, top + _ROWS_CONVERTED_AT_ONCE)
+            converted = to_working_space(encoded.linear(image.pixels[rows]), color_space)
+            pixels[rows] = converted[..., kept].clip(-largest, largest)
+    except UnknownColorSpace as fault:
+        return replace(_interpret(image, "auto"), note=str(fault))
+    return replace(encoded, key=f"{image.key}:{color_space}", pixels=pixels)

@@ -1,0 +1,83 @@
+"""The node definitions of MaterialX's standard libraries, as plain values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from pxr import Sdf
+
+from skinny_core.intake.materials.affine import whole
+from skinny_core.intake.materials.network import INTERFACE, Value
+from skinny_core.intake.records import NetworkRecord, NodeRecord
+from skinny_core.scene.materials import DEFAULT_UVS, NodeSource, Read
+from skinny_core.scene.materialx import SIZES, standard_library
+
+GEOMETRY: Mapping[str, Read] = {
+    f"{letter}{space}": whole(NodeSource(f"{letter}{space}", "out", {}), 3)
+    for letter in "PNTBV"
+    for space in ("world", "object")
+}
+"""Position, normal, tangent, bitangent and view direction, by the names of MaterialX's geompropdefs."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    category: str
+    inputs: Mapping[str, str]
+    """The type of each, in order."""
+    outputs: Mapping[str, str]
+    defaults: Mapping[str, Value]
+    graph: NetworkRecord | None
+    """For a compound pattern node, what it is made of. The terminals are its outputs."""
+
+
+@cache
+def find_definition(name: str) -> Definition | None:
+    nodedef = standard_library().getNodeDef(name)
+    if nodedef is None:
+        return None
+    inputs = nodedef.getActiveInputs()
+    outputs = {output.getName(): output.getType() for output in nodedef.getActiveOutputs()}
+    defaults = {port.getName(): value for port in inputs if (value := _value(port)) is not None}
+    implementation = nodedef.getImplementation("genslang")
+    compound = implementation and implementation.getCategory() == "nodegraph" and SIZES.keys() >= {*outputs.values()}
+    types = {port.getName(): port.getType() for port in inputs}
+    return Definition(
+        name, nodedef.getNodeString(), types, outputs, defaults, _graph(implementation) if compound else None
+    )
+
+
+def _value(port: Any) -> Value | None:
+    if geometry := port.getDefaultGeomPropString():
+        return GEOMETRY.get(geometry, DEFAULT_UVS)
+    if not port.hasValueString():
+        return None
+    text, kind = port.getValueString(), port.getType()
+    if kind == "boolean":
+        return (float(text == "true"),)
+    if kind in SIZES:
+        return tuple(map(float, text.split(","))) if text else None
+    return Sdf.AssetPath(text) if kind == "filename" else str(text)
+
+
+def _connection(port: Any) -> tuple[str, str] | None:
+    if port.getNodeName():
+        return port.getNodeName(), port.getOutputString() or "out"
+    return (INTERFACE, port.getAttribute("interfacename")) if port.hasAttribute("interfacename") else None
+
+
+def _graph(nodegraph: Any) -> NetworkRecord:
+    nodes = {}
+    for node in nodegraph.getNodes():
+        ports = node.getInputs()
+        nodedef = node.getNodeDef("", True)
+        nodes[node.getName()] = NodeRecord(
+            nodedef.getName() if nodedef else node.getCategory(),
+            {port.getName(): _value(port) for port in ports},
+            {port.getName(): link for port in ports if (link := _connection(port))},
+        )
+    return NetworkRecord(
+        nodes, {port.getName(): link for port in nodegraph.getOutputs() if (link := _connection(port))}
+    )

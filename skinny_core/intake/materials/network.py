@@ -1,0 +1,142 @@
+"""Walks a shading network from an output, evaluating each node once."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+from pxr import Sdf
+
+from skinny_core.intake.color_spaces import UnknownColorSpace, to_working_space
+from skinny_core.intake.images import ImageLibrary
+from skinny_core.intake.materials.affine import resize
+from skinny_core.intake.records import NodeRecord
+from skinny_core.scene.materials import Constant, Input, Read
+from skinny_core.scene.problems import Warn
+
+Value: TypeAlias = Input | str | Sdf.AssetPath
+
+INTERFACE = ""
+"""The node path by which a compound node's graph connects to that node's inputs."""
+
+DEEPEST_CHAIN = 100
+
+
+class BadNetwork(Exception):
+    """The message names the node and the fault."""
+
+
+@dataclass
+class Walk:
+    """What the nodes of one material share."""
+
+    evaluate: Callable[["Node", str], Value]
+    images: ImageLibrary
+    warn: Warn
+    depth: int = 0
+
+
+@dataclass
+class Network:
+    records: Mapping[str, NodeRecord]
+    walk: Walk
+    owner: "Node | None" = None
+    """The compound node that this network implements."""
+    _values: dict[tuple[str, str], Value | BadNetwork] = field(default_factory=dict)
+    _nodes: dict[str, "Node"] = field(default_factory=dict)
+
+    def node(self, path: str) -> "Node":
+        if path not in self.records:
+            raise BadNetwork(f"the shader {path} does not exist")
+        return self._nodes.setdefault(path, Node(self, path, self.records[path]))
+
+    def output(self, path: str, name: str) -> Value:
+        if (path, name) not in self._values:
+            if self.walk.depth >= DEEPEST_CHAIN:
+                raise BadNetwork(f"more than {DEEPEST_CHAIN} shaders are connected in a row")
+            # Whoever asks again before the answer is in has come round a cycle.
+            self._values[path, name] = BadNetwork(f"the shader {path} feeds itself")
+            self.walk.depth += 1
+            try:
+                self._values[path, name] = self.walk.evaluate(self.node(path), name)
+            except BadNetwork as fault:
+                self._values[path, name] = fault
+            self.walk.depth -= 1
+        value = self._values[path, name]
+        if isinstance(value, BadNetwork):
+            raise value
+        return value
+
+
+@dataclass
+class Node:
+    network: Network
+    path: str
+    record: NodeRecord
+    defaults: Mapping[str, Value] = field(default_factory=dict)
+    """Those of its MaterialX definition, which beat the ones that a caller gives."""
+    inside: Network | None = None
+
+    @property
+    def name(self) -> str:
+        """For messages: the path in the user's stage."""
+        return self.network.owner.name if self.network.owner else self.path
+
+    def has(self, name: str) -> bool:
+        return name in self.record.connections or self.record.parameters.get(name) is not None
+
+    def value(self, name: str) -> Value | None:
+        if connection := self.record.connections.get(name):
+            owner = self.network.owner
+            if owner and connection[0] == INTERFACE:
+                value = owner.value(connection[1])
+                return self.defaults.get(name) if value is None else value
+            return self.network.output(*connection)
+        return self.own_value(name)
+
+    def own_value(self, name: str) -> Value | None:
+        """The value that holds without the input's connection."""
+        authored = self.record.parameters.get(name)
+        if authored is None:
+            return self.defaults.get(name)
+        return authored if isinstance(authored, str | Sdf.AssetPath) else self._constant(name, authored)
+
+    def input(self, name: str, default: Constant) -> Input:
+        """With as many components as the default."""
+        value = self.value(name)
+        if not isinstance(value, tuple | Read | None):
+            raise BadNetwork(f"the input {name} of {self.name} is not a number")
+        return default if value is None else resize(value, len(default))
+
+    def constant(self, name: str, default: Constant) -> Constant:
+        value = self.input(name, default)
+        if isinstance(value, Read):
+            raise BadNetwork(f"the input {name} of {self.name} cannot vary over a surface")
+        return value
+
+    def text(self, name: str, default: str = "") -> str:
+        value = self.value(name)
+        if not isinstance(value, str | None):
+            raise BadNetwork(f"the input {name} of {self.name} is not text")
+        return value or default
+
+    def color_space(self, name: str) -> str:
+        """That of the attribute that the input's value comes from; empty when it has none."""
+        path, upstream = self.record.connections.get(name, (None, ""))
+        if path == INTERFACE and self.network.owner:
+            return self.network.owner.color_space(upstream)
+        return str(self.record.parameters.get(f"colorSpace:{name}") or "")
+
+    def _constant(self, name: str, authored: Any) -> Constant:
+        try:
+            numbers = np.array(authored, np.float64).ravel()
+        except (TypeError, ValueError):
+            raise BadNetwork(f"the input {name} of {self.name} is not a number") from None
+        if not 0 < len(numbers) <= 16 or not (np.abs(numbers) <= np.finfo(np.float32).max).all():
+            raise BadNetwork(f"the input {name} of {self.name} is not a finite number or vector")
+        if len(numbers) in (3, 4) and (space := self.color_space(name)):
+            try:
+                numbers[:3] = to_working_space(np.array([[*numbers[:3], 1]], np.float32), space)[0, :3]
+            except UnknownColorSpace as fault:
+                self.network.walk.warn(str(fault))
+        return tuple(numbers.tolist())

@@ -1,0 +1,62 @@
+"""UsdPreviewSurface as OpenPBR."""
+
+from skinny_core.intake.materials import repairs
+from skinny_core.intake.materials.affine import resize
+from skinny_core.intake.materials.network import BadNetwork, Node
+from skinny_core.scene.materials import Constant, Input, typical
+
+UNUSED_INPUTS = ("occlusion", "displacement")
+"""A path tracer finds its own occlusion, and displacement is not the surface's business."""
+
+
+def preview_surface(node: Node) -> dict[str, Input]:
+    def read(name: str, *default: float) -> Input:
+        return _forgiving(node, name, default)
+
+    ior = read("ior", 1.5)
+    normal = repairs.unexpanded_normal_map(read("normal", 0.0, 0.0, 1.0))
+    normal = repairs.absent_normal_map(normal, "normal" in node.record.connections)
+    inputs = {
+        "base_color": read("diffuseColor", 0.18, 0.18, 0.18),
+        "specular_roughness": read("roughness", 0.5),
+        "specular_ior": ior,
+        "emission_luminance": (1.0,),
+        "emission_color": read("emissiveColor", 0.0, 0.0, 0.0),
+        "coat_weight": read("clearcoat", 0.0),
+        "coat_roughness": read("clearcoatRoughness", 0.01),
+        "coat_ior": ior,
+        "coat_darkening": (0.0,),
+        "geometry_normal": normal,
+        "geometry_coat_normal": normal,
+    }
+    if typical(read("useSpecularWorkflow", 0.0))[0]:
+        inputs |= {"specular_f0_weight": (1.0,), "specular_f0": read("specularColor", 0.0, 0.0, 0.0)}
+    else:
+        inputs |= {"base_metalness": read("metallic", 0.0)} | reflectance_under_coat(inputs["coat_weight"], ior)
+
+    opacity, threshold = read("opacity", 1.0), typical(read("opacityThreshold", 0.0))
+    if threshold[0] > 0:
+        return inputs | {"geometry_opacity": opacity, "opacity_threshold": threshold}
+    # MaterialX spells the mode as a number.
+    presence = node.own_value("opacityMode") in ("presence", (1.0,))
+    return inputs | {"geometry_opacity" if presence else "base_opacity": opacity}
+
+
+def reflectance_under_coat(coat_weight: Input, ior: Input) -> dict[str, Input]:
+    """For models whose coat only adds a highlight: under OpenPBR's, a base of the same index would lose its own."""
+    if coat_weight == (0.0,) or not isinstance(ior, tuple) or ior[0] <= 1:
+        return {}
+    return {"specular_f0_weight": (1.0,), "specular_f0": (((ior[0] - 1) / (ior[0] + 1)) ** 2,) * 3}
+
+
+def _forgiving(node: Node, name: str, default: Constant) -> Input:
+    """There is no other surface to fall back on, so a bad input costs only itself."""
+    try:
+        return node.input(name, default)
+    except BadNetwork as fault:
+        node.network.walk.warn(str(fault))
+    try:
+        own = node.own_value(name)
+    except BadNetwork:
+        return default
+    return resize(own, len(default)) if isinstance(own, tuple) else default

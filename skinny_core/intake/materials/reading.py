@@ -1,0 +1,101 @@
+"""Chooses a material's surface, and sends each node to the function that knows it."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from pxr import Sdf
+
+from skinny_core.intake.images import ImageLibrary, ImageRequest
+from skinny_core.intake.materials import repairs, sources
+from skinny_core.intake.materials.definitions import Definition, find_definition
+from skinny_core.intake.materials.network import BadNetwork, Network, Node, Value, Walk
+from skinny_core.intake.materials.patterns import pattern
+from skinny_core.intake.materials.preview import UNUSED_INPUTS, preview_surface
+from skinny_core.intake.materials.surfaces import SURFACES
+from skinny_core.intake.records import NetworkRecord
+from skinny_core.scene.materials import DISPLAY_MATERIAL, PARAMETERS, Input, Material
+from skinny_core.scene.problems import BadPrim, Warn
+
+_USD_NODES: Mapping[str, Callable[[Node, str], Value]] = {
+    "UsdUVTexture": sources.uv_texture,
+    "UsdPrimvarReader": sources.primvar_reader,
+    "UsdTransform2d": sources.transform_2d,
+}
+# A weight, and the beginnings of the names of the parameters that mean nothing while it is 0.
+_LOBES = {
+    "transmission_weight": ("transmission_",),
+    "subsurface_weight": ("subsurface_",),
+    "coat_weight": ("coat_", "geometry_coat_normal"),
+    "fuzz_weight": ("fuzz_",),
+    "thin_film_weight": ("thin_film_",),
+    "emission_luminance": ("emission_",),
+}
+
+
+def read_material(network: NetworkRecord | None, images: ImageLibrary, warn: Warn) -> Material:
+    """The terminal `surface`, or `fallback` where that cannot be read. Raises BadPrim when neither can."""
+    paths = [network.terminals[name][0] for name in ("surface", "fallback") if network and name in network.terminals]
+    if network is None or not paths:
+        return DISPLAY_MATERIAL
+    nodes = repairs.raw_normal_maps(network.nodes)
+    faults: list[str] = []
+    for path in paths:
+        warnings: list[str] = []
+        try:
+            inputs = _surface(Network(nodes, Walk(_evaluate, images, warnings.append)).node(path))
+        except BadNetwork as fault:
+            faults.append(str(fault))
+            continue
+        for message in dict.fromkeys([f"{fault}, so the preview surface stands in" for fault in faults] + warnings):
+            warn(message)
+        return _without_idle_inputs(inputs)
+    raise BadPrim(faults[0])
+
+
+def image_requests(network: NetworkRecord | None) -> Iterator[ImageRequest]:
+    """The files that `read_material` is likely to load."""
+    if network is None:
+        return
+    pending = [network.terminals[name][0] for name in ("surface", "fallback") if name in network.terminals][:1]
+    seen = set(pending)
+    while pending:
+        if node := network.nodes.get(pending.pop()):
+            yield from (value for value in node.parameters.values() if isinstance(value, Sdf.AssetPath))
+            upstream = {path for name, (path, _) in node.connections.items() if name not in UNUSED_INPUTS} - seen
+            seen |= upstream
+            pending += sorted(upstream)
+
+
+def _define(node: Node) -> Definition | None:
+    """Gives a MaterialX node its defaults. USD's own nodes do not need MaterialX loaded."""
+    identifier = node.record.identifier
+    definition = find_definition(identifier) if identifier.startswith("ND_") else None
+    if definition:
+        node.defaults = definition.defaults
+    return definition
+
+
+def _surface(node: Node) -> dict[str, Input]:
+    definition = _define(node)
+    category = definition.category if definition else node.record.identifier
+    if category == "UsdPreviewSurface":
+        return preview_surface(node)
+    if definition and category in SURFACES:
+        return SURFACES[category](node)
+    raise BadNetwork(f"the surface shader {node.name} is of the unsupported kind {node.record.identifier!r}")
+
+
+def _evaluate(node: Node, output: str) -> Value:
+    definition = _define(node)
+    if read := _USD_NODES.get(node.record.identifier.removeprefix("ND_").partition("_")[0]):
+        return read(node, output)
+    if definition is None:
+        raise BadNetwork(f"the shader {node.name} is of the unknown kind {node.record.identifier!r}")
+    return pattern(node, definition, output)
+
+
+def _without_idle_inputs(inputs: Mapping[str, Input]) -> Material:
+    material = Material(inputs)
+    idle = [start for weight, starts in _LOBES.items() if not material.may_be_positive(weight) for start in starts]
+    if not any(material.may_be_positive(f"{lobe}_roughness_anisotropy") for lobe in ("specular", "coat")):
+        idle.append("geometry_tangent")
+    return Material({n: v for n, v in inputs.items() if v != PARAMETERS[n] and not n.startswith(tuple(idle))})

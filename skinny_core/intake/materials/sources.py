@@ -1,0 +1,103 @@
+"""The nodes that read textures and primvars, in USD's spelling and in MaterialX's."""
+
+from dataclasses import replace
+
+from pxr import Sdf
+
+from skinny_core.intake.images import UnreadableImage, is_udim
+from skinny_core.intake.materials import repairs
+from skinny_core.intake.materials.affine import fold, resize, select, size_of, turn, whole
+from skinny_core.intake.materials.network import BadNetwork, Node, Value
+from skinny_core.scene.images import Image, Tiles, Wrap
+from skinny_core.scene.materials import Constant, Input, PrimvarSource, Read, TextureSource
+
+_WRAPS = {
+    "black": Wrap.BLACK,
+    "constant": Wrap.BLACK,
+    "clamp": Wrap.CLAMP,
+    "repeat": Wrap.REPEAT,
+    "periodic": Wrap.REPEAT,
+    "mirror": Wrap.MIRROR,
+}
+_CHANNELS = {"r": (0,), "g": (1,), "b": (2,), "a": (3,), "rgb": (0, 1, 2)}
+_READER_SIZES = {"float": 1, "int": 1, "integer": 1, "boolean": 1, "float2": 2, "vector2": 2, "float4": 4, "vector4": 4}
+
+
+def uv_texture(node: Node, output: str) -> Input:
+    channels = _CHANNELS.get(output, (0, 1, 2, 3))
+    space = node.text("sourceColorSpace", "auto")
+    image = _load(node, (space.lower() == "auto" and node.color_space("file")) or space)
+    if image is None:
+        return select(node.input("fallback", (0.0, 0.0, 0.0, 1.0)), channels)
+    in_file = image.wrap if isinstance(image, Image) else (None, None)
+    wrap = _wrap(node.text("wrapS"), in_file[0]), _wrap(node.text("wrapT"), in_file[1])
+    coordinates = repairs.missing_uvs(node.input("st", (0.0, 0.0)))
+    texel: Input = whole(TextureSource(image, coordinates, wrap))
+    if output == "a" and isinstance(image, Image) and Wrap.BLACK not in wrap and image.is_opaque:
+        # This spares rays from looking for holes that are not there.
+        texel = (1.0,) * 4
+    scale, bias = node.constant("scale", (1.0,) * 4), node.constant("bias", (0.0,) * 4)
+    return select(fold(lambda value: value * scale + bias, texel), channels)
+
+
+def materialx_image(node: Node, is_color: bool, size: int) -> Input:
+    default = node.input("default", (0.0,) * size)
+    image = _load(node, (is_color and node.color_space("file")) or "raw")
+    if image is None:
+        return default
+    wrap = _wrap(node.text("uaddressmode"), Wrap.REPEAT), _wrap(node.text("vaddressmode"), Wrap.REPEAT)
+    coordinates = node.input("texcoord", (0.0, 0.0))
+    if isinstance(coordinates, tuple):
+        coordinates = Read(PrimvarSource(""), tuple((0.0, 0.0, 0.0, 0.0, number) for number in coordinates))
+    source = TextureSource(image, coordinates, wrap, nearest=node.text("filtertype") == "closest")
+    return whole(replace(source, outside=_four(default)) if isinstance(default, tuple) else source, size)
+
+
+def primvar_reader(node: Node, output: str) -> Value:
+    kind = node.record.identifier.rpartition("_")[2]
+    if kind in ("string", "filename"):
+        return node.value("fallback") or ""
+    if kind == "matrix":
+        raise BadNetwork(f"{node.name} reads a matrix, which no surface input takes")
+    fallback = node.constant("fallback", (0.0,) * _READER_SIZES.get(kind, 3))
+    return primvar(repairs.primvar_name(node.text("varname")), fallback)
+
+
+def primvar(name: str, fallback: Constant) -> Input:
+    return whole(PrimvarSource(name, _four(fallback)), size_of(fallback)) if name else fallback
+
+
+def transform_2d(node: Node, output: str) -> Input:
+    scale, rotation = node.constant("scale", (1.0, 1.0)), node.constant("rotation", (0.0,))
+    translation = node.constant("translation", (0.0, 0.0))
+    coordinates = repairs.missing_uvs(node.input("in", (0.0, 0.0)))
+    return fold(lambda uv, degrees: turn(uv * scale, degrees) + translation, coordinates, rotation)
+
+
+def _four(value: Constant) -> Constant:
+    resized = resize(value, 4)
+    assert isinstance(resized, tuple)
+    return resized
+
+
+def _wrap(token: str, in_file: Wrap | None) -> Wrap:
+    return _WRAPS.get(token.lower(), Wrap.BLACK if in_file is None else in_file)
+
+
+def _load(node: Node, color_space: str) -> Image | Tiles | None:
+    """None when there is no image, which is worth a warning only if a file was named."""
+    asset, walk = node.value("file"), node.network.walk
+    if not isinstance(asset, Sdf.AssetPath):
+        if asset:
+            walk.warn(f"the file of {node.name} is not an asset path")
+        return None
+    if not asset.path:
+        return None
+    try:
+        tiles = walk.images.load_tiles(asset, color_space)
+    except UnreadableImage as fault:
+        walk.warn(str(fault))
+        return None
+    if note := next((image.note for image in tiles.images.values() if image.note), ""):
+        walk.warn(note)
+    return tiles if is_udim(asset) else tiles.images[0]

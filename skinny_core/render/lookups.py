@@ -1,0 +1,82 @@
+"""Turns the reads of a material into the lookups and bindings of materials/lookup.slang."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.textures import DeviceTexture, Textures
+from skinny_core.scene.materials import IDENTITY, PARAMETERS, PrimvarSource, Read, Source, TextureSource, typical
+
+_SAME_PRIMVAR, _FINEST, _NEAREST, _GIVES_TANGENTS, _COMPUTED = (1 << bit for bit in range(4, 9))
+_PARAMETER_NUMBERS = {name: number for number, name in enumerate(PARAMETERS)}
+
+
+def primvar_of(source: Source) -> PrimvarSource | None:
+    """The primvar that one lookup of the source starts from; None when it takes a graph."""
+    inner = source.coordinates.source if isinstance(source, TextureSource) else source
+    return inner if isinstance(inner, PrimvarSource) else None
+
+
+@dataclass
+class LookupWriter:
+    """Packs lookups for one material, and holds the textures that they point to."""
+
+    gpu: Gpu
+    textures: Textures
+    primvar_name: Callable[[str], int]
+    held: list[DeviceTexture] = field(default_factory=list)
+
+    def program(
+        self, reads: Mapping[str, Read], finest: set[Source], tangent_uvs: Read | None, computed: Sequence[Source]
+    ) -> tuple[bytes, int]:
+        """The lookups that the reads share, each followed by its bindings, and their number."""
+        uses: dict[Source, list[str]] = {}
+        for name, read in reads.items():
+            uses.setdefault(read.source, []).append(name)
+        frame_source = None
+        if tangent_uvs:
+            textures = (s for s in uses if isinstance(s, TextureSource) and s.coordinates == tangent_uvs)
+            frame_source = next(textures, tangent_uvs.source)
+            uses.setdefault(frame_source, [])
+
+        packed, previous = bytearray(), None
+        for source in sorted(uses, key=lambda s: primvar.name if (primvar := primvar_of(s)) else ""):
+            primvar = primvar_of(source)
+            flags = len(uses[source]) << 16 | _FINEST * (source in finest) | _GIVES_TANGENTS * (source == frame_source)
+            if primvar is None:
+                lookup = self._computed(source, computed.index(source), flags)
+            else:
+                uvs = source.coordinates if isinstance(source, TextureSource) else tangent_uvs
+                lookup = self.lookup(source, flags | _SAME_PRIMVAR * (primvar == previous), uvs)
+                previous = primvar
+            packed += lookup.tobytes() + b"".join(self._binding(name, reads[name]) for name in uses[source])
+        return bytes(packed), len(uses)
+
+    def lookup(self, source: Source, flags: int = 0, uvs: Read | None = None) -> np.ndarray:
+        lookup = self.gpu.record("materials.lookup", "Lookup")
+        header = lookup["header"]
+        if primvar := primvar_of(source):
+            header["name"], lookup["fallback"] = self.primvar_name(primvar.name), primvar.fallback
+        if uvs:
+            lookup["weights"] = [row[:4] for row in uvs.rows]
+            lookup["offset"][:2] = [row[4] for row in uvs.rows]
+        if isinstance(source, TextureSource):
+            self.held.append(self.textures.get(source.image))
+            header["texture"], lookup["outside"] = self.held[-1].address, source.outside
+            flags |= source.wrap[0] | source.wrap[1] << 2 | _NEAREST * source.nearest
+        header["flags"] = flags
+        return lookup
+
+    def _computed(self, source: Source, output: int, flags: int) -> np.ndarray:
+        stand_in = typical(Read(source, IDENTITY))
+        return self.gpu.record(
+            "materials.lookup", "Lookup", {"header": (0, output, flags | _COMPUTED), "fallback": stand_in}
+        )
+
+    def _binding(self, name: str, read: Read) -> bytes:
+        rows = np.zeros((3, 5))
+        rows[: len(read.rows)] = read.rows
+        fields = {"weights": rows[:, :4], "offset": rows[:, 4], "parameter": _PARAMETER_NUMBERS[name]}
+        return self.gpu.record("materials.binding", "Binding", fields).tobytes()

@@ -1,0 +1,80 @@
+"""Images on the device, as materials/texture.slang reads them."""
+
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.gpu.memory import Block
+from skinny_core.scene.images import Image, Tiles
+
+_COMPONENTS = {np.dtype(dtype): number for number, dtype in enumerate((np.uint8, np.uint16, np.float16, np.float32))}
+_TILE = len(_COMPONENTS)
+_TILES_IN_A_ROW = 10
+_MOST_STAGED_BYTES = 512 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class DeviceTexture:
+    """Its memory is freed when this is dropped."""
+
+    block: Block
+    tiles: tuple["DeviceTexture", ...] = ()
+
+    @property
+    def address(self) -> int:
+        return self.block.address
+
+
+class Textures:
+    def __init__(self, gpu: Gpu) -> None:
+        self._gpu = gpu
+        self._textures: WeakValueDictionary[str, DeviceTexture] = WeakValueDictionary()
+        self._staged = 0
+
+    def get(self, image: Image | Tiles) -> DeviceTexture:
+        texture = self._textures.get(image.key)
+        if texture is None:
+            texture = self._upload(image) if isinstance(image, Image) else self._upload_tiles(image)
+            self._textures[image.key] = texture
+        return texture
+
+    def _upload(self, image: Image) -> DeviceTexture:
+        height, width, channels = image.pixels.shape
+        texels = _widen(image.pixels) if channels == 3 else image.pixels
+        texel_size = texels.shape[2] * texels.itemsize
+        last_level = min(width, height).bit_length() - 1
+        packed = _COMPONENTS[texels.dtype] | channels << 3 | (texel_size.bit_length() - 1) << 6 | image.srgb << 9
+        block = self._store(texels, (width * height * 4 // 3 + 1) * texel_size, packed, last_level)
+        for level in range(1, last_level + 1):
+            kernel = self._gpu.kernel("materials.mips", "build_level")
+            self._gpu.launch(kernel, (width >> level) * (height >> level), address=block, level=level)
+        # An upload holds a copy in host memory until the device has taken it.
+        self._staged += texels.nbytes
+        if self._staged > _MOST_STAGED_BYTES:
+            self._staged = 0
+            self._gpu.wait()
+        return DeviceTexture(block)
+
+    def _upload_tiles(self, tiles: Tiles) -> DeviceTexture:
+        textures = tuple(self.get(image) for image in tiles.images.values())
+        addresses = np.zeros((max(tiles.images) // _TILES_IN_A_ROW + 1, _TILES_IN_A_ROW), np.uint64)
+        addresses.flat[list(tiles.images)] = [texture.address for texture in textures]
+        return DeviceTexture(self._store(addresses, addresses.nbytes, _TILE, 0), textures)
+
+    def _store(self, texels: np.ndarray, size: int, packed_format: int, last_level: int) -> Block:
+        fields = {"width": texels.shape[1], "height": texels.shape[0], "format": packed_format}
+        header = self._gpu.record("materials.texture", "Texture", fields | {"last_level": last_level})
+        block = self._gpu.allocate(header.nbytes + size)
+        self._gpu.write(block, header)
+        self._gpu.write(block, texels, header.nbytes)
+        return block
+
+
+def _widen(rgb: np.ndarray) -> np.ndarray:
+    padded = np.zeros((*rgb.shape[:2], 4), rgb.dtype)
+    # A channel at a time is several times faster than three-element rows.
+    for channel in range(3):
+        padded[..., channel] = rgb[..., channel]
+    return padded

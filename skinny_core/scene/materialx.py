@@ -1,0 +1,28 @@
+"""MaterialX's standard libraries, which intake reads for definitions and the renderer for code."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+SIZES: Mapping[str, int] = {
+    "boolean": 1,
+    "integer": 1,
+    "float": 1,
+    "vector2": 2,
+    "vector3": 3,
+    "color3": 3,
+    "vector4": 4,
+    "color4": 4,
+    "matrix33": 9,
+    "matrix44": 16,
+}
+"""How many numbers a value of each numeric type has."""
+
+
+@cache
+def standard_library() -> Any:
+    import MaterialX as mx
+
+    library = mx.createDocument()
+    mx.loadLibraries(mx.getDefaultDataLibraryFolders(), mx.getDefaultDataSearchPath(), library)
+    return library
