@@ -6,6 +6,7 @@
 #include <pxr/imaging/hd/instancer.h>
 #include <pxr/imaging/hd/sceneDelegate.h>
 #include <pxr/imaging/hd/tokens.h>
+#include <pxr/imaging/pxOsd/tokens.h>
 
 PXR_NAMESPACE_OPEN_SCOPE
 
@@ -66,11 +67,8 @@ void HdSkinnyGprim::_Fetch(HdDirtyBits bits) {
     }
 
     if (kind == HdPrimTypeTokens->mesh) {
-        if (bits & (Tracker::DirtyTopology | Tracker::DirtyMaterialId)) {
-            _FetchMeshTopology();
-        }
-        if (bits & Tracker::DirtySubdivTags) {
-            _record.Set("subdivision", source.Get("mesh/subdivisionTags"));
+        if (bits & (Tracker::DirtyTopology | Tracker::DirtySubdivTags | Tracker::DirtyMaterialId)) {
+            _FetchMeshTopology(source);
         }
     } else if (kind == HdPrimTypeTokens->basisCurves) {
         if (bits & Tracker::DirtyTopology) {
@@ -81,7 +79,7 @@ void HdSkinnyGprim::_Fetch(HdDirtyBits bits) {
     }
 }
 
-void HdSkinnyGprim::_FetchMeshTopology() {
+void HdSkinnyGprim::_FetchMeshTopology(HdSkinnyPrimSource const& source) {
     HdMeshTopology const topology = _scene->GetMeshTopology(GetId());
     std::vector<VtValue> subsets;
     for (HdGeomSubset const& subset : topology.GetGeomSubsets()) {
@@ -95,6 +93,9 @@ void HdSkinnyGprim::_FetchMeshTopology() {
                                 {"subdivisionScheme", VtValue(topology.GetScheme())},
                                 {"subsets", VtValue(subsets)},
                             });
+    if (topology.GetScheme() != PxOsdOpenSubdivTokens->none) {
+        _record.Set("subdivision", source.Get("mesh/subdivisionTags"));
+    }
 }
 
 void HdSkinnyGprim::_FetchSkin(HdSkinnyPrimSource const& source) {

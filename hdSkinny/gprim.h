@@ -30,7 +30,7 @@ protected:
 
 private:
     void _Fetch(HdDirtyBits bits);
-    void _FetchMeshTopology();
+    void _FetchMeshTopology(HdSkinnyPrimSource const& source);
     void _FetchSkin(HdSkinnyPrimSource const& source);
 
     HdSceneDelegate* _scene = nullptr;

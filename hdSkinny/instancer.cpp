@@ -41,6 +41,8 @@ void HdSkinnyInstancer::_Fetch(HdDirtyBits bits) {
             rows[prototype.GetString()] = scene->GetInstanceIndices(id, prototype);
         }
         _record.Set("prototypes", rows);
+        auto const natives = source.Get("instancerTopology/instanceLocations").GetWithDefault<VtArray<SdfPath>>();
+        _record.Set("first_instance", natives.empty() ? SdfPath() : natives.front());
     }
     if (bits & (Tracker::DirtyCategories | Tracker::DirtyInstanceIndex)) {
         std::vector<VtTokenArray> const rows = scene->GetInstanceCategories(id);

@@ -77,6 +77,17 @@ static HdFormat GetFormat(py::buffer_info const& image) {
     return HdFormat(component + image.shape[2] - 1);
 }
 
+/// A batch is many small objects that all survive. Python would search them for cycles again and again as they come.
+struct CollectorPause {
+    ~CollectorPause() {
+        if (wasEnabled) {
+            PyGC_Enable();
+        }
+    }
+
+    bool const wasEnabled = PyGC_Disable();
+};
+
 /// Runs `body` with the GIL, and returns whether it got to its end.
 template <typename Body>
 static bool Guarded(Body const& body) {
@@ -118,7 +129,14 @@ HdSkinnyPython::~HdSkinnyPython() {
 std::optional<VtValue> HdSkinnyPython::Call(char const* method, std::vector<VtValue> const& arguments) const {
     std::optional<VtValue> result;
     if (_delegate) {
-        Guarded([&] { result = FromPython(_delegate->object.attr(method)(*ToPython(VtValue(arguments)))); });
+        Guarded([&] {
+            py::object values;
+            {
+                CollectorPause const pause;
+                values = ToPython(VtValue(arguments));
+            }
+            result = FromPython(_delegate->object.attr(method)(*values));
+        });
     }
     return result;
 }

@@ -98,7 +98,8 @@ class Delegate:
         # Not at the top: hosts also make delegates just to list their settings.
         from skinny_core.engine import Engine
 
-        self._engine = Engine(self._explicit, _warn)
+        name = self._reader.stage_path
+        self._engine = Engine(self._explicit, lambda problem: _warn(replace(problem, path=name(problem.path))))
         # The host may destroy its delegate only after Python has shut down, and the GPU must be idle before that.
         self._close_engine = weakref.finalize(self, self._engine.close)
         return self._engine

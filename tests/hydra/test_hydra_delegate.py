@@ -1,5 +1,6 @@
 """What the plugin hands to Python, and what it does with the answer, in a real Hydra with a recording engine."""
 
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -295,6 +296,19 @@ def test_a_bad_setting_or_prim_is_a_warning(host, capfd):
     printed = capfd.readouterr().err
     assert "samples cannot be -1" in printed and "/Still: 100% odd" in printed
     assert host.engines[0].explicit == {}
+
+
+def test_a_warning_names_an_instanced_prim_as_the_stage_does(host, capfd):
+    host.stage.CreateClassPrim("/Pair")
+    inner, outer = host.stage.DefinePrim("/Pair/Inner"), host.stage.DefinePrim("/Outer")
+    for prim, source in ((inner, "/Model"), (outer, "/Pair")):
+        prim.GetReferences().AddInternalReference(source)
+        prim.SetInstanceable(True)
+    for path, record in host.draw().records.items():
+        if record.kind == "mesh" and record.fields["instancer"]:
+            host.engines[0].report(Problem(path, "odd"))
+    named = re.findall(r"Skinny: (\S+): odd", capfd.readouterr().err)
+    assert sorted(named) == ["/First/Face", "/Outer/Inner/Face", "/Row/Prototype"]
 
 
 @pytest.mark.parametrize(

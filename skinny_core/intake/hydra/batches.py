@@ -1,5 +1,6 @@
 """Turns the plugin's batches, which are plain dictionaries in Hydra's terms, into `Batch` values."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, TypeAlias, cast
@@ -14,6 +15,9 @@ RawBatch: TypeAlias = Mapping[str, Any]
 
 # Where UsdImagingGL puts its free camera, its camera light and its dome.
 _HOST_PREFIX = "/_UsdImaging_"
+# What UsdImaging puts into the paths of its copies of prototypes.
+_NATIVE_PROTOTYPE = "/UsdNiPrototype"
+_POINT_PROTOTYPE = re.compile("/ForInstancer[0-9a-f]+")
 
 
 class BatchReader:
@@ -57,6 +61,13 @@ class BatchReader:
             None if info == known else info,
         )
 
+    def stage_path(self, path: str) -> str:
+        """Where a user finds the prim that Hydra keeps at that path; for a prototype's, in its first instance."""
+        instancer, _, inside = path.rpartition(_NATIVE_PROTOTYPE)
+        if instance := self._instancers.first_instances.get(instancer):
+            path = self.stage_path(instance) + inside
+        return _POINT_PROTOTYPE.sub("", path)
+
 
 class _Instancers:
     """Hydra gives an instancer's rows by prototype, the root of a subtree. Records give them by prim."""
@@ -66,11 +77,14 @@ class _Instancers:
         self._members: defaultdict[str, set[str]] = defaultdict(set)
         self._instancer_of: dict[str, str] = {}
         self._changed: set[str] = set()
+        self.first_instances: dict[str, str] = {}
 
     def note(self, path: str, entries: Mapping[str, Any]) -> None:
         if "prototypes" in entries:
             self._prototypes[path] = entries["prototypes"]
             self._changed.add(path)
+        if "first_instance" in entries:
+            self.first_instances[path] = entries["first_instance"]
         if "instancer" in entries:
             self._leave(path)
             if instancer := entries["instancer"]:
@@ -80,6 +94,7 @@ class _Instancers:
 
     def remove(self, path: str) -> None:
         self._prototypes.pop(path, None)
+        self.first_instances.pop(path, None)
         self._leave(path)
 
     def take_changes(self) -> dict[str, dict[str, ArrayLike]]:
