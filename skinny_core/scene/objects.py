@@ -35,3 +35,5 @@ class Object:
     prim_id: int = -1
     links: Links = UNLINKED
     light: MeshLight | None = None
+    shape_scale: float = 1.0
+    """An implicit shape's size is in its transform. This takes its points back to the prim's own space."""

@@ -1,0 +1,1 @@
+"""Meshes, shapes, curves, points and skins, as triangles and round segments."""

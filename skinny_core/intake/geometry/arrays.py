@@ -1,0 +1,84 @@
+"""Checked arrays from record values, and arithmetic on runs of rows."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from skinny_core.intake.geometry.limits import MAX_COORDINATE
+from skinny_core.scene.arrays import Indices
+from skinny_core.scene.problems import BadPrim
+
+Array: TypeAlias = NDArray[Any]
+Mask: TypeAlias = NDArray[np.bool_]
+
+
+def numbers(value: object, name: str) -> Array:
+    """The value as an array, uncopied where it is one already. None is empty."""
+    try:
+        array = np.asarray(() if value is None else value)
+    except (ValueError, TypeError):
+        raise BadPrim(f"{name} is not an array of numbers") from None
+    if array.dtype.kind not in "biuf":
+        raise BadPrim(f"{name} does not hold numbers")
+    return array
+
+
+def floats(value: object, name: str, row: tuple[int, ...] = (), dtype: DTypeLike = np.float32) -> Array:
+    """(n, *row), from n rows or from one on its own."""
+    array = numbers(value, name)
+    if array.size and row not in (array.shape, array.shape[1:]):
+        raise BadPrim(f"{name} has the wrong type: each value must be {'x'.join(map(str, row or (1,)))} numbers")
+    return np.ascontiguousarray(array.reshape(-1, *row), dtype)
+
+
+def is_finite(array: Array) -> bool:
+    return not array.size or bool(array.min() >= -MAX_COORDINATE and array.max() <= MAX_COORDINATE)
+
+
+def finite(array: Array, name: str) -> Array:
+    if not is_finite(array):
+        raise BadPrim(f"{name} has values that are not numbers, or are beyond {MAX_COORDINATE:g}")
+    return array
+
+
+def integers(value: object, name: str) -> Array:
+    array = numbers(value, name)
+    if array.size and (array.ndim != 1 or array.dtype.kind not in "iu"):
+        raise BadPrim(f"{name} is not an array of whole numbers")
+    return np.ascontiguousarray(array) if array.size else np.empty(0, np.int32)
+
+
+def indices_below(count: int, value: object, name: str) -> Indices:
+    array = integers(value, name)
+    if array.size and not 0 <= array.min() <= array.max() < count:
+        wrong = array[(array < 0) | (array >= count)][0]
+        raise BadPrim(f"{name} holds {wrong}, outside the range 0 to {count - 1}")
+    return array.view(np.uint32) if array.itemsize == 4 else array.astype(np.uint32)
+
+
+def run_starts(lengths: Array) -> Array:
+    """Where each of consecutive runs starts."""
+    return np.cumsum(lengths, dtype=np.int64) - lengths
+
+
+def run_members(lengths: Array) -> tuple[Array, Array]:
+    """For each member of consecutive runs, its run and its place in that run."""
+    runs = np.repeat(np.arange(len(lengths)), lengths)
+    return runs, np.arange(len(runs)) - run_starts(lengths)[runs]
+
+
+def ring_neighbours(lengths: Array) -> tuple[Array, Array]:
+    """The member before and the member after each member of consecutive closed runs, none of them empty."""
+    firsts = run_starts(lengths)
+    lasts = firsts + lengths - 1
+    before = np.arange(-1, lengths.sum() - 1)
+    after = before + 2
+    before[firsts], after[lasts] = lasts, firsts
+    return before, after
+
+
+def unit_vectors(vectors: Array) -> Array:
+    """Along the last axis. A zero vector stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1))

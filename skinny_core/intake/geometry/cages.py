@@ -1,0 +1,89 @@
+"""A mesh's authored faces, checked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from skinny_core.intake.geometry.arrays import Array, Mask, indices_below, integers
+from skinny_core.intake.geometry.limits import MAX_ELEMENTS, refuse_over
+from skinny_core.intake.records import TopologyRecord
+from skinny_core.scene.arrays import Indices
+from skinny_core.scene.problems import BadPrim, Warn
+
+SCHEMES = ("none", "catmullClark", "loop", "bilinear")
+
+
+@dataclass(frozen=True, eq=False)
+class Cage:
+    counts: Array
+    """(faces,) corners of each face."""
+    indices: Indices
+    """(corners,) the point at each corner."""
+    point_count: int
+    common_count: int | None
+    """The corners of every face, if they all have as many."""
+    scheme: str
+    left_handed: bool
+    holes: Mask | None
+    """(faces,)."""
+    slots: Indices | None
+    """(faces,) 0, or 1 more than the number of the face's subset."""
+
+    def rows(self, interpolation: str) -> int | None:
+        by_point = dict.fromkeys(("vertex", "varying"), self.point_count)
+        return {"uniform": len(self.counts), "faceVarying": len(self.indices), **by_point}.get(interpolation)
+
+
+def scheme_of(topology: TopologyRecord) -> str:
+    return topology.get("subdivisionScheme") or "catmullClark"
+
+
+def read_cage(topology: TopologyRecord, point_count: int, warn: Warn) -> Cage | None:
+    """None for a mesh with no faces."""
+    counts = integers(topology.get("faceVertexCounts"), "faceVertexCounts")
+    indices = integers(topology.get("faceVertexIndices"), "faceVertexIndices")
+    if not counts.size and not indices.size:
+        return None
+    refuse_over(MAX_ELEMENTS, len(indices) - 2 * len(counts), "triangles")
+    fewest, most = int(counts.min(initial=len(indices))), int(counts.max(initial=0))
+    if fewest < 0:
+        raise BadPrim("faceVertexCounts has a negative count")
+    corners = most * len(counts) if fewest == most else int(counts.sum(dtype=np.int64))
+    if corners != len(indices):
+        raise BadPrim(f"faceVertexCounts adds up to {corners}, but there are {len(indices)} faceVertexIndices")
+    if not point_count:
+        raise BadPrim("it has faces but no points")
+    scheme = scheme_of(topology)
+    if scheme not in SCHEMES:
+        warn(f"there is no subdivisionScheme {scheme!r}, so it is drawn as polygons")
+        scheme = "none"
+    elif scheme == "loop" and most > 3:
+        warn("Loop subdivision takes only triangles, so Catmull-Clark is used")
+        scheme = "catmullClark"
+    holes = _face_sets([topology.get("holeIndices")], len(counts), "holeIndices", warn)
+    return Cage(
+        counts.astype(np.int32, copy=False),
+        indices_below(point_count, indices, "faceVertexIndices"),
+        point_count,
+        most if fewest == most else None,
+        scheme,
+        topology.get("orientation") == "leftHanded",
+        None if holes is None else holes > 0,
+        _face_sets([faces for faces, _ in topology.get("subsets", ())], len(counts), "a GeomSubset", warn),
+    )
+
+
+def _face_sets(sets: Sequence[object], face_count: int, name: str, warn: Warn) -> Indices | None:
+    """For each face, 1 more than the number of the last set that holds it. None if no set holds any."""
+    numbers = None
+    for number, value in enumerate(sets, start=1):
+        faces = integers(value, name)
+        if not faces.size:
+            continue
+        known = (faces >= 0) & (faces < face_count)
+        if not known.all():
+            warn(f"{name} names faces that the mesh does not have")
+        numbers = np.zeros(face_count, np.uint32) if numbers is None else numbers
+        numbers[faces[known]] = number
+    return numbers

@@ -1,0 +1,69 @@
+"""Checks a primvar's record."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skinny_core.intake.geometry.arrays import indices_below, is_finite, numbers
+from skinny_core.intake.geometry.limits import MAX_COORDINATE
+from skinny_core.intake.records import PrimvarRecord
+from skinny_core.scene.arrays import Floats, Indices
+from skinny_core.scene.problems import BadPrim, Warn
+
+
+class Values(NamedTuple):
+    """A primvar with as many rows, or indices, as its interpolation needs."""
+
+    interpolation: str
+    values: Floats
+    indices: Indices | None = None
+
+    def flattened(self) -> Floats:
+        return self.values if self.indices is None else self.values.take(self.indices, axis=0)
+
+
+def current_value(record: PrimvarRecord) -> object:
+    """The sample nearest to the current frame."""
+    samples = record.samples
+    if len(samples) <= 1:
+        return samples[0][1] if samples else None
+    return min(samples, key=lambda sample: abs(sample[0]))[1]
+
+
+def read_values(name: str, record: PrimvarRecord, rows: int | None, warn: Warn) -> Values | None:
+    """None for a primvar that is empty or of no use. `rows` is None where its interpolation means nothing."""
+    try:
+        return _read_values(name, record, rows, warn)
+    except BadPrim as fault:
+        warn(f"{fault}, so it is ignored")
+        return None
+
+
+def _read_values(name: str, record: PrimvarRecord, rows: int | None, warn: Warn) -> Values | None:
+    array = numbers(current_value(record), name)
+    if not array.size:
+        return None
+    if rows is None:
+        raise BadPrim(f"{name} cannot have the interpolation {record.interpolation!r}")
+    indexed = numbers(record.indices, f"{name}:indices").size > 0
+    # A constant of a vector type, such as a float3, has the shape of an array of scalars.
+    lone_vector = record.interpolation == "constant" and array.ndim == 1 and len(array) <= 4 and not indexed
+    values = np.ascontiguousarray(array.reshape(1 if lone_vector or not array.ndim else len(array), -1), np.float32)
+    if values.shape[1] > 4:
+        raise BadPrim(f"{name} has more than four components")
+    if not is_finite(values):
+        warn(f"{name} has values that are not numbers, which count as 0")
+        values = np.where(abs(values) <= MAX_COORDINATE, values, np.float32(0))
+    indices = indices_below(len(values), record.indices, f"{name}:indices") if indexed else None
+    found = len(values if indices is None else indices)
+    interpolation = record.interpolation
+    if found != rows and interpolation != "constant":
+        mismatch = f"{name} has {found} values where {interpolation} interpolation needs {rows}"
+        if 1 < found < rows:
+            raise BadPrim(mismatch)
+        # Widths are for each vertex unless said otherwise, and a lone one is how people write a constant.
+        if found > 1 or name != "widths":
+            warn(mismatch)
+        if found == 1:
+            interpolation, rows = "constant", 1
+    return Values(interpolation, values[:rows]) if indices is None else Values(interpolation, values, indices[:rows])

@@ -1,0 +1,156 @@
+"""Turns batches of prim records into scene updates, at a cost that follows what changed."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from skinny_core.intake import instancing, motion
+from skinny_core.intake.cameras import read_camera
+from skinny_core.intake.geometry import budget
+from skinny_core.intake.geometry.shapes import DRAWN_KINDS
+from skinny_core.intake.images import ImageLibrary
+from skinny_core.intake.ledger import Ledger
+from skinny_core.intake.lights import LIGHT_KINDS, read_light
+from skinny_core.intake.making import Job, Value, run_jobs
+from skinny_core.intake.materials import image_requests, read_material
+from skinny_core.intake.objects import is_heavy, make_object, material_paths
+from skinny_core.intake.prims import Prims
+from skinny_core.intake.records import Batch, Record
+from skinny_core.intake.steps import SharedResults, Steps
+from skinny_core.scene.lights import Light
+from skinny_core.scene.materials import DISPLAY_MATERIAL
+from skinny_core.scene.objects import Object
+from skinny_core.scene.updates import PendingPrim, Scene, SceneUpdate, StageInfo, TimeSample
+
+
+class Intake:
+    def __init__(self) -> None:
+        self.info = StageInfo()
+        self.images = ImageLibrary()
+        self._prims = Prims()
+        self._ledger = Ledger()
+        self._budget = budget.RefinementBudget()
+        self._shared = SharedResults()
+        self._timing: motion.Timing | None = None
+        self._purposes: frozenset[str] | None = None
+        self._streaming: list[Job] = []
+
+    @property
+    def scene(self) -> Scene:
+        """Everything so far, with the problems that still stand."""
+        self._finish_streaming()
+        return self._ledger.scene(self.info)
+
+    def ingest(
+        self, batch: Batch, *, stream: bool = False, purposes: frozenset[str] | None = None
+    ) -> SceneUpdate | TimeSample:
+        """A prim is not made until it is visible and its purpose is among `purposes`; None means any."""
+        self._finish_streaming()
+        first, new_info = self._timing is None, batch.info if batch.info != self.info else None
+        self.info = batch.info or self.info
+        rate = batch.time_codes_per_second
+        timing = motion.Timing(batch.shutter, rate if rate > 0 else motion.STILL.time_codes_per_second)
+        stale = self._merge(batch, everything=(timing, purposes) != (self._timing, self._purposes))
+        self._timing, self._purposes = timing, purposes
+
+        # The order matters: objects and lights read their instancers, and objects their materials.
+        by_kind: defaultdict[str, dict[str, Record]] = defaultdict(dict)
+        for path in sorted(stale):
+            if record := self._prims.records.get(path):
+                group = (
+                    "object" if record.kind in DRAWN_KINDS else "light" if record.kind in LIGHT_KINDS else record.kind
+                )
+                by_kind[group][path] = record
+            else:
+                self._ledger.enter(path, None)
+        by_kind["object"] |= self._read_materials(by_kind["material"])
+        for path, record in by_kind["instancer"].items():
+            self._make(path, partial(instancing.read_instancer, record.fields, timing))
+        for path, record in by_kind["light"].items():
+            self._make(path, partial(self._light, path, record, timing))
+        for path, record in by_kind["camera"].items():
+            self._make(path, partial(_camera, record, timing))
+        jobs = [self._object_job(path, record, timing) for path, record in by_kind["object"].items()]
+
+        if first and stream:
+            self._streaming = jobs
+            pending = tuple(PendingPrim(job.path, partial(_baked, job)) for job in jobs)
+            return SceneUpdate.streamed(self._ledger.take_changes(self.info)[0], pending)
+        self._enter(jobs)
+        if first:
+            return SceneUpdate.adopted(self._ledger.take_changes(self.info)[0])
+        return self._ledger.take_update(batch.time, new_info)
+
+    def _merge(self, batch: Batch, *, everything: bool) -> set[str]:
+        """Returns the prims that may have changed."""
+        self._prims.merge(batch)
+        records = self._prims.records
+        reshaped = (path for path, record in batch.records.items() if not budget.FIELDS_READ.isdisjoint(record.fields))
+        stale = self._budget.update({path: records.get(path) for path in (*batch.removed, *reshaped)})
+        stale |= self._prims.with_instanced((*batch.removed, *batch.records))
+        if everything:
+            stale.update(path for path, record in records.items() if record.kind != "material")
+        return stale
+
+    def _read_materials(self, records: dict[str, Record]) -> dict[str, Record]:
+        """Returns the prims that now need other primvars."""
+        networks = {path: record.fields.get("network") for path, record in records.items()}
+        self.images.prefetch([request for network in networks.values() for request in image_requests(network)])
+        users = {}
+        for path, network in networks.items():
+            old = self._ledger.materials.get(path, DISPLAY_MATERIAL)
+            self._make(path, lambda steps, network=network: read_material(network, self.images, steps.warn))  # type: ignore[misc]
+            new = self._ledger.materials.get(path, DISPLAY_MATERIAL)
+            if (old.primvar_names, old.uv_names) != (new.primvar_names, new.uv_names):
+                users |= {user: self._prims.records[user] for user in self._prims.users(path)}
+        return {path: record for path, record in users.items() if record.kind in DRAWN_KINDS}
+
+    def _light(self, path: str, record: Record, timing: motion.Timing, steps: Steps) -> Light | None:
+        """Lights do not blur: they stand where they are at mid-shutter."""
+        levels = instancing.levels_above(path, record.fields, self._ledger.instancers)
+        if levels is None:
+            return None
+        keys = instancing.place(levels, record.fields.get("transform", ()), 1.0, timing, steps)
+        return read_light(record.kind, record.fields, motion.resample(keys, 1)[0], self.images, steps.warn)
+
+    def _object_job(self, path: str, record: Record, timing: motion.Timing) -> Job:
+        fields, earlier = record.fields, self._ledger.made.get(path)
+        shown = self._purposes is None or fields.get("purpose", "geometry") in self._purposes
+        if not (shown and fields.get("visible", True)):
+            return Job(path, partial(_hidden, self._ledger.objects.get(path)), self._shared, earlier)
+        materials = [self._ledger.materials.get(name, DISPLAY_MATERIAL) for name in material_paths(fields)]
+        level = self._budget.level(path, fields)
+        make = partial(make_object, path, record, self._ledger.instancers, materials, level, timing)
+        return Job(path, make, self._shared, earlier, heavy=is_heavy(fields, level))
+
+    def _make(self, path: str, make: Callable[[Steps], Value | None]) -> None:
+        self._ledger.enter(path, Job(path, make, self._shared, self._ledger.made.get(path)).result())
+
+    def _enter(self, jobs: list[Job]) -> None:
+        run_jobs(jobs)
+        for job in jobs:
+            self._ledger.enter(job.path, job.result())
+
+    def _finish_streaming(self) -> None:
+        """What is pending reaches the renderer through `PendingPrim.bake`, and so is in no later update."""
+        if self._streaming:
+            self._enter(self._streaming)
+            self._ledger.take_changes(None)
+            self._streaming = []
+
+
+def _camera(record: Record, timing: motion.Timing, steps: Steps) -> Value:
+    keys = motion.transform_keys(record.fields.get("transform", ()), timing.shutter)
+    return read_camera(record.fields, keys, steps.warn)
+
+
+def _hidden(earlier: Object | None, steps: Steps) -> Object | None:
+    """What was made stays, as it was, so that showing it again is quick."""
+    steps.keep_earlier()
+    return replace(earlier, visible=False) if earlier else None
+
+
+def _baked(job: Job) -> Scene:
+    value, problem, _ = job.result()
+    return Scene({job.path: value} if isinstance(value, Object) else {}, problems=(problem,) if problem else ())

@@ -1,0 +1,245 @@
+"""Turns time samples into keys that are evenly spaced over the shutter."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from skinny_core.intake.geometry.arrays import Array, finite, floats, unit_vectors
+from skinny_core.intake.records import PrimvarRecord, Samples
+from skinny_core.scene.arrays import Doubles
+from skinny_core.scene.problems import BadPrim, Warn
+
+Shutter: TypeAlias = tuple[float, float]
+Blend: TypeAlias = Callable[[Array, Array, float], Array]
+
+MAX_KEYS = 33
+MAX_UNEVEN_KEYS = 9
+"""For samples that fall on no even spacing."""
+MAX_TURN = math.radians(10)
+"""Between keys. Blending them linearly then shrinks a thing by under 0.4%."""
+ACCELERATED_KEYS = 5
+RATE_NAMES = ("velocities", "accelerations", "angularVelocities")
+
+
+@dataclass(frozen=True)
+class Timing:
+    shutter: Shutter = (0.0, 0.0)
+    time_codes_per_second: float = 24.0
+
+    def if_moving(self, *primvars: PrimvarRecord | None, rates: Mapping[str, PrimvarRecord]) -> "Timing":
+        """`STILL` for what does not move, so that it is not made again when the shutter changes."""
+        return self if rates or any(primvar and len(primvar.samples) > 1 for primvar in primvars) else STILL
+
+
+STILL = Timing()
+
+
+def blend_linearly(first: Array, second: Array, fraction: float) -> Array:
+    return first + (second - first) * fraction
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Arrays of one shape, at offsets from the current frame."""
+
+    offsets: Sequence[float]
+    values: Sequence[Array]
+    blend: Blend = blend_linearly
+
+    def at(self, offset: float) -> Array:
+        after = int(np.searchsorted(self.offsets, offset)) if len(self.offsets) > 1 else 0
+        if after == len(self.offsets):
+            return self.values[-1]
+        if after == 0 or self.offsets[after] == offset:
+            return self.values[after]
+        start, end = self.offsets[after - 1], self.offsets[after]
+        return self.blend(self.values[after - 1], self.values[after], float((offset - start) / (end - start)))
+
+    def keys(self, times: Sequence[float]) -> Array:
+        return self.at(times[0])[None] if len(times) == 1 else np.stack([self.at(time) for time in times])
+
+    def turn_rate(self, angles: Callable[[Array, Array], Array]) -> float:
+        """The fastest turn in radians a frame, given the angles between two samples."""
+        spans = zip(self.values, self.values[1:], np.diff(self.offsets), strict=False)
+        return max((np.nanmax(angles(a, b), initial=0) / span for a, b, span in spans if span > 0), default=0.0)
+
+
+def read_track(samples: Samples, read: Callable[[object], Array], blend: Blend = blend_linearly) -> Track:
+    """Where the samples differ in length, or not at all, the one in force at the current frame is held."""
+    if len(samples) <= 1:
+        offset, value = samples[0] if samples else (0.0, None)
+        return Track((offset,), (read(value),), blend)
+    offsets, values = [offset for offset, _ in samples], [read(value) for _, value in samples]
+    first = values[0]
+    if any(value.shape != first.shape for value in values) or all(np.array_equal(v, first) for v in values[1:]):
+        held = max(int(np.searchsorted(offsets, 0.0, side="right")) - 1, 0)
+        return Track((offsets[held],), (values[held],), blend)
+    return Track(offsets, values, blend)
+
+
+def key_times(tracks: Sequence[Track], shutter: Shutter, at_least: int = 1) -> list[float]:
+    """The fewest evenly spaced offsets that meet every sample inside the shutter."""
+    start, end = shutter
+    offsets = [offset for track in tracks if len(track.offsets) > 1 for offset in track.offsets]
+    if not end > start or (not offsets and at_least == 1):
+        return [start]
+    inside = np.array([(offset - start) / (end - start) for offset in offsets if start < offset < end])
+    least = min(max(at_least, 2), MAX_KEYS)
+    most = min(max(2 * least - 1, MAX_UNEVEN_KEYS, len(set(inside)) + 2), MAX_KEYS)
+    fitting = (n for n in range(least, most) if (abs(inside * (n - 1) - np.round(inside * (n - 1))) < 0.01).all())
+    return [float(time) for time in np.linspace(start, end, next(fitting, most))]
+
+
+def keys_for_turning(radians_a_frame: float, shutter: Shutter) -> int:
+    return 1 + math.ceil(min(radians_a_frame * max(shutter[1] - shutter[0], 0) / MAX_TURN, MAX_KEYS))
+
+
+def resample(keys: Array, count: int) -> Array:
+    """The same motion in another number of keys; a single key stays single. One key is mid-shutter."""
+    if len(keys) in (1, count):
+        return keys
+    times = np.linspace(0, 1, count).tolist() if count > 1 else [0.5]
+    return Track(np.linspace(0, 1, len(keys)).tolist(), list(keys)).keys(times)
+
+
+def affine_rows(value: object, name: str) -> Doubles:
+    """(n, 3, 4) from USD's matrices."""
+    return np.ascontiguousarray(floats(value, name, (4, 4), np.float64).transpose(0, 2, 1)[:, :3])
+
+
+def one_affine(value: object, name: str) -> Doubles:
+    """(1, 3, 4) from one of USD's matrices. None is the identity."""
+    matrix = np.eye(3, 4)[None] if value is None else affine_rows(value, name)
+    if len(matrix) != 1:
+        raise BadPrim(f"{name} is not one matrix")
+    return finite(matrix, name)
+
+
+def compose(outer: Doubles, inner: Doubles) -> Doubles:
+    """`outer` after `inner`, both (..., 3, 4) and broadcast together."""
+    product = outer[..., :3] @ inner
+    product[..., 3] += outer[..., 3]
+    return product
+
+
+def _turn_and_stretch(transforms: Doubles) -> tuple[Doubles, Doubles]:
+    """The polar decomposition, with any mirroring left in the stretch."""
+    linear = np.nan_to_num(transforms[..., :3], posinf=0, neginf=0)
+    left, _, right = np.linalg.svd(linear)
+    turn = left @ right
+    turn *= np.sign(np.linalg.det(turn))[..., None, None]
+    return turn, turn.swapaxes(-1, -2) @ linear
+
+
+def _both_keep_shape(first: Doubles, second: Doubles) -> Array:
+    """A turn means nothing on the way through a zero scale."""
+    return np.asarray(np.linalg.det(first[..., :3]) * np.linalg.det(second[..., :3]) > 0)
+
+
+def transform_angles(first: Doubles, second: Doubles) -> Array:
+    if np.array_equal(first[..., :3], second[..., :3]):
+        return np.zeros(len(first))
+    trace = np.einsum("nij,nij->n", _turn_and_stretch(first)[0], _turn_and_stretch(second)[0])
+    return np.where(_both_keep_shape(first, second), np.arccos(np.clip((trace - 1) / 2, -1, 1)), 0)
+
+
+def blend_transforms(first: Doubles, second: Doubles, fraction: float) -> Doubles:
+    """Turns at a steady rate, while translation and stretch blend linearly (Shoemake and Duff 1992)."""
+    blended = blend_linearly(first, second, fraction)
+    turning = transform_angles(first, second) > 1e-3
+    if turning.any():
+        from scipy.spatial.transform import Rotation
+
+        (start, start_stretch), (end, end_stretch) = (_turn_and_stretch(t[turning]) for t in (first, second))
+        whole = Rotation.from_matrix(end @ start.swapaxes(-1, -2)).as_rotvec()
+        turn = Rotation.from_rotvec(whole * fraction).as_matrix() @ start
+        blended[turning, :, :3] = turn @ blend_linearly(start_stretch, end_stretch, fraction)
+    return blended
+
+
+def quaternion_angles(first: Array, second: Array) -> Array:
+    cosines = np.einsum("ni,ni->n", unit_vectors(first), unit_vectors(second))
+    return np.asarray(2 * np.arccos(np.minimum(abs(cosines), 1)))
+
+
+def blend_quaternions(first: Array, second: Array, fraction: float) -> Array:
+    """Spherical interpolation along the shorter way, up to length."""
+    half = np.maximum(quaternion_angles(first, second) / 2, 1e-4)[:, None]
+    side = np.where(np.einsum("ni,ni->n", first, second) < 0, -1, 1)[:, None]
+    start, end = np.sin((1 - fraction) * half) / half, side * np.sin(fraction * half) / half
+    return np.asarray(unit_vectors(first) * start + unit_vectors(second) * end)
+
+
+def transform_track(samples: Samples) -> Track:
+    return read_track(samples, lambda value: one_affine(value, "its transform"), blend_transforms)
+
+
+def transform_keys(samples: Samples, shutter: Shutter) -> Doubles:
+    """(keys, 3, 4). No samples mean the identity."""
+    track = transform_track(samples)
+    if len(track.values) == 1:
+        return track.values[0]
+    at_least = keys_for_turning(track.turn_rate(transform_angles), shutter)
+    return track.keys(key_times([track], shutter, at_least))[:, 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Rates:
+    """Velocities and the like, a second, that hold from one offset. Those that are absent or all zero are left out."""
+
+    offset: float
+    by_name: Mapping[str, Array]
+
+    @property
+    def key_count(self) -> int:
+        return ACCELERATED_KEYS if "accelerations" in self.by_name else 2 if "velocities" in self.by_name else 1
+
+    def seconds(self, times: Sequence[float], timing: Timing) -> Array:
+        """(keys, 1, 1)."""
+        seconds = (np.array(times) - self.offset) / timing.time_codes_per_second
+        return seconds.astype(np.float32)[:, None, None]
+
+    def position_keys(self, positions: Track, times: Sequence[float], timing: Timing) -> Array:
+        """As in USD, velocities take the place of the other samples."""
+        if self.key_count == 1:
+            return positions.keys(times)
+        seconds = self.seconds(times, timing)
+        speed = self.by_name.get("velocities", 0) + self.by_name.get("accelerations", 0) * seconds / 2
+        return np.asarray(positions.at(self.offset) + speed * seconds)
+
+
+def rate_records(primvars: Mapping[str, PrimvarRecord | None]) -> dict[str, PrimvarRecord]:
+    return {name: record for name in RATE_NAMES if (record := primvars.get(name))}
+
+
+def read_rates(records: Mapping[str, PrimvarRecord], count: int, warn: Warn) -> Rates:
+    offset, by_name = 0.0, {}
+    for name, record in records.items():
+        try:
+            track = read_track(record.samples, lambda value, name=name: floats(value, name, (3,)))  # type: ignore[misc]
+            values = finite(track.at(0.0), name)
+            if len(values) not in (0, count):
+                raise BadPrim(f"{name} has {len(values)} values for {count} points")
+        except BadPrim as fault:
+            warn(f"{fault}, so they are ignored")
+            continue
+        if values.any():
+            offset = offset if by_name or len(record.samples) > 1 else track.offsets[0]
+            by_name[name] = values
+    return Rates(offset, by_name)
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    keys: Array
+    """(keys, points, 3)."""
+
+
+def read_points(record: PrimvarRecord, rates: Mapping[str, PrimvarRecord], timing: Timing, warn: Warn) -> Points:
+    track = read_track(record.samples, lambda value: floats(value, "points", (3,)))
+    moving = read_rates(rates, len(track.values[0]), warn)
+    times = key_times([track] if moving.key_count == 1 else [], timing.shutter, moving.key_count)
+    return Points(finite(moving.position_keys(track, times, timing), "points"))

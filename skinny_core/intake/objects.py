@@ -1,0 +1,92 @@
+"""Makes a drawn prim's `Object` from its record, its instancers and its materials."""
+
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from dataclasses import replace
+
+from skinny_core.intake import instancing
+from skinny_core.intake.geometry.limits import MAX_REFINE_LEVEL
+from skinny_core.intake.geometry.shapes import Shape, make_shape
+from skinny_core.intake.geometry.tessellation import read_primvar
+from skinny_core.intake.instancing import Instancer, Level
+from skinny_core.intake.lights import read_mesh_light
+from skinny_core.intake.materials.repairs import other_uv_set
+from skinny_core.intake.motion import Timing
+from skinny_core.intake.records import Fields, Record
+from skinny_core.intake.steps import Steps
+from skinny_core.scene.geometry import Primvar
+from skinny_core.scene.materials import Material
+from skinny_core.scene.objects import Object
+
+_HEAVY_POINTS = 20_000
+
+
+def material_paths(fields: Fields) -> tuple[str, ...]:
+    """One for each slot. A subset with no material of its own has the prim's."""
+    own = fields.get("material", "")
+    return (own, *(path or own for _, path in fields.get("topology", {}).get("subsets", ())))
+
+
+def is_heavy(fields: Fields, refine_level: int) -> bool:
+    """Whether making it is mostly work on large arrays."""
+    points = fields.get("primvars", {}).get("points")
+    value = points.samples[0][1] if points and points.samples else (fields.get("skin") or {}).get("restPoints")
+    return isinstance(value, Sized) and len(value) << 2 * min(refine_level, MAX_REFINE_LEVEL) > _HEAVY_POINTS
+
+
+def make_object(
+    path: str,
+    record: Record,
+    instancers: Mapping[str, Instancer],
+    materials: Sequence[Material],
+    refine_level: int,
+    timing: Timing,
+    steps: Steps,
+) -> Object | None:
+    """None when there is nothing to draw."""
+    kind, fields = record
+    levels = instancing.levels_above(path, fields, instancers)
+    if levels is None:
+        steps.keep_earlier()
+        return None
+    shape = make_shape(kind, fields, refine_level, timing, steps)
+    if shape is None:
+        return None
+    made = Object(
+        shape.geometry,
+        instancing.place(levels, fields.get("transform", ()), shape.scale, timing, steps),
+        material_paths(fields),
+        dict(_primvars(shape, levels, materials, steps)),
+        purpose=fields.get("purpose", "geometry"),
+        prim_id=fields.get("prim_id", -1),
+        links=instancing.links(fields.get("categories", ()), levels, steps),
+        shape_scale=shape.scale,
+    )
+    light = fields.get("light")
+    return made if light is None else replace(made, light=read_mesh_light(light, made, steps.warn))
+
+
+def _primvars(
+    shape: Shape, levels: Sequence[Level], materials: Sequence[Material], steps: Steps
+) -> Iterable[tuple[str, Primvar]]:
+    """A prim's own primvar beats its instancers', as it would any other ancestor's."""
+
+    def own(name: str | None) -> Primvar | None:
+        record = shape.primvars.get(name) if name else None
+        return steps.run(read_primvar, shape.tessellation, name, record, label=name) if name and record else None
+
+    for name in sorted({name for material in materials for name in material.primvar_names}):
+        primvar = own(name) or instancing.inherited_primvar(name, levels, steps)
+        if name not in shape.primvars and not primvar and any(name in material.uv_names for material in materials):
+            primvar = own(other_uv_set(shape.primvars))
+        if primvar:
+            yield name, primvar
+
+
+def shared_with(earlier: Object, made: Object) -> Object:
+    """`made` with each part that is equal to the earlier object's taken from it, or that object if all are."""
+    old: Mapping[str, object] = vars(earlier)
+    if made.primvars == earlier.primvars:
+        made = replace(made, primvars=earlier.primvars)
+    if made.world_from_object is not earlier.world_from_object:
+        return made
+    return earlier if all(part is old[name] or part == old[name] for name, part in vars(made).items()) else made

@@ -1,0 +1,59 @@
+"""All that is known of each prim, and which prims depend on which."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from skinny_core.intake.objects import material_paths
+from skinny_core.intake.records import Batch, Fields, Record
+
+
+class Prims:
+    """A merge makes a new record, so a thread may keep reading an old one."""
+
+    def __init__(self) -> None:
+        self.records: dict[str, Record] = {}
+        self._users: defaultdict[str, set[str]] = defaultdict(set)
+        """By the path of an instancer or a material, which need not exist."""
+
+    def merge(self, batch: Batch) -> None:
+        for path in batch.removed:
+            self._take(path)
+        for path, (kind, changes) in batch.records.items():
+            old = self._take(path)
+            known = old.fields if old and old.kind == kind else Fields()
+            fields: Fields = {**known, **changes}
+            if "primvars" in changes:
+                primvars = {**known.get("primvars", {}), **changes["primvars"]}
+                fields["primvars"] = {name: record for name, record in primvars.items() if record}
+            self.records[path] = Record(kind, fields)
+            for needed in _needs(fields):
+                self._users[needed].add(path)
+
+    def users(self, path: str) -> Iterable[str]:
+        """The prims bound to a material, or directly under an instancer."""
+        return self._users.get(path, ())
+
+    def with_instanced(self, paths: Iterable[str]) -> set[str]:
+        """These prims, and all that any of them repeats as an instancer."""
+        found = set(paths)
+        waiting = [path for path in found if path in self._users]
+        while waiting:
+            parent = waiting.pop()
+            record = self.records.get(parent)
+            if record is None or record.kind != "material":
+                children = [child for child in self.users(parent) if child not in found]
+                found.update(children)
+                waiting += children
+        return found
+
+    def _take(self, path: str) -> Record | None:
+        record = self.records.pop(path, None)
+        for needed in _needs(record.fields) if record else ():
+            self._users[needed].remove(path)
+            if not self._users[needed]:
+                del self._users[needed]
+        return record
+
+
+def _needs(fields: Fields) -> set[str]:
+    return {fields.get("instancer", ""), *material_paths(fields)} - {""}

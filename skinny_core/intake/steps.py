@@ -1,0 +1,105 @@
+"""Remembers the steps that made a prim, so that only those whose inputs changed run again."""
+
+import dataclasses
+import threading
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, TypeVar, TypeVarTuple, cast
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from skinny_core.scene.arrays import content_key
+from skinny_core.scene.problems import Warn
+
+Inputs = TypeVarTuple("Inputs")
+Output = TypeVar("Output")
+
+_PLAIN = frozenset({type(None), bool, int, float, str})
+
+
+class _Result:
+    """What a step gave for some inputs. Whoever comes first works it out, while the others wait."""
+
+    __slots__ = ("__weakref__", "lock", "value", "warnings")
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.value: object = None
+        self.warnings: list[str] | None = None
+
+
+class SharedResults:
+    """Results by the content of their inputs, for as long as any prim uses them."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._results: WeakValueDictionary[Hashable, _Result] = WeakValueDictionary()
+
+    def find(self, step: Callable[..., object], inputs: tuple[object, ...]) -> _Result:
+        key = (step, fingerprint(inputs))
+        with self._lock:
+            result = self._results.setdefault(key, _Result())
+        with result.lock:
+            if result.warnings is None:
+                warnings: list[str] = []
+                result.value = step(*inputs, warnings.append)
+                result.warnings = warnings
+        return result
+
+
+class Steps:
+    """One making of one prim. A step is a pure function of its inputs, whose last parameter is a `Warn`."""
+
+    def __init__(self, shared: SharedResults, earlier: "Steps | None" = None) -> None:
+        self.warnings: list[str] = []
+        self._shared = shared
+        self._earlier = earlier._done if earlier else {}
+        self._done: dict[tuple[object, str], tuple[tuple[object, ...], _Result]] = {}
+
+    def run(self, step: Callable[[*Inputs, Warn], Output], *inputs: *Inputs, label: str = "") -> Output:
+        """Equal inputs give the very same output. `label` tells apart several uses of a step by one prim."""
+        earlier = self._earlier.get((step, label))
+        result = earlier[1] if earlier and _same(earlier[0], inputs) else self._shared.find(step, inputs)
+        self._done[step, label] = inputs, result
+        self.warnings += result.warnings or ()
+        return cast(Output, result.value)
+
+    def warn(self, message: str) -> None:
+        self.warnings.append(message)
+
+    def keep_earlier(self) -> None:
+        """For a making that stops short: the next one may still use what the last one did."""
+        self._done = self._earlier | self._done
+
+    def finish(self) -> None:
+        """Lets go of the earlier results that were not used."""
+        self._earlier = {}
+
+
+def fingerprint(value: Any) -> Hashable:
+    """Equal for record values of equal content. Frozen dataclasses, which steps give, stand for themselves."""
+    if type(value) in _PLAIN:
+        return cast(Hashable, value)
+    if isinstance(value, tuple | list):
+        return tuple([item if type(item) in _PLAIN else fingerprint(item) for item in value])
+    if isinstance(value, dict):
+        return tuple(value), fingerprint(tuple(value.values()))
+    if dataclasses.is_dataclass(value):
+        return cast(Hashable, value)
+    if isinstance(value, Mapping):
+        return fingerprint(dict(value))
+    array = np.asarray(value)
+    return repr(value) if array.dtype.hasobject else (np.ndarray, content_key(array))
+
+
+def _same(first: Any, second: Any) -> bool:
+    """Whether two inputs are known to be equal without reading an array."""
+    if first is second:
+        return True
+    if type(first) is not type(second):
+        return False
+    if isinstance(first, tuple):
+        return len(first) == len(second) and all(map(_same, first, second))
+    if isinstance(first, dict):
+        return first.keys() == second.keys() and all(_same(item, second[name]) for name, item in first.items())
+    return type(first) in _PLAIN and bool(first == second)
