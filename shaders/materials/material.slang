@@ -15,15 +15,15 @@ struct Program
 {
     Lookup* lookups;
     uint lookup_count;
-    uint graph; // The number of the graph kernel whose outputs it reads, from 1.
+    uint emits_by_graph; // Then `evaluate_material` gives the emission, and `material_emission` none.
 }
 
 struct Material
 {
     Program surface, cut_out, transmittance, emission;
     OpenPbr constants;
-    float padding;
-    void* graph_inputs;
+    uint graph; // The number of its graph's kernel; 0 when it has none.
+    float4* graph_inputs;
 }
 
 // Every texture that a material reads is sampled by this one loop. `computed` holds its graph's outputs.
@@ -74,7 +74,8 @@ float3 world_normal(Frame frame, float3 normal, float3 geometric)
     return height < 1e-3 ? normalize_or(world + (1e-3 - height) * geometric, geometric) : world;
 }
 
-// For a hit that `is_cut_out` has let stand, so a mask is not read again. Emission is `material_emission`'s.
+// For a hit that `is_cut_out` has let stand, so a mask is not read again. The result emits only what light
+// samples do not know of; the rest is `material_emission`'s.
 // `footprint` is the world width of the ray cone, and `computed` is what the material's graph left for the hit.
 OpenPbr evaluate_material(Material* materials, SurfacePoint point, float footprint, float3 wo,
                           float4* computed = nullptr)
@@ -82,7 +83,9 @@ OpenPbr evaluate_material(Material* materials, SurfacePoint point, float footpri
     let material = materials + point.spot.material();
     Tangents tangents = { point.spot.shape.is_round ? point.edge1 : 0, float3(0) };
     Patch patch = { point.edge1, point.edge2, footprint };
-    var m = run(material, load_wide(&material.surface), point.spot, patch, computed, tangents);
+    let program = load_wide(&material.surface);
+    var m = run(material, program, point.spot, patch, computed, tangents);
+    m.emission_luminance = program.emits_by_graph != 0 ? m.emission_luminance : 0;
     let frame = tangents.frame(point.shading_normal);
     m.geometry_normal = world_normal(frame, m.geometry_normal, point.normal);
     m.geometry_coat_normal = world_normal(frame, m.geometry_coat_normal, point.normal);
@@ -106,5 +109,7 @@ float3 material_transmittance(Material* materials, Spot spot, float cos_theta, b
 float3 material_emission(Material* materials, Spot spot, float cos_theta)
 {
     let material = materials + spot.material();
+    if (material.emission.emits_by_graph != 0)
+        return 0;
     return emitted(run_finest(material, &material.emission, spot), cos_theta);
 }

@@ -7,16 +7,10 @@ import numpy as np
 
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.textures import DeviceTexture, Textures
-from skinny_core.scene.materials import IDENTITY, PARAMETERS, PrimvarSource, Read, Source, TextureSource, typical
+from skinny_core.scene.materials import PARAMETERS, Read, Source, TextureSource, primvar_of, typical, whole
 
 _SAME_PRIMVAR, _FINEST, _NEAREST, _GIVES_TANGENTS, _COMPUTED = (1 << bit for bit in range(4, 9))
 _PARAMETER_NUMBERS = {name: number for number, name in enumerate(PARAMETERS)}
-
-
-def primvar_of(source: Source) -> PrimvarSource | None:
-    """The primvar that one lookup of the source starts from; None when it takes a graph."""
-    inner = source.coordinates.source if isinstance(source, TextureSource) else source
-    return inner if isinstance(inner, PrimvarSource) else None
 
 
 @dataclass
@@ -70,7 +64,7 @@ class LookupWriter:
         return lookup
 
     def _computed(self, source: Source, output: int, flags: int) -> np.ndarray:
-        stand_in = typical(Read(source, IDENTITY))
+        stand_in = typical(whole(source))
         return self.gpu.record(
             "materials.lookup", "Lookup", {"header": (0, output, flags | _COMPUTED), "fallback": stand_in}
         )

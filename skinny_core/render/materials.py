@@ -1,5 +1,6 @@
 """The table of materials that materials/material.slang reads."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -7,11 +8,16 @@ import numpy as np
 
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block, address_of
+from skinny_core.render.gpu.programs import Kernel
 from skinny_core.render.gpu.table import Table
-from skinny_core.render.lookups import LookupWriter, primvar_of
+from skinny_core.render.graphs.code import Topology, split_graph
+from skinny_core.render.graphs.kernels import BadGraph, graph_kernel
+from skinny_core.render.graphs.stand_ins import opacity_for_shadows, with_constant_graphs_solved
+from skinny_core.render.lookups import LookupWriter
 from skinny_core.render.textures import DeviceTexture, Textures
 from skinny_core.scene.geometry import Primvar
-from skinny_core.scene.materials import PARAMETERS, Material, PrimvarSource, Read, typical
+from skinny_core.scene.materials import DEFAULT_UVS, PARAMETERS, Material, PrimvarSource, Read, needs_graph, typical
+from skinny_core.scene.problems import Warn
 
 HAS_CUTOUTS, PASSES_LIGHT = 1, 2  # As in geometry/object.slang.
 
@@ -19,7 +25,12 @@ _OPACITIES = ("geometry_opacity", "base_opacity")
 _EMISSION = ("emission_luminance", "emission_color")
 # What `shadow_transmittance` and `emitted` in bsdf/ read.
 _OVER_BASE = ("geometry_opacity", "coat_", "fuzz_")
+_OF_EMISSION = (*_EMISSION, *_OVER_BASE)
 _THROUGH_BASE = ("base_opacity", "base_metalness", "specular_", "transmission_", "geometry_thin_walled", *_OVER_BASE)
+
+
+def _ignore(message: str) -> None:
+    pass
 
 
 def object_flags(material: Material, primvars: Mapping[str, Primvar] | None = None) -> int:
@@ -28,6 +39,9 @@ def object_flags(material: Material, primvars: Mapping[str, Primvar] | None = No
     threshold = material.typical("opacity_threshold")[0]
     cut_out = opacity < threshold if threshold > 0 else opacity <= 0
     see_through = (threshold <= 0 and opacity < 1) or base_opacity < 1
+    if needs_graph(material.input("geometry_opacity")):
+        # Traversal cannot run a graph, so rays stop at every hit and shading lets them through.
+        return PASSES_LIGHT
     return HAS_CUTOUTS * cut_out | PASSES_LIGHT * (see_through or material.may_be_positive("transmission_weight"))
 
 
@@ -44,12 +58,28 @@ def _least(material: Material, name: str, primvars: Mapping[str, Primvar] | None
     return min(value.given((x, x, x, 1.0))[0] for x in (float(primvar.values.min()), float(primvar.values.max())))
 
 
-@dataclass(frozen=True)
-class _Held:
-    """What a row points to."""
+def emits_by_graph(material: Material) -> bool:
+    """Such emission is known only at hits, so paths find it and light samples do not."""
+    return material.emits and any(needs_graph(v) for n, v in material.inputs.items() if n.startswith(_OF_EMISSION))
 
-    programs: Block | None
+
+@dataclass(frozen=True)
+class GraphLaunch:
+    """A kernel that must run between tracing and shading, for the hits on materials of one graph topology."""
+
+    number: int
+    kernel: Kernel
+    output_count: int
+
+
+@dataclass(frozen=True)
+class _Row:
+    """The material as the device has it, and what its row points to."""
+
+    material: Material
+    blocks: tuple[Block | None, ...]
     textures: list[DeviceTexture]
+    graph: GraphLaunch | None
 
 
 class MaterialTable:
@@ -57,67 +87,110 @@ class MaterialTable:
         self._gpu = gpu
         self._textures = textures
         self._table = Table(gpu, gpu.dtype("materials.material", "Material"))
-        self._held: dict[int, _Held] = {}
+        self._rows: dict[int, _Row] = {}
         self._primvar_names: dict[str, int] = {}
-        self._textured: set[int] = set()
+        self._launches: dict[Topology, GraphLaunch] = {}
+        self._graph_users: Counter[GraphLaunch] = Counter()
+        self._textured_count = 0
 
     @property
     def switches(self) -> dict[str, bool]:
-        return {"HAS_TEXTURES": bool(self._textured)}
+        return {"HAS_TEXTURES": self._textured_count > 0}
+
+    @property
+    def graphs(self) -> tuple[GraphLaunch, ...]:
+        return tuple(+self._graph_users)
 
     def primvar_name(self, name: str) -> int:
         """The number by which the device knows a primvar."""
         return self._primvar_names.setdefault(name, len(self._primvar_names) + 1)
 
-    def add(self, material: Material) -> int:
+    def material(self, row: int) -> Material:
+        """What was set, with constants for the outputs of graphs that do not vary."""
+        return self._rows[row].material
+
+    def add(self, material: Material, warn: Warn = _ignore) -> int:
         row = self._table.add()
-        self.set(row, material)
+        self.set(row, material, warn)
         return row
 
-    def set(self, row: int, material: Material) -> None:
-        reads = {name: value for name, value in material.inputs.items() if isinstance(value, Read)}
-        # A mask that varies has been read by the time a hit is shaded, and left it solid.
-        constants = {name: PARAMETERS[name] if name in reads else material.input(name) for name in PARAMETERS}
-        # Rays must agree on opacity whatever their cones. A colour from the same texels stays as sharp, which
-        # keeps what lies in a leaf's holes from bleeding into it.
-        finest = {reads[name].source for name in _OPACITIES if name in reads}
-        computed = list({read.source: None for read in reads.values() if primvar_of(read.source) is None})
-
-        writer = LookupWriter(self._gpu, self._textures, self.primvar_name)
-        packed, spans = bytearray(), {}
-        for program, names in _programs(material, reads).items():
-            tangent_uvs = material.tangent_uvs if program == "surface" else None
-            lookups, count = writer.program({name: reads[name] for name in names}, finest, tangent_uvs, computed)
-            spans[program] = len(packed), count
-            packed += lookups
-        block = self._gpu.upload(np.frombuffer(packed, np.uint8)) if packed else None
-        fields = {name: (address_of(block) + start, count, 0) for name, (start, count) in spans.items()}
-        flat = tuple(value if len(value) > 1 else value[0] for value in constants.values())
-        self._table.update(row, {**fields, "constants": flat})
-        self._held[row] = _Held(block, writer.held)
-        (self._textured.add if writer.held else self._textured.discard)(row)
+    def set(self, row: int, material: Material, warn: Warn = _ignore) -> None:
+        try:
+            written = self._write(row, material)
+        except BadGraph as fault:
+            warn(f"{fault}, so constants stand in for it")
+            written = self._write(
+                row, Material({n: typical(v) if needs_graph(v) else v for n, v in material.inputs.items()})
+            )
+        self._count(self._rows.get(row), -1)
+        self._count(written, 1)
+        self._rows[row] = written
 
     def remove(self, row: int) -> None:
         self._table.remove(row)
-        del self._held[row]
-        self._textured.discard(row)
+        self._count(self._rows.pop(row), -1)
 
     def commit(self) -> int:
         """Uploads what changed, and returns the table's address."""
         return self._table.commit()
 
+    def _count(self, row: _Row | None, change: int) -> None:
+        if row and row.textures:
+            self._textured_count += change
+        if row and row.graph:
+            self._graph_users[row.graph] += change
 
-def _programs(material: Material, reads: Mapping[str, Read]) -> dict[str, list[str]]:
+    def _write(self, row: int, material: Material) -> _Row:
+        writer = LookupWriter(self._gpu, self._textures, self.primvar_name)
+        material = with_constant_graphs_solved(material, writer)
+        reads = {name: value for name, value in material.inputs.items() if isinstance(value, Read)}
+        computed = list({read.source: None for read in reads.values() if needs_graph(read)})
+        graph, graph_inputs = None, None
+        if computed:
+            topology, values = split_graph(computed, material.tangent_uvs or DEFAULT_UVS, writer)
+            launch = GraphLaunch(len(self._launches) + 1, graph_kernel(self._gpu, topology), len(computed))
+            graph, graph_inputs = self._launches.setdefault(topology, launch), self._gpu.upload(values)
+
+        # Rays must agree on opacity whatever their cones. A colour from the same texels stays as sharp, which
+        # keeps what lies in a leaf's holes from bleeding into it.
+        finest = {reads[name].source for name in _OPACITIES if name in reads}
+        packed, spans = bytearray(), {}
+        for program, needed in _programs(material, reads, writer).items():
+            tangent_uvs = material.tangent_uvs if program == "surface" else None
+            lookups, count = writer.program(needed, finest, tangent_uvs, computed)
+            spans[program] = len(packed), count
+            packed += lookups
+        block = self._gpu.upload(np.frombuffer(packed, np.uint8)) if packed else None
+
+        # With the default for whatever varies, a mask is solid at the hits that it has let stand.
+        constants = (PARAMETERS[name] if name in reads else material.input(name) for name in PARAMETERS)
+        fields = {
+            "constants": tuple(value if len(value) > 1 else value[0] for value in constants),
+            "graph": graph.number if graph else 0,
+            "graph_inputs": address_of(graph_inputs),
+        }
+        on_hits = emits_by_graph(material)
+        programs = {name: (address_of(block) + start, count, on_hits) for name, (start, count) in spans.items()}
+        self._table.update(row, fields | programs)
+        return _Row(material, (block, graph_inputs), writer.held, graph)
+
+
+def _programs(material: Material, reads: Mapping[str, Read], writer: LookupWriter) -> dict[str, dict[str, Read]]:
     """The varying parameters that each question needs."""
 
-    def varying(*beginnings: str) -> list[str]:
-        return [name for name in reads if name.startswith(beginnings)]
+    def varying(*beginnings: str) -> dict[str, Read]:
+        return {name: read for name, read in reads.items() if name.startswith(beginnings)}
 
-    masked = material.may_be_positive("opacity_threshold")
+    on_hits = emits_by_graph(material)
+    cut_out = {name: read for name, read in varying("geometry_opacity").items() if not needs_graph(read)}
+    answered = {*(cut_out if material.may_be_positive("opacity_threshold") else ()), *(() if on_hits else _EMISSION)}
     clear = material.may_be_positive("transmission_weight") or material.input("base_opacity") != (1.0,)
+    baked = {
+        name: opacity_for_shadows(read, writer) for name, read in varying(*_OPACITIES).items() if needs_graph(read)
+    }
     return {
-        "surface": [name for name in reads if name not in _EMISSION and not (masked and name == "geometry_opacity")],
-        "cut_out": varying("geometry_opacity"),
-        "transmittance": varying(*_THROUGH_BASE) if clear else varying("geometry_opacity"),
-        "emission": varying(*_EMISSION, *_OVER_BASE) if material.emits else [],
+        "surface": {name: read for name, read in reads.items() if name not in answered},
+        "cut_out": cut_out,
+        "transmittance": (varying(*_THROUGH_BASE) if clear else varying("geometry_opacity")) | baked,
+        "emission": varying(*_OF_EMISSION) if material.emits and not on_hits else {},
     }

@@ -66,7 +66,12 @@ DIRECTIONS = ("geometry_normal", "geometry_coat_normal", "geometry_tangent")
 Rows: TypeAlias = tuple[Constant, ...]
 """An affine map of four numbers: for each component of the result, four weights and an offset."""
 
-IDENTITY: Rows = tuple(tuple(float(row == column) for column in range(5)) for row in range(4))
+
+class Component(tuple[float, ...]):
+    """A row that picks one number by its wiring, and not by values that an edit could change."""
+
+
+IDENTITY: Rows = tuple(Component(float(row == column) for column in range(5)) for row in range(4))
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,10 @@ class NodeSource:
     inputs: Mapping[str, "Input"]
     typical: Constant = (0.5, 0.5, 0.5, 1.0)
 
+    @property
+    def reads_geometry(self) -> bool:
+        return not self.definition.startswith("ND_")
+
 
 Source: TypeAlias = PrimvarSource | TextureSource | NodeSource
 
@@ -117,7 +126,22 @@ class Read:
 
 Input: TypeAlias = Constant | Read
 
-DEFAULT_UVS = Read(PrimvarSource("st"), IDENTITY[:2])
+
+def whole(source: Source, size: int = 4) -> Read:
+    return Read(source, IDENTITY[:size])
+
+
+def primvar_of(source: Source) -> PrimvarSource | None:
+    """The primvar that one lookup of the source starts from; None when it takes a graph."""
+    inner = source.coordinates.source if isinstance(source, TextureSource) else source
+    return inner if isinstance(inner, PrimvarSource) else None
+
+
+def needs_graph(value: Input) -> bool:
+    return isinstance(value, Read) and primvar_of(value.source) is None
+
+
+DEFAULT_UVS = whole(PrimvarSource("st"), 2)
 
 
 def typical(value: Input) -> Constant:
@@ -130,14 +154,14 @@ def typical(value: Input) -> Constant:
     return value.given(source.fallback if isinstance(source, PrimvarSource) else source.typical)
 
 
-def sources_of(values: Iterable[Input]) -> list[Source]:
+def sources_of(values: Iterable[Input], into_plain_textures: bool = True) -> list[Source]:
     """All that the values depend on, each once and after what it depends on itself."""
     found: dict[Source, None] = {}
 
     def visit(value: Input) -> None:
         if isinstance(value, tuple) or value.source in found:
             return
-        if isinstance(value.source, TextureSource):
+        if isinstance(value.source, TextureSource) and (into_plain_textures or not primvar_of(value.source)):
             visit(value.source.coordinates)
         elif isinstance(value.source, NodeSource):
             for upstream in value.source.inputs.values():
@@ -168,15 +192,20 @@ class Material:
     def emits(self) -> bool:
         return self.may_be_positive("emission_luminance") and self.may_be_positive("emission_color")
 
+    @property
+    def is_anisotropic(self) -> bool:
+        return any(self.may_be_positive(f"{lobe}_roughness_anisotropy") for lobe in ("specular", "coat"))
+
     @cached_property
     def tangent_uvs(self) -> Read | None:
         """The coordinates along which the axes of tangent space run; None when nothing depends on them."""
         directions = [self.input(name) for name in DIRECTIONS if self.input(name) != PARAMETERS[name]]
-        for source in sources_of(directions):
-            if isinstance(source, TextureSource) and isinstance(source.coordinates.source, PrimvarSource):
-                return source.coordinates
-        anisotropic = any(self.may_be_positive(f"{lobe}_roughness_anisotropy") for lobe in ("specular", "coat"))
-        return DEFAULT_UVS if directions or anisotropic else None
+        for read in directions:
+            if isinstance(read, Read) and isinstance(read.source, TextureSource) and primvar_of(read.source):
+                return read.source.coordinates
+        nodes = (source for source in sources_of(self.inputs.values()) if isinstance(source, NodeSource))
+        reads_tangents = any(node.definition.startswith(("T", "B")) for node in nodes)
+        return DEFAULT_UVS if directions or reads_tangents or self.is_anisotropic else None
 
     @cached_property
     def primvar_names(self) -> frozenset[str]:
@@ -193,8 +222,8 @@ class Material:
 
 DISPLAY_MATERIAL = Material(
     {
-        "base_color": Read(PrimvarSource("displayColor", (0.5, 0.5, 0.5, 1.0)), IDENTITY[:3]),
-        "geometry_opacity": Read(PrimvarSource("displayOpacity", (1.0, 1.0, 1.0, 1.0)), IDENTITY[:1]),
+        "base_color": whole(PrimvarSource("displayColor", (0.5, 0.5, 0.5, 1.0)), 3),
+        "geometry_opacity": whole(PrimvarSource("displayOpacity", (1.0, 1.0, 1.0, 1.0)), 1),
         "specular_roughness": (0.5,),
     }
 )

@@ -5,15 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from skinny_core.scene.materials import IDENTITY, Constant, Input, Read, Source
+from skinny_core.scene.materials import IDENTITY, Constant, Input, Read
 
 _ORIGIN = (0.0, 0.0, 0.0, 0.0)
 _AXES = tuple(row[:4] for row in IDENTITY)
 _LARGEST = float(np.finfo(np.float32).max)
-
-
-def whole(source: Source, size: int = 4) -> Read:
-    return Read(source, IDENTITY[:size])
 
 
 def size_of(value: Input) -> int:

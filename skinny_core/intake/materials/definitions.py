@@ -7,10 +7,9 @@ from typing import Any
 
 from pxr import Sdf
 
-from skinny_core.intake.materials.affine import whole
 from skinny_core.intake.materials.network import INTERFACE, Value
 from skinny_core.intake.records import NetworkRecord, NodeRecord
-from skinny_core.scene.materials import DEFAULT_UVS, NodeSource, Read
+from skinny_core.scene.materials import DEFAULT_UVS, NodeSource, Read, whole
 from skinny_core.scene.materialx import SIZES, standard_library
 
 GEOMETRY: Mapping[str, Read] = {

@@ -20,6 +20,7 @@ INTERFACE = ""
 """The node path by which a compound node's graph connects to that node's inputs."""
 
 DEEPEST_CHAIN = 100
+MOST_OUTPUTS = 10_000
 
 
 class BadNetwork(Exception):
@@ -34,6 +35,7 @@ class Walk:
     images: ImageLibrary
     warn: Warn
     depth: int = 0
+    outputs: int = 0
 
 
 @dataclass
@@ -54,6 +56,9 @@ class Network:
         if (path, name) not in self._values:
             if self.walk.depth >= DEEPEST_CHAIN:
                 raise BadNetwork(f"more than {DEEPEST_CHAIN} shaders are connected in a row")
+            self.walk.outputs += 1
+            if self.walk.outputs > MOST_OUTPUTS:
+                raise BadNetwork(f"the network has more than {MOST_OUTPUTS:,} nodes, counting those inside compounds")
             # Whoever asks again before the answer is in has come round a cycle.
             self._values[path, name] = BadNetwork(f"the shader {path} feeds itself")
             self.walk.depth += 1

@@ -1,4 +1,4 @@
-"""MaterialX's pattern nodes. What is constant or affine in one source is worked out here; the rest is left to compile."""
+"""MaterialX's pattern nodes. What is constant or affine in one source is worked out here; the rest is compiled."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skinny_core.intake.materials import sources
-from skinny_core.intake.materials.affine import fold, have_one_source, resize, turn, whole
+from skinny_core.intake.materials.affine import fold, have_one_source, resize, turn
 from skinny_core.intake.materials.definitions import GEOMETRY, Definition
 from skinny_core.intake.materials.network import BadNetwork, Network, Node, Value
-from skinny_core.scene.materials import Input, NodeSource, Read, typical
+from skinny_core.scene.materials import Input, NodeSource, Read, typical, whole
 from skinny_core.scene.materialx import SIZES
 
 
@@ -54,6 +54,8 @@ _RULES: Mapping[str, _Rule] = {
     "normalize": _Rule(lambda vector: vector / np.linalg.norm(vector)),
 }
 _COMPARISONS = {"ifgreater": np.greater, "ifgreatereq": np.greater_equal, "ifequal": np.equal}
+# The generator's Slang for flakes and hair does not compile, and materials are not told the time.
+_UNSUPPORTED = ("flake", "chiang_hair", "deon_hair", "time", "frame")
 _GEOMETRY_LETTERS = {"position": "P", "normal": "N", "tangent": "T", "bitangent": "B", "viewdirection": "V"}
 _UNIT_VECTORS = [read for name, read in GEOMETRY.items() if not name.startswith("P")]
 
@@ -113,7 +115,7 @@ def _read_geometry(node: Node, category: str, kind: str) -> Input | None:
 
 
 def _compute(node: Node, definition: Definition, output: str) -> Input:
-    if any(kind not in SIZES and kind != "string" for kind in definition.inputs.values()):
+    if definition.category.startswith(_UNSUPPORTED) or not {*definition.inputs.values()} <= {*SIZES, "string"}:
         raise BadNetwork(f"{node.name} ({definition.name}) is not supported")
     inputs = {name: node.input(name, (0.0,) * SIZES[kind]) for name, kind in definition.inputs.items() if kind in SIZES}
     size = SIZES[definition.outputs[output]]

@@ -96,6 +96,6 @@ def _evaluate(node: Node, output: str) -> Value:
 def _without_idle_inputs(inputs: Mapping[str, Input]) -> Material:
     material = Material(inputs)
     idle = [start for weight, starts in _LOBES.items() if not material.may_be_positive(weight) for start in starts]
-    if not any(material.may_be_positive(f"{lobe}_roughness_anisotropy") for lobe in ("specular", "coat")):
+    if not material.is_anisotropic:
         idle.append("geometry_tangent")
     return Material({n: v for n, v in inputs.items() if v != PARAMETERS[n] and not n.startswith(tuple(idle))})

@@ -6,10 +6,10 @@ from pxr import Sdf
 
 from skinny_core.intake.images import UnreadableImage, is_udim
 from skinny_core.intake.materials import repairs
-from skinny_core.intake.materials.affine import fold, resize, select, size_of, turn, whole
+from skinny_core.intake.materials.affine import fold, resize, select, size_of, turn
 from skinny_core.intake.materials.network import BadNetwork, Node, Value
 from skinny_core.scene.images import Image, Tiles, Wrap
-from skinny_core.scene.materials import Constant, Input, PrimvarSource, Read, TextureSource
+from skinny_core.scene.materials import Constant, Input, PrimvarSource, Read, TextureSource, whole
 
 _WRAPS = {
     "black": Wrap.BLACK,

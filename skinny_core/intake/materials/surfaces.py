@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from skinny_core.intake.materials.affine import fold, whole
+from skinny_core.intake.materials.affine import fold
 from skinny_core.intake.materials.definitions import GEOMETRY
 from skinny_core.intake.materials.network import Node
 from skinny_core.intake.materials.preview import reflectance_under_coat
-from skinny_core.scene.materials import DIRECTIONS, PARAMETERS, Input, NodeSource, Read, typical
+from skinny_core.scene.materials import DIRECTIONS, PARAMETERS, Input, NodeSource, Read, typical, whole
 
 _STANDARD_SURFACE = {
     "base_weight": "base",

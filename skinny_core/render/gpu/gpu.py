@@ -15,7 +15,7 @@ from skinny_core.render.gpu.programs import Kernel, Programs
 
 _ROW_THREADS = 1 << 18  # As in core/dispatch.slang.
 _LARGEST_MERGED_WRITE = 1 << 16
-_SPIN_SECONDS = 0.002
+_LONGEST_NAP = 0.002
 
 
 @dataclass
@@ -25,6 +25,9 @@ class _Write:
     slab: Slab
     offset: int
     data: bytearray
+
+    def ends_at(self, block: Block, offset: int) -> bool:
+        return self.slab is block.slab and self.offset + len(self.data) == block.offset + offset
 
 
 class Gpu:
@@ -38,6 +41,7 @@ class Gpu:
         programs = Programs(device)
         self.kernel = programs.kernel
         self.dtype = programs.dtype
+        self.define_module = programs.define_module
         self._encoder: spy.CommandEncoder | None = None
         self._write: _Write | None = None
         self._last_submit = 0
@@ -46,7 +50,11 @@ class Gpu:
         """Bytes of undefined content, aligned to 16."""
         if self._write is None:
             self.heap.recycle()
-        return self.heap.allocate(size)
+        block = self.heap.allocate(size)
+        if block.size <= _LARGEST_MERGED_WRITE and (last := self._write) and last.ends_at(block, 0):
+            # Taking it in keeps the many small arrays of a scene in one upload.
+            last.data += bytes(block.size)
+        return block
 
     def zeros(self, size: int) -> Block:
         block = self.allocate(size)
@@ -56,9 +64,8 @@ class Gpu:
     def upload(self, array: np.ndarray) -> Block:
         block = self.allocate(array.nbytes)
         self.write(block, array)
-        if self._write and array.nbytes <= _LARGEST_MERGED_WRITE:
-            # Filling the block lets the next upload join this one.
-            self._write.data += bytes(-array.nbytes % ALIGNMENT)
+        if (last := self._write) and last.ends_at(block, array.nbytes):
+            last.data += bytes(block.size - array.nbytes)
         return block
 
     def write(self, block: Block, array: np.ndarray, offset: int = 0) -> None:
@@ -67,8 +74,8 @@ class Gpu:
         offset += block.offset
         if array.nbytes > _LARGEST_MERGED_WRITE:
             self._record_upload(self._commands(), block.slab, offset, np.ascontiguousarray(array))
-        elif (last := self._write) and last.slab is block.slab and last.offset + len(last.data) == offset:
-            last.data += array.tobytes()
+        elif (last := self._write) and last.slab is block.slab and 0 <= offset - last.offset <= len(last.data):
+            last.data[offset - last.offset : offset - last.offset + array.nbytes] = array.tobytes()
         else:
             self._commands()
             self._write = _Write(block.slab, offset, bytearray(array.tobytes()))
@@ -130,6 +137,9 @@ class Gpu:
         self.wait()
         return np.frombuffer(target.to_numpy(), dtype)
 
+    def stamp(self, pool: spy.QueryPool, index: int) -> None:
+        self._commands().write_timestamp(pool, index)
+
     def submit(self) -> int:
         """Starts what has been recorded, and returns a ticket for it."""
         if self._encoder is not None:
@@ -141,13 +151,15 @@ class Gpu:
     def finished(self, ticket: int) -> bool:
         return bool(self.device.is_submit_finished(ticket))
 
-    def wait(self, ticket: int | None = None) -> None:
+    def wait(self, ticket: int | None = None, timeout: float | None = None) -> None:
         """Waits for a ticket, or for everything. It polls, because slangpy's waits hold the GIL."""
         ticket = self.submit() if ticket is None else ticket
-        spin_until = time.perf_counter() + (_SPIN_SECONDS if self.hardware else 0)
+        start = time.perf_counter()
         while not self.finished(ticket):
-            if time.perf_counter() > spin_until:
-                time.sleep(0.0002)
+            waited = time.perf_counter() - start
+            if timeout is not None and waited > timeout:
+                return
+            time.sleep(min(waited / 16, _LONGEST_NAP))
 
     def trim(self) -> None:
         """Waits for everything, and gives unused memory back to the driver."""

@@ -46,8 +46,16 @@ class Programs:
         self.kernel = cache(self._compile)
         self.dtype = cache(self._reflect)
         self._module = cache(self._load)
+        self._sources: dict[str, str] = {}
+
+    def define_module(self, name: str, source: str) -> str:
+        """Makes generated code a module of that name, which it returns."""
+        self._sources[name] = source
+        return name
 
     def _load(self, name: str) -> spy.SlangModule:
+        if name in self._sources:
+            return self._device.load_module_from_source(name, self._sources[name])
         return self._device.load_module(name if name.endswith(".slang") else name.replace(".", "/") + ".slang")
 
     def _compile(self, module: str, entry: str, **constants: bool) -> Kernel:

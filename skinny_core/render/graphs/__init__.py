@@ -1,0 +1,1 @@
+"""MaterialX graphs as kernels: one for each topology, with every value as data."""

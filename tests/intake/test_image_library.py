@@ -1,0 +1,154 @@
+import gc
+import os
+import struct
+import weakref
+import zipfile
+import zlib
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from skinny_core.intake.images import ImageLibrary, UnreadableImage
+from skinny_core.scene.images import Wrap
+
+# isort: split
+import OpenImageIO as oiio
+from pxr import Sdf
+
+
+def asset(path):
+    return Sdf.AssetPath(str(path), str(path))
+
+
+def write(path, pixels, **attributes):
+    spec = oiio.ImageSpec(*pixels.shape[1::-1], pixels.shape[2], oiio.ImageBuf(pixels).spec().format)
+    for name, value in {"oiio:UnassociatedAlpha": 1, **attributes}.items():
+        spec.attribute(name, value)
+    writer = oiio.ImageOutput.create(str(path))
+    assert writer.open(str(path), spec) and writer.write_image(pixels) and writer.close()
+    return asset(path)
+
+
+def png(path, color_type, row, *chunks, depth=8, size=(1, 1)):
+    """Byte for byte, so that the file says nothing else."""
+    header = struct.pack(">IIBBBBB", *size, depth, color_type, 0, 0, 0)
+    parts = [(b"IHDR", header), *chunks, (b"IDAT", zlib.compress(bytes([0, *row]))), (b"IEND", b"")]
+    packed = (struct.pack(">I", len(d)) + n + d + struct.pack(">I", zlib.crc32(n + d)) for n, d in parts)
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(packed))
+    return asset(path)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize(
+    ("suffix", "dtype"), [("png", np.uint8), ("png", np.uint16), ("exr", np.float16), ("tif", np.float32)]
+)
+def test_texels_come_back_as_stored(tmp_path, suffix, dtype, channels):
+    pixels = (np.random.default_rng(0).random((3, 5, channels)) * 250).astype(dtype)
+    loaded = ImageLibrary().load(write(tmp_path / f"é 1?.{suffix}", pixels)).pixels
+    assert loaded.dtype == dtype
+    assert_array_equal(loaded, pixels)
+
+
+def test_a_palette_is_expanded_and_its_alpha_not_multiplied_in(tmp_path):
+    file = png(tmp_path / "a.png", 3, [1], (b"PLTE", bytes([0, 0, 0, 200, 100, 50])), (b"tRNS", bytes([255, 10])))
+    assert ImageLibrary().load(file).pixels.tolist() == [[[200, 100, 50, 10]]]
+
+
+@pytest.mark.parametrize(
+    ("color_type", "depth", "gamma", "space", "srgb"),
+    [
+        (2, 8, None, "auto", True),
+        (6, 8, None, "auto", True),
+        (0, 8, None, "auto", False),
+        (4, 8, None, "auto", False),
+        (2, 16, None, "auto", False),
+        (2, 8, 100000, "auto", False),
+        (0, 8, 45455, "auto", True),
+        (2, 8, None, "RAW", False),
+        (0, 8, None, "sRGB", True),
+        (2, 8, None, "lin_rec709", False),
+    ],
+)
+def test_source_color_space(tmp_path, color_type, depth, gamma, space, srgb):
+    row = [128] * ({0: 1, 2: 3, 4: 2, 6: 4}[color_type] * depth // 8)
+    chunks = [(b"gAMA", struct.pack(">I", gamma))] if gamma else []
+    assert ImageLibrary().load(png(tmp_path / "a.png", color_type, row, *chunks, depth=depth), space).srgb == srgb
+
+
+def test_other_color_spaces_are_converted(tmp_path):
+    file, images = png(tmp_path / "a.png", 6, [255, 0, 0, 51]), ImageLibrary()
+    assert_allclose(images.load(file, "acescg").mean, (1.705, -0.130, -0.024, 0.2), atol=2e-3)
+    assert_allclose(images.load(png(tmp_path / "b.png", 0, [128]), "gamma18").mean[0], (128 / 255) ** 1.8, atol=1e-3)
+    unknown = images.load(file, "mauve")
+    assert unknown.srgb and "mauve" in unknown.note
+
+
+def test_floats_are_made_finite_and_wrap_metadata_is_kept(tmp_path):
+    pixels = np.array([[[np.nan, np.inf, 2]]], np.float32)
+    image = ImageLibrary().load(write(tmp_path / "a.exr", pixels, wrapmodes="periodic,clamp"))
+    assert image.pixels.tolist() == [[[0, 65504, 2]]]
+    assert image.wrap == (Wrap.REPEAT, Wrap.CLAMP)
+
+
+def test_an_image_in_a_package(tmp_path):
+    png(tmp_path / "a.png", 0, [7])
+    with zipfile.ZipFile(tmp_path / "p.usdz", "w") as package:
+        package.write(tmp_path / "a.png", "0/a.png")
+    assert ImageLibrary().load(asset(f"{tmp_path}/p.usdz[0/a.png]")).pixels.tolist() == [[[7]]]
+
+
+def test_an_image_is_shared_reloaded_when_changed_and_freed(tmp_path):
+    file, images = png(tmp_path / "a.png", 0, [1]), ImageLibrary()
+    images.prefetch([file, file])
+    first = images.load(file)
+    images.prefetch([file])
+    assert images.load(file) is first
+    png(tmp_path / "a.png", 0, [2])
+    os.utime(tmp_path / "a.png", (1, 1))
+    second = images.load(file)
+    assert second.pixels.item() == 2 and second.key != first.key
+    pixels = [weakref.ref(first.pixels), weakref.ref(second.pixels)]
+    del first, second
+    images.prefetch([])
+    gc.collect()
+    assert [ref() for ref in pixels] == [None, None]
+
+
+@pytest.mark.parametrize("fault", ["absent", "empty", "text", "cut short", "folder", "pipe", "huge"])
+def test_a_bad_file_is_refused_by_name(tmp_path, fault):
+    path = tmp_path / "bad.png"
+    makers = {
+        "absent": lambda: None,
+        "empty": path.touch,
+        "text": lambda: path.write_text("not an image"),
+        "cut short": lambda: png(path, 2, [1, 2, 3], size=(9, 9)),
+        "folder": path.mkdir,
+        "pipe": lambda: os.mkfifo(path),
+        "huge": lambda: png(path, 0, [0], size=(30000, 30000)),
+    }
+    makers[fault]()
+    images = ImageLibrary()
+    images.prefetch([asset(path)])
+    with pytest.raises(UnreadableImage, match=r"bad\.png.*limit" if fault == "huge" else r"bad\.png"):
+        images.load(asset(path))
+
+
+def test_a_udim_set_survives_a_bad_tile(tmp_path):
+    png(tmp_path / "t.1001.png", 0, [1])
+    png(tmp_path / "t.1012.png", 0, [2])
+    (tmp_path / "t.1003.png").touch()
+    tiles = ImageLibrary().load_tiles(asset(tmp_path / "t.<UDIM>.png")).images
+    assert {number: image.pixels.item() for number, image in tiles.items()} == {0: 1, 11: 2}
+    assert "t.1003.png" in tiles[0].note
+
+
+def test_the_largest_images_are_reduced_to_the_budget(tmp_path):
+    stripes = np.tile(np.array([[[0], [200]]], np.uint8), (1024, 1024, 1))
+    files = [write(tmp_path / "large.png", stripes), write(tmp_path / "small.png", stripes[:256, :256].copy())]
+    images = ImageLibrary(texture_memory=1)
+    images.prefetch(files)
+    large, small = map(images.load, files)
+    assert large.pixels.shape == (512, 1024, 1) and large.pixels.dtype == np.uint8 and (large.pixels == 100).all()
+    assert "texture_memory" in large.note
+    assert small.pixels.shape == (256, 256, 1) and not small.note
