@@ -134,7 +134,7 @@ struct Base
     void add_solid_glass(BsdfTables* tables, OpenPbr m, Mixture mixture, float3 wo, bool is_inside, Film film)
     {
         specular.glass_eta = is_inside ? 1 / mixture.glass_eta : mixture.glass_eta;
-        let facets = facet_albedo(tables, specular.ggx, wo, specular.glass_eta);
+        let facets = facet_albedo(tables, specular.ggx, wo, specular.glass_eta, false);
         float reflectance = saturate(facets.mirror * facets.fresnel / facets.glass);
         float3 tint = is_inside ? float3(1) : saturate(m.specular_color);
         float filmed = is_inside || specular.glass_eta < 1 ? 0 : mixture.glass * film.weight;

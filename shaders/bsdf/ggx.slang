@@ -93,10 +93,12 @@ struct Ggx
     }
 }
 
-// The cosine at which a smooth dielectric reflects about as much as a rough one does at `cosine`.
+// The cosine at which a smooth dielectric reflects about as much as a rough one does at `cosine`: a fit to
+// the albedo table at eta = 1.5.
 float typical_facet_cosine(float cosine, float roughness)
 {
-    return min(length(float2(cosine, 0.65 * roughness * (1 - 0.5 * cosine))), 1);
+    float tilt = roughness * (0.38 + 0.41 * roughness + 0.34 * cosine * (1 - cosine));
+    return min(length(float2(cosine, tilt)), 1);
 }
 
 float3 mirrored(float3 v, float3 normal)

@@ -5,6 +5,7 @@ __exported import bsdf.media;
 __exported import bsdf.parameters;
 __exported import bsdf.straight;
 import bsdf.base;
+import bsdf.choice;
 import bsdf.coat;
 import bsdf.fuzz;
 import bsdf.ggx;
@@ -12,18 +13,6 @@ import bsdf.mixture;
 import bsdf.normals;
 import core.math;
 import core.warps;
-
-enum Lobe
-{
-    Diffuse,
-    Specular,
-    Coat,
-    Fuzz,
-    Beneath,
-    Passed,
-}
-
-static const int LOBE_COUNT = 6;
 
 // Both sides of a surface scatter alike, except that solid glass and subsurface have an inside. Light never
 // crosses the real surface but by a lobe that transmits, whatever the shading normals say.
@@ -36,7 +25,7 @@ struct Bsdf
     Base base;
     Coat coat;
     Fuzz fuzz;
-    float chances[LOBE_COUNT];
+    LobeChoice choice;
 
     // `geometric_normal` is on the outside.
     __init(BsdfTables* tables, OpenPbr m, float3 towards_viewer, float3 geometric_normal)
@@ -50,8 +39,6 @@ struct Bsdf
         base = Base.around(normal, facet_normal, tables, m, mixture, wo, facing < 0);
         coat = {};
         fuzz = {};
-        albedo = 0;
-        chances = {};
 
         float presence = saturate(m.geometry_opacity);
         float under_fuzz = presence;
@@ -74,7 +61,8 @@ struct Bsdf
         base.dim(under_coat, darkening);
         base.passed += 1 - presence;
         albedo = base.albedo + coat.albedo + fuzz.albedo;
-        weigh_lobes();
+        choice = LobeChoice.by({ mean_of(base.diffuse.albedo), mean_of(base.specular.albedo), coat.albedo,
+                                 mean_of(fuzz.albedo), mean_of(base.beneath), mean_of(base.passed) });
     }
 
     // No light sample can add anything.
@@ -165,51 +153,13 @@ struct Bsdf
 
     // The rest serves the methods above.
 
-    float chance(Lobe lobe)
-    {
-        return HAS_RARE_LOBES || (lobe != Lobe.Fuzz && lobe != Lobe.Beneath) ? chances[int(lobe)] : 0;
-    }
-
-    [mutating]
-    void weigh_lobes()
-    {
-        chances = { mean_of(base.diffuse.albedo), mean_of(base.specular.albedo), coat.albedo,
-                    mean_of(fuzz.albedo),         mean_of(base.beneath),         mean_of(base.passed) };
-        float total = 1e-30;
-        [ForceUnroll]
-        for (int i = 0; i < LOBE_COUNT; i++)
-            total += chances[i];
-        [ForceUnroll]
-        for (int i = 0; i < LOBE_COUNT; i++)
-            chances[i] /= total;
-    }
-
-    // Stretches the lobe's part of `u` back over the unit interval, so that its samples stay stratified.
-    Lobe choose(inout float u, out float its_chance)
-    {
-        var lobe = Lobe.Diffuse;
-        float start = 0, end = 0;
-        its_chance = 0;
-        [ForceUnroll]
-        for (int i = 0; i < LOBE_COUNT; i++)
-        {
-            if (chance(Lobe(i)) > 1e-12 && u >= end)
-            {
-                lobe = Lobe(i);
-                start = end;
-                its_chance = chance(Lobe(i));
-            }
-            end += chance(Lobe(i));
-        }
-        u = clamp((u - start) / max(its_chance, 1e-12), 0, ONE_BELOW);
-        return lobe;
-    }
+    float chance(Lobe lobe) { return choice.chance(lobe); }
 
     // A delta sample comes back whole, any other without weight or density, and a failed one without direction.
     BsdfSample propose(float3 u)
     {
         float its_chance;
-        let lobe = choose(u.x, its_chance);
+        let lobe = choice.choose(u.x, its_chance);
         BsdfSample sample = {};
         if (its_chance == 0)
             return sample;
@@ -232,7 +182,8 @@ struct Bsdf
         BsdfSample sample = {};
         bool is_fuzz = HAS_RARE_LOBES && lobe == Lobe.Fuzz, is_beneath = HAS_RARE_LOBES && lobe == Lobe.Beneath;
         sample.roughness = 1;
-        sample.direction = Frame.around(is_fuzz ? fuzz.normal : base.diffuse.normal).to_world(sample_cosine_hemisphere(u));
+        let frame = Frame.around(is_fuzz ? fuzz.normal : base.diffuse.normal);
+        sample.direction = frame.to_world(sample_cosine_hemisphere(u));
         if (is_fuzz)
             sample.direction = fuzz.warp(sample.direction);
         if (is_beneath && base.walks)
@@ -265,8 +216,7 @@ struct Bsdf
             else
                 through = base.specular.split(cosine, reflectance, transmittance);
             is_beyond = HAS_RARE_LOBES && u.z < through;
-            if (ggx.is_smooth)
-                sample.weight = is_beyond ? transmittance / through : reflectance / max(1 - through, 1e-12);
+            sample.weight = is_beyond ? transmittance / through : reflectance / max(1 - through, 1e-12);
         }
         if (is_beyond)
         {
@@ -274,17 +224,27 @@ struct Bsdf
             sample.eta = base.specular.glass_eta;
             sample.flags |= SAMPLE_REFRACTED;
         }
-        if (!ggx.is_smooth && (dot(sample.direction, ggx.normal) < 0) != is_beyond)
-            sample.direction = 0;
+        if (!ggx.is_smooth)
+        {
+            // Near its critical angle, frosted glass could lose most of its light to the wrong side. `evaluate`
+            // leaves that part out, so it can be carried on as a delta.
+            bool is_above_facets = (dot(sample.direction, ggx.normal) < 0) == is_beyond;
+            bool is_stray = may_transmit && is_above_facets && is_on_wrong_side(sample, is_beyond);
+            sample.weight *= is_stray ? ggx.unshadowed(wo, sample.direction) : 0;
+            sample.flags |= is_stray ? SAMPLE_DELTA : 0;
+            sample.direction *= is_above_facets ? 1 : 0;
+        }
         keep_on_side(sample, is_beyond);
         return sample;
     }
+
+    bool is_on_wrong_side(BsdfSample sample, bool is_beyond) { return (dot(sample.direction, up) < 0) != is_beyond; }
 
     // A shading normal can send a sample to the wrong side of the real surface. A delta is mirrored back, which
     // keeps its light; any other is dropped, since its density would no longer hold.
     void keep_on_side(inout BsdfSample sample, bool is_beyond)
     {
-        if ((dot(sample.direction, up) < 0) != is_beyond)
+        if (is_on_wrong_side(sample, is_beyond))
             sample.direction = (sample.flags & SAMPLE_DELTA) != 0 ? mirrored(sample.direction, up) : 0;
     }
 }

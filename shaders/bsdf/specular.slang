@@ -40,11 +40,12 @@ struct Specular
         reflectance = max(constant + schlick_weight(cosine) * (grazing - dip * cosine * (1 - cosine)), 0);
         reflectance += dielectric * fresnel_dielectric(cosine, eta);
         transmittance = 0;
-        if (!HAS_RARE_LOBES || glass_eta == 1 && !transmits)
+        if (!HAS_RARE_LOBES || (glass_eta == 1 && !transmits))
             return 0;
         float fresnel = glass_eta == 1 ? 0 : min(fresnel_dielectric(cosine, glass_eta), 1);
         reflectance += glass * fresnel;
-        transmittance = through * (fresnel < ONE_BELOW - 1e-6 ? 1 - fresnel : 0);
+        // Rounding must not let total internal reflection leak.
+        transmittance = through * (fresnel < 1 - 1e-6 ? 1 - fresnel : 0);
         return mean_of(transmittance) / max(mean_of(transmittance + reflectance), 1e-30);
     }
 

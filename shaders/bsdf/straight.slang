@@ -40,11 +40,13 @@ float3 shadow_transmittance(OpenPbr m, float cos_theta, bool through_glass)
     float cosine = saturate(abs(cos_theta));
     float typical = typical_facet_cosine(cosine, mixture.roughness);
     float3 schlick = lerp(saturate(m.specular_f0), 1, schlick_weight(typical));
-    float3 reflectance = saturate(lerp(fresnel_dielectric(typical, mixture.eta), schlick, saturate(m.specular_f0_weight)));
+    float fresnel = fresnel_dielectric(typical, mixture.eta);
+    float3 reflectance = saturate(lerp(fresnel, schlick, saturate(m.specular_f0_weight)));
     float3 passed = mixture.clear * (1 - reflectance);
     if (mixture.glass > 0 && (mixture.is_glass_unbent || (through_glass && is_clear_glass(m))))
     {
-        float3 through = mixture.is_glass_solid ? 1 - reflectance : sheet_transmittance(reflectance);
+        float3 through = mixture.is_glass_solid ? saturate(1 - fresnel_dielectric(typical, mixture.glass_eta))
+                                                : sheet_transmittance(reflectance);
         passed += mixture.glass * mixture.glass_tint * through;
     }
     return 1 - saturate(m.geometry_opacity) + passed * through_coat_and_fuzz(m, cosine);

@@ -17,7 +17,8 @@ float3 film_reflectance(OpenPbr m, float cosine, float3 base_ior)
     [unroll]
     for (int channel = 0; channel < 3; channel++)
     {
-        float2 bottom = fresnel_amplitudes(within, refracted_cosine(cosine, base_ior[channel]), base_ior[channel] / ior);
+        float base = base_ior[channel];
+        float2 bottom = fresnel_amplitudes(within, refracted_cosine(cosine, base), base / ior);
         float phase = 4 * PI * ior * clamp(m.thin_film_thickness, 0, 100) * within / WAVELENGTHS[channel];
         float2 round_trip = -top * bottom;
         float2 coherent = round_trip * exp(-0.5 * sqr(BANDWIDTH * phase));

@@ -12,7 +12,7 @@ from skinny_core.render.gpu.memory import Block
 from skinny_core.scene.materials import Material
 
 _STORED = Path(__file__).with_suffix(".npy")
-_SHAPE = (33, 16, 32)  # TABLE_SIZE in bsdf/albedo_table.slang, the fastest axis last.
+_SHAPE = (33, 24, 32)  # TABLE_SIZE in bsdf/albedo_table.slang, the fastest axis last.
 _SAMPLES = 1 << 13
 
 _RARE_PARAMETERS = (
