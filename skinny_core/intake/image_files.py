@@ -70,7 +70,7 @@ def decode_image(file: ImageFile, key: str, longest_side: int) -> Image:
     if pixels is None:
         raise UnreadableImage(f"{file.name} cannot be decoded: {_first_line(reader.geterror())}")
     if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
-        brightest = np.finfo(np.float16).max
+        brightest = float(np.finfo(np.float16).max)
         np.nan_to_num(pixels, copy=False, posinf=brightest, neginf=-brightest)
     note = ""
     width, height = file.size_within(longest_side)

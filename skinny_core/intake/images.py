@@ -107,18 +107,18 @@ class ImageLibrary:
     def _longest_affordable_side(self, files: Sequence[ImageFile]) -> int:
         """Halves the largest images first, until all fit beside those already in use."""
         in_use = {id(i.pixels): i.pixels for i in (*self._images.values(), *self._prefetched.values())}
-        spare = (self.texture_memory << 20) - sum(_device_bytes(*p.shape, p.dtype) for p in in_use.values())
+        spare = (self.texture_memory << 20) - sum(_device_bytes(p.shape, p.dtype) for p in in_use.values())
         side = LONGEST_SIDE
         while side > _SHORTEST_REDUCED_SIDE:
-            if sum(_device_bytes(*file.size_within(side), file.channels, file.dtype) for file in files) <= spare:
+            if sum(_device_bytes((*f.size_within(side), f.channels), f.dtype) for f in files) <= spare:
                 break
             side //= 2
         return side
 
 
-def _device_bytes(width: int, height: int, channels: int, dtype: np.dtype) -> int:
+def _device_bytes(shape: tuple[int, ...], dtype: np.dtype) -> int:
     """Three channels take the room of four, and the mips add a third."""
-    return width * height * (4 if channels == 3 else channels) * dtype.itemsize * 4 // 3
+    return shape[0] * shape[1] * (4 if shape[2] == 3 else shape[2]) * dtype.itemsize * 4 // 3
 
 
 def _resolve(asset: Sdf.AssetPath) -> dict[int, str]:

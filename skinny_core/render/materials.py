@@ -163,7 +163,7 @@ class MaterialTable:
         block = self._gpu.upload(np.frombuffer(packed, np.uint8)) if packed else None
 
         # With the default for whatever varies, a mask is solid at the hits that it has let stand.
-        constants = (PARAMETERS[name] if name in reads else material.input(name) for name in PARAMETERS)
+        constants = (PARAMETERS[name] if name in reads else material.typical(name) for name in PARAMETERS)
         fields = {
             "constants": tuple(value if len(value) > 1 else value[0] for value in constants),
             "graph": graph.number if graph else 0,

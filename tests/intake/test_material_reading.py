@@ -89,6 +89,11 @@ def test_preview_defaults():
             {"transmission": 1, "base_color": (1, 0, 0)},
             {"geometry_thin_walled": 1, "transmission_color": (1, 0, 0)},
         ),
+        (
+            "ND_convert_color4_surfaceshader",
+            {"in": (1, 0, 0, 0.5)},
+            {"emission_color": (1, 0, 0), "geometry_opacity": 0.5},
+        ),
         ("ND_surface_unlit", {"emission": 2}, {"emission_luminance": 2, "base_weight": 0, "specular_weight": 0}),
     ],
 )
@@ -226,6 +231,14 @@ def test_affine_materialx_nodes_need_no_graph(file):
     assert_allclose(material.typical("geometry_normal"), (-0.3, -0.1, 0.6), atol=1e-6)
     assert_allclose(material.input("base_color").source.coordinates.given((1, 1, 0, 1)), (1, 4))
     assert_allclose(material.tangent_uvs.given((1, 0, 0, 1)), (0, -0.5), atol=1e-9)
+
+
+def test_surfaces_are_mixed():
+    mix = node("ND_mix_surfaceshader", fg=Link("a.out"), bg=Link("b.out"), mix=0.25)
+    material = read(mix, a=node(STANDARD, metalness=1), b=node(OPEN_PBR))
+    assert (material.input("base_metalness"), material.input("geometry_opacity")) == ((0.25,), (1,))
+    with pytest.raises(BadPrim, match="deep"):
+        read(mix, a=mix, b=mix)
 
 
 def test_a_diamond_of_nodes_is_read_in_linear_time():

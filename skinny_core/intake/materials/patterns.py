@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skinny_core.intake.materials import sources
-from skinny_core.intake.materials.affine import fold, have_one_source, resize, turn
+from skinny_core.intake.materials.affine import fold, have_one_source, mix, resize, turn
 from skinny_core.intake.materials.definitions import GEOMETRY, Definition
 from skinny_core.intake.materials.network import BadNetwork, Network, Node, Value
 from skinny_core.scene.materials import Input, NodeSource, Read, typical, whole
@@ -30,7 +30,7 @@ _RULES: Mapping[str, _Rule] = {
     "multiply": _Rule(np.multiply, ("in1", "in2")),
     "divide": _Rule(np.divide, ("in1",)),
     "invert": _Rule(lambda value, amount: amount - value, ("in amount",)),
-    "mix": _Rule(lambda front, back, share: back + share * (front - back), ("fg bg", "mix")),
+    "mix": _Rule(mix, ("fg bg", "mix")),
     "remap": _Rule(lambda v, low, high, start, end: start + (v - low) * (end - start) / (high - low), ("in",)),
     "dotproduct": _Rule(np.dot, ("in1", "in2")),
     "luminance": _Rule(lambda color, weights: [*[color[:3] @ weights] * 3, *color[3:]], ("in",)),

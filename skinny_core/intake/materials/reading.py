@@ -10,7 +10,7 @@ from skinny_core.intake.materials.definitions import Definition, find_definition
 from skinny_core.intake.materials.network import BadNetwork, Network, Node, Value, Walk
 from skinny_core.intake.materials.patterns import pattern
 from skinny_core.intake.materials.preview import UNUSED_INPUTS, preview_surface
-from skinny_core.intake.materials.surfaces import SURFACES
+from skinny_core.intake.materials.surfaces import SURFACES, mixed_surfaces
 from skinny_core.intake.records import NetworkRecord
 from skinny_core.scene.materials import DISPLAY_MATERIAL, PARAMETERS, Input, Material
 from skinny_core.scene.problems import BadPrim, Warn
@@ -20,6 +20,7 @@ _USD_NODES: Mapping[str, Callable[[Node, str], Value]] = {
     "UsdPrimvarReader": sources.primvar_reader,
     "UsdTransform2d": sources.transform_2d,
 }
+_DEEPEST_MIX = 8
 # A weight, and the beginnings of the names of the parameters that mean nothing while it is 0.
 _LOBES = {
     "transmission_weight": ("transmission_",),
@@ -74,13 +75,19 @@ def _define(node: Node) -> Definition | None:
     return definition
 
 
-def _surface(node: Node) -> dict[str, Input]:
+def _surface(node: Node, depth: int = 0) -> dict[str, Input]:
     definition = _define(node)
     category = definition.category if definition else node.record.identifier
     if category == "UsdPreviewSurface":
         return preview_surface(node)
     if definition and category in SURFACES:
         return SURFACES[category](node)
+    links = node.record.connections
+    if category == "mix" and {"fg", "bg"} <= links.keys():
+        if depth == _DEEPEST_MIX:
+            raise BadNetwork(f"surfaces are mixed more than {_DEEPEST_MIX} deep at {node.name}")
+        front, back = (_surface(node.network.node(links[name][0]), depth + 1) for name in ("fg", "bg"))
+        return mixed_surfaces(front, back, node.input("mix", (0.0,)))
     raise BadNetwork(f"the surface shader {node.name} is of the unsupported kind {node.record.identifier!r}")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from skinny_core.intake.materials.affine import fold
+from skinny_core.intake.materials.affine import blend, fold, select
 from skinny_core.intake.materials.definitions import GEOMETRY
 from skinny_core.intake.materials.network import Node
 from skinny_core.intake.materials.preview import reflectance_under_coat
@@ -70,6 +70,7 @@ _GLTF_PBR = {
     "geometry_coat_normal": "clearcoat_normal",
     "geometry_tangent": "tangent",
 }
+_UNLIT: dict[str, Input] = {"base_weight": (0.0,), "specular_weight": (0.0,)}
 _GLTF_MASK, _GLTF_BLEND = (1.0,), (2.0,)
 _ACES_LUMINANCE = (0.2722287, 0.6740818, 0.0536895)  # As standard_surface weighs its opacity.
 _TANGENT_AXES = {"Tworld": (1.0, 0.0, 0.0), "Bworld": (0.0, 1.0, 0.0), "Nworld": (0.0, 0.0, 1.0)}
@@ -84,7 +85,7 @@ def _standard_surface(node: Node) -> dict[str, Input]:
     inputs |= _in_openpbr_terms(inputs, node.input("specular_rotation", (0.0,)), 2 * np.pi)
     return inputs | {
         "thin_film_weight": (float(inputs["thin_film_thickness"] != (0.0,)),),
-        "geometry_opacity": fold(np.dot, node.input("opacity", (1.0, 1.0, 1.0)), _ACES_LUMINANCE),
+        "geometry_opacity": fold(lambda rgb: 1 - (1 - rgb) @ _ACES_LUMINANCE, node.input("opacity", (1.0, 1.0, 1.0))),
     }
 
 
@@ -110,7 +111,23 @@ def _gltf_pbr(node: Node) -> dict[str, Input]:
 
 def _surface_unlit(node: Node) -> dict[str, Input]:
     names = {"emission_luminance": "emission", "emission_color": "emission_color", "geometry_opacity": "opacity"}
-    return _renamed(node, names) | {"base_weight": (0.0,), "specular_weight": (0.0,)}
+    return _UNLIT | _renamed(node, names)
+
+
+def _converted_value(node: Node) -> dict[str, Input]:
+    rgba = node.input("in", (0.0, 0.0, 0.0, 1.0))
+    opacity = select(rgba, [3]) if "4_" in node.record.identifier else (1.0,)
+    return _UNLIT | {
+        "emission_luminance": (1.0,),
+        "emission_color": select(rgba, range(3)),
+        "geometry_opacity": opacity,
+    }
+
+
+def mixed_surfaces(front: Mapping[str, Input], back: Mapping[str, Input], share: Input) -> dict[str, Input]:
+    """One surface with blended parameters, which is the true mix only where the share is 0 or 1."""
+    ends = {name: (front.get(name, default), back.get(name, default)) for name, default in PARAMETERS.items()}
+    return {name: blend(*pair, share) for name, pair in ends.items()}
 
 
 SURFACES: Mapping[str, Callable[[Node], dict[str, Input]]] = {
@@ -118,6 +135,7 @@ SURFACES: Mapping[str, Callable[[Node], dict[str, Input]]] = {
     "standard_surface": _standard_surface,
     "gltf_pbr": _gltf_pbr,
     "surface_unlit": _surface_unlit,
+    "convert": _converted_value,
 }
 """By node category."""
 
@@ -132,13 +150,7 @@ def _in_openpbr_terms(inputs: Mapping[str, Input], rotation: Input, radians_per_
     changed = {"thin_film_thickness": fold(lambda nanometres: nanometres / 1000, inputs["thin_film_thickness"])}
 
     # Their specular weight leaves metal alone.
-    weight, metalness = inputs["specular_weight"], inputs["base_metalness"]
-    if weight != (1.0,):
-        mixed = {"fg": (1.0,), "bg": weight, "mix": metalness}
-        if isinstance(weight, Read) and isinstance(metalness, Read):
-            changed["specular_weight"] = whole(NodeSource("ND_mix_float", "out", mixed), 1)
-        else:
-            changed["specular_weight"] = fold(lambda w, m: w + m * (1 - w), weight, metalness)
+    changed["specular_weight"] = blend((1.0,), inputs["specular_weight"], inputs["base_metalness"])
 
     tangent = inputs["geometry_tangent"]
     if isinstance(rotation, tuple):

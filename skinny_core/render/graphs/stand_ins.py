@@ -5,7 +5,7 @@ import numpy as np
 from skinny_core.render.graphs.kernels import bake
 from skinny_core.render.lookups import LookupWriter
 from skinny_core.scene.arrays import content_key
-from skinny_core.scene.images import Image
+from skinny_core.scene.images import Image, Tiles
 from skinny_core.scene.materials import (
     Input,
     Material,
@@ -42,10 +42,11 @@ def opacity_for_shadows(opacity: Read, lookups: LookupWriter) -> Read:
     names = {source.name for source in sources if isinstance(source, PrimvarSource)}
     if len(names) != 1 or any(isinstance(source, NodeSource) and source.reads_geometry for source in sources):
         return opacity
-    if names != Material({"geometry_opacity": opacity}).uv_names:
+    tiled = any(isinstance(source, TextureSource) and isinstance(source.image, Tiles) for source in sources)
+    if tiled or names != Material({"geometry_opacity": opacity}).uv_names:
         return opacity
     values = bake(opacity.source, list(names), _SHADOW_MAP_SIDE, lookups)
     (row,) = opacity.rows
-    pixels = np.rint((values @ np.float32(row[:4]) + row[4]).clip(0, 1) * 255).astype(np.uint8)[..., None]
-    texture = TextureSource(Image(f"baked {content_key(pixels)}", pixels), whole(PrimvarSource(*names), 2))
+    pixels = np.rint((values @ np.array(row[:4], np.float32) + row[4]).clip(0, 1) * 255).astype(np.uint8)[..., None]
+    texture = TextureSource(Image(f"baked {content_key(pixels)}", pixels), whole(PrimvarSource(names.pop()), 2))
     return whole(texture, 1)

@@ -1,0 +1,103 @@
+"""Generated code, run by baking it. Rendered graphs are in test_materials_rendered.py."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from skinny_core.intake.images import ImageLibrary
+from skinny_core.intake.materials import read_material
+from skinny_core.intake.records import NetworkRecord, NodeRecord
+from skinny_core.render.graphs import kernels
+from skinny_core.render.graphs.code import Topology, split_graph
+from skinny_core.render.graphs.stand_ins import opacity_for_shadows
+from skinny_core.render.lookups import LookupWriter
+from skinny_core.render.materials import MaterialTable
+from skinny_core.render.textures import Textures
+from skinny_core.scene.images import Image
+from skinny_core.scene.materials import DEFAULT_UVS, Material, NodeSource, Read, TextureSource, sources_of, whole
+from skinny_core.scene.materialx import SIZES, standard_library
+from skinny_core.scene.problems import BadPrim
+
+
+@pytest.fixture
+def lookups(gpu):
+    return LookupWriter(gpu, Textures(gpu), lambda name: 1)
+
+
+def call(definition, size, **inputs):
+    return whole(NodeSource(f"ND_{definition}", "out", {n.rstrip("_"): v for n, v in inputs.items()}), size)
+
+
+def color_of(nodes, output="out"):
+    surface = NodeRecord("ND_open_pbr_surface_surfaceshader", {}, {"base_color": ("node", output)})
+    network = NetworkRecord({"surface": surface, **nodes}, {"surface": ("surface", "out")})
+    return read_material(network, ImageLibrary(), pytest.fail).input("base_color")
+
+
+def test_every_pattern_node_is_valid_slang_or_refused(gpu, lookups):
+    sources, refused = [], set()
+    for nodedef in standard_library().getNodeDefs():
+        varying = [p.getName() for p in nodedef.getActiveInputs() if not p.getIsUniform() and p.getType() in SIZES]
+        varying = [name for name in varying if name != "default" and SIZES[nodedef.getActiveInput(name).getType()] <= 4]
+        nodes = {name: NodeRecord("ND_geompropvalue_vector4", {"geomprop": name}, {}) for name in varying}
+        nodes["node"] = NodeRecord(nodedef.getName(), {}, {name: (name, "out") for name in varying})
+        for output in nodedef.getActiveOutputs():
+            if SIZES.get(output.getType(), 5) <= 4 and not nodedef.getName().startswith("ND_Usd"):
+                try:
+                    sources += sources_of([color_of(nodes, output.getName())])
+                except BadPrim:
+                    refused.add(nodedef.getNodeString().split("_")[0].rstrip("23d"))
+    assert refused == {"hextiledimage", "hextilednormalmap", "flake", "chiang", "deon", "time", "frame"}
+    # One of each, with constant inputs so that nothing else comes along.
+    nodes = {(s.definition, s.output): s for s in sources if isinstance(s, NodeSource)}.values()
+    alone = [
+        NodeSource(
+            s.definition, s.output, {n: (0.0,) * len(v.rows) if isinstance(v, Read) else v for n, v in s.inputs.items()}
+        )
+        for s in nodes
+    ]
+    assert len(alone) > 300
+    topology, _ = split_graph(alone, DEFAULT_UVS, lookups)
+    assert gpu.dtype(gpu.define_module("every_node", topology.module("")), "Graph").names
+
+
+def warped(power, texel):
+    """A texture, read at coordinates that a graph computes, times another."""
+    ramp = Image(f"ramp {texel}", np.array([[[0], [texel]]], np.float32))
+    uv = call("power_vector2FA", 2, in1=DEFAULT_UVS, in2=(power,))
+    first, second = (whole(TextureSource(ramp, at, nearest=True), 1) for at in (uv, DEFAULT_UVS))
+    return call("multiply_float", 1, in1=first, in2=Read(second.source, ((texel, 0, 0, 0, 1),)))
+
+
+def test_values_are_data(lookups):
+    assert_allclose(kernels.bake(warped(1, 2).source, ["st"], 4, lookups)[0, :, 0], [0, 0, 10, 10])
+    compiled = kernels._compile.cache_info().misses
+    assert_allclose(kernels.bake(warped(2, 1).source, ["st"], 4, lookups)[0, :, 0], [0, 0, 0, 2])
+    assert kernels._compile.cache_info().misses == compiled
+
+
+def test_shadows_get_a_map_of_a_graphs_opacity(lookups):
+    image = opacity_for_shadows(warped(2, 1), lookups).source.image
+    assert_allclose(image.pixels.mean() / 255, 1 - 0.5**0.5, atol=0.002)
+    assert image.pixels[0, -1] == 255
+
+
+def test_a_bump_follows_the_slope_of_its_height(lookups):
+    height = Read(DEFAULT_UVS.source, ((12, 0, 0, 0, 0),))
+    normal = call("heighttonormal_vector3", 3, in_=height, scale=(1.0,), texcoord=DEFAULT_UVS)
+    assert_allclose(2 * kernels.bake(normal.source, ["st"], 1, lookups)[0, 0, :3] - 1, (-0.6, 0, 0.8), atol=0.005)
+
+
+def test_a_graph_of_constants_runs_once_and_not_at_every_hit(gpu):
+    table = MaterialTable(gpu, Textures(gpu))
+    row = table.add(Material({"base_color": call("hsvtorgb_color3", 3, in_=(1 / 3, 1, 0.5))}))
+    assert_allclose(table.material(row).input("base_color"), (0, 0.5, 0), atol=1e-6)
+    assert not table.graphs
+
+
+def test_a_graph_that_does_not_compile_gives_a_warning_and_constants(gpu, monkeypatch):
+    monkeypatch.setattr(Topology, "module", lambda self, entry_point: "not slang")
+    table, warnings = MaterialTable(gpu, Textures(gpu)), []
+    row = table.add(Material({"base_weight": call("tan_float", 1, in_=whole(DEFAULT_UVS.source, 1))}), warnings.append)
+    assert table.material(row).input("base_weight") == (0.5,) and not table.graphs
+    assert len(warnings) == 1 and "does not compile" in warnings[0]
