@@ -24,6 +24,9 @@ struct GraphPoint
         this.footprint = footprint;
         this.direction = direction;
         world_from_object = point.spot.object.transform(point.spot.site.instance, time);
+        [ForceUnroll]
+        for (int i = 0; i < 3; i++)
+            world_from_object.rows[i].xyz /= point.spot.object.shape_scale;
         frame = {};
         step = 0;
         frame = coordinates((Lookup*)inputs).tangents.frame(point.shading_normal);

@@ -77,8 +77,7 @@ float3 world_normal(Frame frame, float3 normal, float3 geometric)
 // For a hit that `is_cut_out` has let stand, so a mask is not read again. The result emits only what light
 // samples do not know of; the rest is `material_emission`'s.
 // `footprint` is the world width of the ray cone, and `computed` is what the material's graph left for the hit.
-OpenPbr evaluate_material(Material* materials, SurfacePoint point, float footprint, float3 wo,
-                          float4* computed = nullptr)
+OpenPbr evaluate_material(Material* materials, SurfacePoint point, float footprint, float4* computed)
 {
     let material = materials + point.spot.material();
     Tangents tangents = { point.spot.shape.is_round ? point.edge1 : 0, float3(0) };
@@ -91,6 +90,11 @@ OpenPbr evaluate_material(Material* materials, SurfacePoint point, float footpri
     m.geometry_coat_normal = world_normal(frame, m.geometry_coat_normal, point.normal);
     m.geometry_tangent = normalize_or(frame.to_world(m.geometry_tangent), frame.x);
     return m;
+}
+
+bool emits_by_graph(Material* materials, Spot spot)
+{
+    return materials[spot.material()].surface.emits_by_graph != 0;
 }
 
 bool is_cut_out(Material* materials, Spot spot)
@@ -109,7 +113,7 @@ float3 material_transmittance(Material* materials, Spot spot, float cos_theta, b
 float3 material_emission(Material* materials, Spot spot, float cos_theta)
 {
     let material = materials + spot.material();
-    if (material.emission.emits_by_graph != 0)
+    if (emits_by_graph(materials, spot))
         return 0;
     return emitted(run_finest(material, &material.emission, spot), cos_theta);
 }

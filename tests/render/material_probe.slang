@@ -21,7 +21,7 @@ void probe(uint3 id: SV_DispatchThreadID, uniform Object* objects, uniform Mater
     let spot = Spot(objects, { 0, 0, 0, queries[index].xy });
     let point = surface_at(spot, 0, 0);
     answers[index] = {
-        evaluate_material(materials, point, queries[index].z, point.normal),
+        evaluate_material(materials, point, queries[index].z, nullptr),
         material_emission(materials, spot, 1),
         material_transmittance(materials, spot, 1, true),
         is_cut_out(materials, spot) ? 1.0 : 0.0,

@@ -67,7 +67,7 @@ def bake(source: Source, uv_names: Sequence[str], side: int, lookups: LookupWrit
     primvars = gpu.upload(np.array(rows, gpu.dtype("geometry.shape", "Primvar")))
     transform = gpu.upload(np.eye(3, 4, dtype=np.float32))
     fields = {"shape": shape, "world_from_object": transform, "primvars": primvars, "primvar_count": len(rows)}
-    triangle = gpu.upload(gpu.record("geometry.object", "Object", fields | {"key_count": 1}))
+    triangle = gpu.upload(gpu.record("geometry.object", "Object", fields | {"key_count": 1, "shape_scale": 1}))
     inputs, outputs = gpu.upload(values), gpu.allocate(16 * side * side)
     gpu.launch(kernel, side * side, triangle=triangle, inputs=inputs, outputs=outputs, side=side)
     return gpu.read(outputs, np.float32, 4 * side * side).reshape(side, side, 4)
