@@ -19,9 +19,8 @@ import core.warps;
 struct Bsdf
 {
     float3 albedo; // Of all but the light that passes unbent.
-
+    float3 up;     // The geometric normal on the side of `wo`.
     float3 wo;
-    float3 up; // The geometric normal on the side of `wo`.
     Base base;
     Coat coat;
     Fuzz fuzz;
@@ -33,10 +32,10 @@ struct Bsdf
         float facing = dot(towards_viewer, geometric_normal);
         up = facing < 0 ? -geometric_normal : geometric_normal;
         wo = towards_viewer + max(LEAST_COSINE - abs(facing), 0) * up;
-        float3 normal = facing_normal(m.geometry_normal, up);
-        float3 facet_normal = reflecting_normal(normal, up, wo);
+        float3 shading_normal = facing_normal(m.geometry_normal, up);
+        float3 facet_normal = reflecting_normal(shading_normal, up, wo);
         let mixture = Mixture(m);
-        base = Base.around(normal, facet_normal, tables, m, mixture, wo, facing < 0);
+        base = Base.around(shading_normal, facet_normal, tables, m, mixture, wo, facing < 0);
         coat = {};
         fuzz = {};
 
@@ -86,6 +85,9 @@ struct Bsdf
         }
     }
 
+    // The shading normal on the side of `wo`.
+    property float3 normal { get { return base.diffuse.normal; } }
+
     property float coverage { get { return saturate(1 - mean_of(base.passed)); } }
 
     BsdfValue evaluate(float3 wi)
@@ -95,7 +97,7 @@ struct Bsdf
         bool is_beyond = HAS_RARE_LOBES && height < 0;
         if (is_beyond ? !transmits : height <= 0)
             return value;
-        float cosine_pdf = max(dot(wi, base.diffuse.normal) * (is_beyond ? -INV_PI : INV_PI), 0);
+        float cosine_pdf = max(dot(wi, normal) * (is_beyond ? -INV_PI : INV_PI), 0);
         if (chance(Lobe.Specular) > 0)
         {
             float4 lobe = base.specular.evaluate(wo, wi, is_beyond);
@@ -182,7 +184,7 @@ struct Bsdf
         BsdfSample sample = {};
         bool is_fuzz = HAS_RARE_LOBES && lobe == Lobe.Fuzz, is_beneath = HAS_RARE_LOBES && lobe == Lobe.Beneath;
         sample.roughness = 1;
-        let frame = Frame.around(is_fuzz ? fuzz.normal : base.diffuse.normal);
+        let frame = Frame.around(is_fuzz ? fuzz.normal : normal);
         sample.direction = frame.to_world(sample_cosine_hemisphere(u));
         if (is_fuzz)
             sample.direction = fuzz.warp(sample.direction);
