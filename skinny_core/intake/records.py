@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 from numpy.typing import ArrayLike
 
+from skinny_core.scene.problems import Problem
 from skinny_core.scene.updates import StageInfo
 
 Samples: TypeAlias = Sequence[tuple[float, Any]]
@@ -123,3 +124,5 @@ class Batch:
     time_codes_per_second: float = 24.0
     info: StageInfo | None = None
     """Present when it changed."""
+    problems: tuple[Problem, ...] = ()
+    """Faults that keep something out of the records, and that intake therefore cannot find."""

@@ -1,0 +1,91 @@
+"""The fields of gprims, lights and cameras, less where they stand."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from pxr import Gf, UsdGeom, UsdLux
+
+from skinny_core.intake.motion import RATE_NAMES
+from skinny_core.intake.records import Fields, PrimvarRecord
+from skinny_core.intake.stage.bindings import bound_material
+from skinny_core.intake.stage.collections import Collection, read_collection
+from skinny_core.intake.stage.inherited import Inherited
+from skinny_core.intake.stage.primvars import attribute_primvar, moving_primvars
+from skinny_core.intake.stage.schemas import SHAPES, fallbacks
+from skinny_core.intake.stage.skeletons import skinning_fields
+from skinny_core.intake.stage.topology import curves_topology, mesh_fields
+from skinny_core.intake.stage.tracking import Prim
+from skinny_core.scene.problems import Warn
+
+_NOT_PARAMETERS = ("xformOp", "primvars:", "collection:", "material:", "visibility", "purpose", "extent")
+_LINKS = ("lightLink", "shadowLink")
+_LENS = "skinny:lens:"
+_Z_FROM_Y = Gf.Matrix4d().SetRotate(Gf.Rotation(Gf.Vec3d.XAxis(), 90))
+
+
+def gprim_fields(prim: Prim, inherited: Inherited, own: Mapping[str, PrimvarRecord], warn: Warn) -> Fields:
+    primvars: dict[str, PrimvarRecord | None] = {**inherited.primvars, **own}
+    fields = Fields(
+        visible=inherited.visible,
+        purpose=inherited.purpose,
+        material=bound_material(inherited.bindings, prim.path),
+        primvars=primvars,
+    )
+    if prim.schema.base in SHAPES:
+        fields["parameters"] = parameters(prim)
+        return fields
+    primvars |= moving_primvars(prim, {"points": "points"}, "vertex")
+    for name in ("normals", "widths"):
+        if name in prim.names and name not in own and (record := attribute_primvar(prim, name, "vertex")):
+            primvars[name] = record
+    if prim.schema.kind == "mesh":
+        fields |= mesh_fields(prim, inherited.bindings)
+    elif prim.schema.kind == "basisCurves":
+        fields["topology"] = curves_topology(prim)
+    if inherited.rig.under_root and (skinning := skinning_fields(prim, inherited.rig, warn)):
+        for name in ("points", "normals", *RATE_NAMES):  # They belong to the rest pose.
+            primvars.pop(name, None)
+        fields |= skinning
+    return fields
+
+
+def parameters(prim: Prim) -> dict[str, Any]:
+    found = dict(_fallback_parameters(prim.usd.GetTypeName(), tuple(prim.usd.GetAppliedSchemas())))
+    for name in prim.names:
+        if not name.startswith(_NOT_PARAMETERS) and (value := prim.get(name)) is not None:
+            found[name.removeprefix("inputs:")] = value
+    return found
+
+
+@cache
+def _fallback_parameters(type_name: str, applied: tuple[str, ...]) -> Mapping[str, Any]:
+    values = fallbacks(type_name, applied).items()
+    return {name.removeprefix("inputs:"): value for name, value in values if not name.startswith(_NOT_PARAMETERS)}
+
+
+def light_parameters(prim: Prim) -> tuple[dict[str, Any], list[Collection]]:
+    """With the collections that they name."""
+    found, collections = parameters(prim) | dict.fromkeys(_LINKS, ""), []
+    for link in _LINKS:
+        if any(name.startswith(f"collection:{link}:") for name in prim.names):
+            collection = prim.tracker.derive(read_collection, f"{prim.path}.collection:{link}")
+            if not collection.holds_everything:
+                found[link] = collection.name
+                collections.append(collection)
+    if prim.schema.base is UsdLux.DomeLight_1:
+        pole = found["poleAxis"]
+        if pole == "scene":
+            prim.tracker.watch(prim.tracker.root)
+            pole = UsdGeom.GetStageUpAxis(prim.tracker.stage)
+        if pole == "Z":
+            found["domeOffset"] = _Z_FROM_Y
+    return found, collections
+
+
+def camera_fields(prim: Prim) -> Fields:
+    surfaces = (
+        {name.removeprefix(_LENS): child.get(name) for name in child.names if name.startswith(_LENS)}
+        for child in prim.children()
+    )
+    return {"parameters": parameters(prim), "lens": tuple(filter(None, surfaces))}

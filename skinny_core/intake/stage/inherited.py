@@ -1,0 +1,73 @@
+"""What a prim hands down to those below it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pxr import UsdSkel
+
+from skinny_core.intake.records import PrimvarRecord
+from skinny_core.intake.stage.bindings import Bindings, own_bindings
+from skinny_core.intake.stage.primvars import own_primvars
+from skinny_core.intake.stage.tracking import Prim
+
+_RENDER_TAGS = {"render": "render", "proxy": "proxy", "guide": "guide"}
+_RELEVANT = ("visibility", "purpose", "primvars:", "material:", "skel:", "model:")
+
+
+class Rig(NamedTuple):
+    """The UsdSkel bindings in force."""
+
+    under_root: bool = False
+    skeleton: str = ""
+    animation: str = ""
+    holders: tuple[tuple[str, str], ...] = ()
+    """Attribute names, each with the prim that authors it. Later ones win."""
+
+
+class Inherited(NamedTuple):
+    visible: bool = True
+    purpose: str = "geometry"
+    primvars: Mapping[str, PrimvarRecord] = {}
+    """The constant ones."""
+    bindings: Bindings = ()
+    rig: Rig = Rig()
+    draw_mode: str = "default"
+
+
+def inherit(above: Inherited, prim: Prim) -> tuple[Inherited, Mapping[str, PrimvarRecord]]:
+    """What the prim has, and its own primvars of every interpolation."""
+    visible, purpose, constants, bindings, rig, draw_mode = above
+    names = [name for name in prim.names if name.startswith(_RELEVANT)]
+    if not names and prim.schema.base is not UsdSkel.Root:
+        return above, {}
+    if prim.schema.imageable:
+        if "visibility" in names and visible:
+            visible = prim.get("visibility") != "invisible"
+        if "purpose" in names and prim.usd.GetAttribute("purpose").HasAuthoredValue():
+            purpose = _RENDER_TAGS.get(str(prim.get("purpose")), "geometry")
+    if primvars := own_primvars(prim):
+        merged = {**constants, **primvars}
+        constants = {name: record for name, record in merged.items() if record.interpolation == "constant"}
+    if own := own_bindings(prim):
+        bindings = (own, *bindings)
+    if "model:drawMode" in names and prim.usd.IsModel() and prim.get("model:drawMode") not in (None, "inherited"):
+        draw_mode = str(prim.get("model:drawMode"))
+    skel_names = [name for name in names if "skel:" in name]
+    if skel_names or prim.schema.base is UsdSkel.Root:
+        rig = _inherit_rig(rig, prim, skel_names)
+    return Inherited(visible, purpose, constants, bindings, rig, draw_mode), primvars
+
+
+def _inherit_rig(above: Rig, prim: Prim, names: list[str]) -> Rig:
+    def target(name: str, inherited: str) -> str:
+        relationship = prim.usd.GetRelationship(name)
+        return next(iter(prim.targets(name)), "") if relationship and relationship.HasAuthoredTargets() else inherited
+
+    attributes = (prim.usd.GetAttribute(name) for name in names if not name.startswith("skel:blendShape"))
+    held = [(attribute.GetName(), prim.path) for attribute in attributes if attribute and attribute.HasAuthoredValue()]
+    return Rig(
+        above.under_root or prim.schema.base is UsdSkel.Root,
+        target("skel:skeleton", above.skeleton),
+        target("skel:animationSource", above.animation),
+        (*above.holders, *held),
+    )

@@ -1,0 +1,197 @@
+"""Native instances. Those that look alike form a group, whose prims are read once, through its first member."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+from pxr import Gf, Vt
+
+from skinny_core.intake.motion import MAX_KEYS
+from skinny_core.intake.records import Fields, PrimvarRecord, Record, Samples
+from skinny_core.intake.stage.inherited import Inherited
+from skinny_core.intake.stage.nodes import Node, Scope
+from skinny_core.intake.stage.tracking import is_under
+from skinny_core.intake.stage.transforms import UNMOVED, transform_at
+
+
+def likeness(node: Node) -> Hashable:
+    """Equal for instances that differ only in transform, visibility and the values of primvars."""
+    path, inherited = node.prim.path, node.inherited
+
+    def relative(target: str) -> str:
+        return f".{target[len(path) :]}" if is_under(target, path) else target
+
+    bindings = [
+        (
+            level,
+            binding.purpose,
+            relative(binding.material),
+            binding.beats_descendants,
+            binding.collection and binding.collection.seen_from(path),
+        )
+        for level, bindings in enumerate(inherited.bindings)
+        for binding in bindings
+    ]
+    rig = inherited.rig
+    # Where a skeleton outside moves it, an instance's own transform is a part of its pose.
+    unique = path if rig.holders or (rig.skeleton and not is_under(rig.skeleton, path)) else ""
+    return (
+        node.prim.usd.GetPrototype().GetPath().pathString,
+        inherited.purpose,
+        inherited.draw_mode,
+        tuple(bindings),
+        (rig.under_root, relative(rig.skeleton), relative(rig.animation), unique),
+        None if node.scope.linked_as else node.scope.context.links.seen_from(path),
+        frozenset([(name, len(row)) for name, row in _primvar_rows(inherited).items()]) if inherited.primvars else None,
+    )
+
+
+def _primvar_rows(inherited: Inherited) -> dict[str, np.ndarray]:
+    """The one value of each constant primvar that is made of up to four numbers."""
+    rows = {}
+    for name, record in inherited.primvars.items():
+        value = record.samples[0][1]
+        array = np.asarray(value)
+        if type(value).__module__ == Vt.__name__ and array.size:
+            array = array.take(record.indices[0] if record.indices else 0, axis=0, mode="clip")  # type: ignore[index]
+        if array.dtype.kind in "biuf" and 1 <= array.size <= 4:
+            rows[name] = array.ravel()
+    return rows
+
+
+class Group:
+    def __init__(self, scope: Scope, key: Hashable) -> None:
+        self.path = ""
+        self._scope = scope
+        self._key = key
+        self._members: dict[str, Node] = {}
+        self._first: Node | None = None
+        self._root: Node | None = None
+        self._row_of: dict[str, int] | None = None
+        """None after a member came or went."""
+        self._touched: set[str] = set()
+        self._blurred: set[str] = set()
+        self._transforms = np.empty((0, 4, 4))
+        self._visible = np.empty(0, bool)
+        self._primvars: dict[str, np.ndarray] = {}
+
+    def join(self, node: Node) -> None:
+        node.group = self
+        self._members[node.prim.path] = node
+        self._row_of = None
+
+    def leave(self, node: Node) -> None:
+        node.group = None
+        del self._members[node.prim.path]
+        self._row_of = None
+        self._scope.context.unpublished[self] = None
+        if node is self._first:
+            self._drop_prototype()
+        if not self._members:
+            del self._scope.groups[self._key]
+
+    def touch(self, node: Node) -> None:
+        """A member may have changed."""
+        if self._row_of is not None:
+            self._touched.add(node.prim.path)
+        self._scope.context.unpublished[self] = None
+        if node is self._first and self._root and node.stale:
+            self._root.above = _handed_down(node)
+            self._root.invalidate()
+
+    def prepare(self) -> None:
+        if self._row_of is not None or not self._members:
+            return
+        first = self._members[min(self._members)]
+        if first is not self._first:
+            self._drop_prototype()
+            self._first, self.path = first, f"{first.prim.path}.instances{self._scope.suffix}"
+            inner = replace(self._scope, top=first.prim, instancer=self, members=set(), groups={})
+            self._root = inner.anchor = Node(first.prim, inner, None, _handed_down(first), first.depth + 1)
+            self._root.invalidate()
+            first.prim.enter()
+
+    def publish(self) -> None:
+        if self._root is None:
+            return
+        if self._row_of is None:
+            self._start_rows()
+        else:
+            self._fill([self._row_of[path] for path in self._touched], [self._members[path] for path in self._touched])
+        self._touched = set()
+        primvars = {name: PrimvarRecord("instance", ((0.0, rows),)) for name, rows in self._primvars.items()}
+        primvars["hydra:instanceTransforms"] = PrimvarRecord("instance", self._transform_samples())
+        fields = Fields(
+            transform=UNMOVED,
+            visible=True,
+            instancer=self._scope.instancer_path,
+            primvars=primvars,
+            instance_indices=dict.fromkeys(self._root.scope.members, np.flatnonzero(self._visible)),
+        )
+        self._scope.put(self.path, Record("instancer", fields))
+
+    def _drop_prototype(self) -> None:
+        if self._root:
+            self._scope.context.cut.append(self._root)
+            self._scope.put(self.path, None)
+        self._first = self._root = None
+
+    def _start_rows(self) -> None:
+        paths = sorted(self._members)
+        members = [self._members[path] for path in paths]
+        self._row_of = dict(zip(paths, range(len(paths)), strict=True))
+        self._transforms, self._visible = np.empty((len(paths), 4, 4)), np.empty(len(paths), bool)
+        rows = _primvar_rows(members[0].inherited)
+        self._primvars = {name: np.empty((len(paths), len(row)), np.float32) for name, row in rows.items()}
+        self._blurred = set()
+        self._fill(slice(None), members)
+
+    def _fill(self, rows: slice | list[int], members: list[Node]) -> None:
+        if not members:
+            return
+        self._transforms = _with_rows(self._transforms, rows, _matrices([node.transform[0][1] for node in members]))
+        self._visible[rows] = [node.inherited.visible for node in members]
+        self._blurred -= self._touched
+        self._blurred |= {node.prim.path for node in members if len(node.transform) > 1}
+        if self._primvars:
+            values = [_primvar_rows(node.inherited) for node in members]
+            for name, array in self._primvars.items():
+                self._primvars[name] = _with_rows(array, rows, np.array([each[name] for each in values], np.float32))
+
+    def _transform_samples(self) -> Samples:
+        if not self._blurred or self._row_of is None:
+            return ((0.0, self._transforms),)
+        rows = [self._row_of[path] for path in self._blurred]
+        members = [self._members[path] for path in self._blurred]
+        known = [dict(node.transform) for node in members]
+        samples = []
+        for offset in _thinned(sorted(set().union(*known))):
+            matrices = [
+                own[offset] if offset in own else transform_at(node.prim, self._scope.top, offset)
+                for node, own in zip(members, known, strict=True)
+            ]
+            samples.append((offset, _with_rows(self._transforms, rows, _matrices(matrices))))
+        return tuple(samples)
+
+
+def _handed_down(instance: Node) -> Inherited:
+    """The rest goes by the instancer."""
+    return instance.inherited._replace(visible=True, primvars={})
+
+
+def _matrices(matrices: list[Gf.Matrix4d]) -> np.ndarray:
+    return np.asarray(Vt.Matrix4dArray(matrices))
+
+
+def _with_rows(array: np.ndarray, rows: slice | list[int], values: np.ndarray) -> np.ndarray:
+    """An array that was sent is never written, and one that does not change stays the same object."""
+    if np.array_equal(array[rows], values):
+        return array
+    array = array.copy()
+    array[rows] = values
+    return array
+
+
+def _thinned(offsets: list[float]) -> list[float]:
+    """Members sampled at times of their own must not multiply each other's samples."""
+    return offsets if len(offsets) <= MAX_KEYS else np.linspace(offsets[0], offsets[-1], MAX_KEYS).tolist()

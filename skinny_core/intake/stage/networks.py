@@ -1,0 +1,80 @@
+"""Material networks, with node graphs flattened and interface inputs resolved."""
+
+from typing import Any
+
+from pxr import Sdf, UsdShade
+
+from skinny_core.intake.records import NetworkRecord, NodeRecord
+from skinny_core.intake.stage.tracking import Prim
+
+_TERMINALS = ("surface", "displacement", "volume")
+_INPUT, _OUTPUT = "inputs:", "outputs:"
+
+
+def read_network(material: Prim) -> NetworkRecord:
+    terminals = {}
+    for name in _TERMINALS:
+        sources = (_producer(material, f"{_OUTPUT}{context}{name}") for context in ("mtlx:", ""))
+        outputs = [_connection(*source) for source in sources if source and source[1].startswith(_OUTPUT)]
+        terminals |= dict(zip((name, "fallback") if name == "surface" else (name,), outputs, strict=False))
+    nodes: dict[str, NodeRecord] = {}
+    waiting = [path for path, _ in terminals.values()]
+    while waiting:
+        path = waiting.pop()
+        if path not in nodes:
+            nodes[path] = _read_node(material.tracker.prim(path))
+            waiting += [upstream for upstream, _ in nodes[path].connections.values()]
+    return NetworkRecord(nodes, terminals)
+
+
+def _connection(shader: Prim, output: str) -> tuple[str, str]:
+    return shader.path, output.removeprefix(_OUTPUT)
+
+
+def _read_node(shader: Prim) -> NodeRecord:
+    parameters, connections = {}, {}
+    for name in shader.names:
+        source = _producer(shader, name) if name.startswith(_INPUT) else None
+        if source is None:
+            continue
+        short = name.removeprefix(_INPUT)
+        if source[1].startswith(_OUTPUT):
+            connections[short] = _connection(*source)
+            continue
+        parameters[short] = _value(*source)
+        if color_space := _color_space(*source) or (source[0] is not shader and _color_space(shader, name)):
+            parameters[f"colorSpace:{short}"] = color_space
+    return NodeRecord(str(shader.get("info:id") or ""), parameters, connections)
+
+
+def _producer(prim: Prim, name: str) -> tuple[Prim, str] | None:
+    """The shader output that feeds an attribute, or else the outermost input on the way that has a value."""
+    valued, seen = None, set()
+    while name in prim.names and (prim, name) not in seen and (attribute := prim.usd.GetAttribute(name)):
+        seen.add((prim, name))
+        if name.startswith(_INPUT) and prim.get(name) is not None:
+            valued = prim, name
+        sources = attribute.GetConnections()
+        if not sources:
+            break
+        prim, name = prim.tracker.prim(sources[0].pathString), sources[0].name
+        if prim.schema.base is UsdShade.Shader and name.startswith(_OUTPUT) and prim.usd.IsActive():
+            return prim, name
+    return valued
+
+
+def _value(prim: Prim, name: str) -> Any:
+    value = prim.get(name)
+    if isinstance(value, Sdf.AssetPath) and UsdShade.UdimUtils.IsUdimIdentifier(value.path):
+        specs = prim.usd.GetAttribute(name).GetPropertyStack(prim.tracker.moment.code)
+        layers = (spec.layer for spec in specs if spec.HasDefaultValue() or spec.HasInfo("timeSamples"))
+        return Sdf.AssetPath(value.path, UsdShade.UdimUtils.ResolveUdimPath(value.path, next(layers, None)))
+    return value
+
+
+def _color_space(prim: Prim, name: str) -> str:
+    """The attribute's own or, for a colour, the one that `ColorSpaceAPI` gives the nearest prim."""
+    attribute = prim.usd.GetAttribute(name)
+    if attribute.HasColorSpace() or attribute.GetRoleName() != Sdf.ValueRoleNames.Color:
+        return str(attribute.GetMetadata("colorSpace") or "")
+    return str(next(filter(None, (ancestor.get("colorSpace:name") for ancestor in prim.lineage())), ""))

@@ -1,0 +1,143 @@
+"""The tree that mirrors what is drawn. A prim has a node in each scope that draws it."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+from pxr import Sdf, Usd
+
+from skinny_core.intake.records import Record, Samples
+from skinny_core.intake.stage.collections import Collection
+from skinny_core.intake.stage.inherited import Inherited
+from skinny_core.intake.stage.outbox import Outbox
+from skinny_core.intake.stage.shared import Links
+from skinny_core.intake.stage.tracking import CHILDREN, Prim, Reader, Tracker
+from skinny_core.intake.stage.transforms import UNMOVED
+
+if TYPE_CHECKING:
+    from skinny_core.intake.stage.native_instances import Group
+    from skinny_core.intake.stage.point_instancers import PointInstancer
+
+_UNDER_AN_OVER = Usd.TraverseInstanceProxies(Usd.PrimIsActive & Usd.PrimIsLoaded & Usd.PrimHasDefiningSpecifier)
+
+
+class Instancer(Protocol):
+    path: str
+
+    def prepare(self) -> None:
+        """Makes the nodes of its prototypes, once all its instances are known."""
+
+    def publish(self) -> None:
+        """Puts out its record, once everything under it has been read."""
+
+
+@dataclass(eq=False)
+class Context:
+    """What the nodes of one walk share."""
+
+    tracker: Tracker
+    outbox: Outbox
+    links: Links = field(default_factory=Links)
+    waiting: set["Node"] = field(default_factory=set)
+    """Nodes to bring up to date."""
+    cut: list["Node"] = field(default_factory=list)
+    """Nodes to take away, with all under them."""
+    unpublished: dict[Instancer, None] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Scope:
+    """The stage itself, or one prototype of one instancer."""
+
+    context: Context
+    top: Prim
+    """Transforms are in this prim's space."""
+    instancer: Instancer | None = None
+    anchor: "Node | None" = None
+    """The root of the stage or of the nearest native prototype, where inheritance starts."""
+    suffix: str = ""
+    """Tells apart the records of a prim that several point instancers repeat."""
+    linked_as: str = ""
+    """The path that stands for all its prims in light links; empty where each stands for itself."""
+    point_instancers: tuple[str, ...] = ()
+    """Those above it."""
+    members: set[str] = field(default_factory=set)
+    """The records that its instancer repeats."""
+    groups: dict[Hashable, "Group"] = field(default_factory=dict)
+
+    @property
+    def instancer_path(self) -> str:
+        return self.instancer.path if self.instancer else ""
+
+    def put(self, path: str, record: Record | None) -> None:
+        self.context.outbox.put(path, record)
+        if self.instancer and (path in self.members) != (record is not None):
+            self.members ^= {path}
+            self.context.unpublished[self.instancer] = None
+
+    def drawn_children(self, prim: Prim) -> list[Usd.Prim]:
+        if not self.point_instancers:
+            return prim.usd.GetFilteredChildren(CHILDREN)  # type: ignore[no-any-return]
+        return [child for child in prim.usd.GetFilteredChildren(_UNDER_AN_OVER) if self.draws(child)]
+
+    def draws(self, prim: Usd.Prim) -> bool:
+        """A point instancer's prototypes are often kept under an `over` or a `class`."""
+        if self.point_instancers:
+            return bool(_UNDER_AN_OVER(prim) and prim.GetSpecifier() != Sdf.SpecifierClass)
+        return bool(CHILDREN(prim))
+
+
+class Node(Reader):
+    __slots__ = (
+        "above",
+        "children",
+        "depth",
+        "group",
+        "inherited",
+        "links",
+        "materials",
+        "parent",
+        "point_instancer",
+        "prim",
+        "records",
+        "resynced",
+        "scope",
+        "stale",
+        "transform",
+    )
+
+    def __init__(self, prim: Prim, scope: Scope, parent: "Node | None", above: Inherited, depth: int) -> None:
+        self.watched = []
+        self.prim = prim
+        self.scope = scope
+        self.parent = parent
+        """None for the root of a scope."""
+        self.depth = depth
+        """Greater than that of any node that can take it away."""
+        self.above = self.inherited = above
+        self.transform: Samples = UNMOVED
+        self.stale = True
+        """Whether more than its transform may have changed."""
+        self.children: dict[str, Node] | None = None
+        """None while they are not drawn as its children."""
+        self.resynced: tuple[str, ...] | list[str] = ()
+        self.records: tuple[tuple[str, Record], ...] = ()
+        """By path, less the transform."""
+        self.materials: tuple[str, ...] = ()
+        self.links: tuple[tuple[Collection, bool], ...] = ()
+        self.group: Group | None = None
+        self.point_instancer: PointInstancer | None = None
+
+    @property
+    def path(self) -> str:
+        return self.prim.path + self.scope.suffix
+
+    def invalidate(self) -> None:
+        self.stale = True
+        self.scope.context.waiting.add(self)
+
+    def child_resynced(self, prim: Prim, name: str) -> None:
+        if prim is self.prim:
+            self.resynced = self.resynced or []
+            self.resynced.append(name)  # type: ignore[union-attr]
+        self.invalidate()

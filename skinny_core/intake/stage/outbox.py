@@ -1,0 +1,73 @@
+"""Gathers whole records, and lets out only what differs from those sent before."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from skinny_core.intake.records import Fields, Record
+from skinny_core.scene.problems import Problem
+
+
+class Outbox:
+    def __init__(self) -> None:
+        self._problems: list[Problem] = []
+        self._told: set[Problem] = set()
+        self._sent: dict[str, Record] = {}
+        self._waiting: dict[str, Record | None] = {}
+
+    def put(self, path: str, record: Record | None) -> None:
+        """None withdraws the path's record."""
+        self._waiting[path] = record
+
+    def put_material(self, path: str, record: Record | None) -> None:
+        """A binding may name any path, so the lack of a material there must not withdraw another kind of prim."""
+        current = self._waiting.get(path, self._sent.get(path))
+        if record or (current and current.kind == "material"):
+            self._waiting[path] = record
+
+    def warn(self, path: str, message: str) -> None:
+        problem = Problem(path, message)
+        if problem not in self._told:
+            self._told.add(problem)
+            self._problems.append(problem)
+
+    def take(self) -> tuple[dict[str, Record], frozenset[str], tuple[Problem, ...]]:
+        """The records, the removed paths and the problems of one batch."""
+        records, removed = {}, set()
+        for path, record in self._waiting.items():
+            sent = self._sent.pop(path, None)
+            if sent and (record is None or record.kind != sent.kind or sent.fields.keys() - record.fields.keys()):
+                removed.add(path)
+                sent = None
+            if record is None:
+                continue
+            self._sent[path] = record
+            if sent is None:
+                records[path] = record
+            elif fields := _changed(sent.fields, record.fields):
+                records[path] = Record(record.kind, fields)
+        problems = tuple(self._problems)
+        self._waiting, self._problems = {}, []
+        return records, frozenset(removed), problems
+
+
+def _changed(old: Fields, new: Fields) -> Fields:
+    changed = {name: value for name, value in new.items() if name not in old or not same(old.get(name), value)}
+    if "primvars" in changed:
+        before, after = old.get("primvars", {}), new["primvars"]
+        names = before.keys() | after.keys()
+        changed["primvars"] = {name: after.get(name) for name in names if not same(before.get(name), after.get(name))}
+    return cast(Fields, changed)
+
+
+def same(first: Any, second: Any) -> bool:
+    """Equality of record values. It is immediate for those that were not read again."""
+    if first is second:
+        return True
+    if type(first) is not type(second):
+        return False
+    if isinstance(first, tuple):
+        return len(first) == len(second) and all(map(same, first, second))
+    if isinstance(first, dict):
+        return first.keys() == second.keys() and all(same(value, second[name]) for name, value in first.items())
+    return bool(np.array_equal(first, second) if isinstance(first, np.ndarray) else first == second)

@@ -1,0 +1,61 @@
+"""Primvars, and the attributes that Hydra presents as primvars."""
+
+from collections.abc import Mapping
+
+from skinny_core.intake.motion import RATE_NAMES
+from skinny_core.intake.records import PrimvarRecord
+from skinny_core.intake.stage.tracking import Prim
+
+_PREFIX = "primvars:"
+
+
+def own_primvars(prim: Prim) -> dict[str, PrimvarRecord]:
+    """Those with a value."""
+    primvars = {}
+    for name in prim.names:
+        if name.startswith(_PREFIX) and not name.endswith(":indices") and not name.startswith("primvars:skel:"):
+            record = attribute_primvar(prim, name, "constant")
+            if record:
+                primvars[name.removeprefix(_PREFIX)] = record
+    return primvars
+
+
+def attribute_primvar(prim: Prim, name: str, interpolation: str) -> PrimvarRecord | None:
+    """`interpolation` holds where none is authored."""
+    value = prim.get(name)
+    if value is None:
+        return None
+    authored = prim.usd.GetAttribute(name).GetMetadata("interpolation")
+    return PrimvarRecord(authored or interpolation, ((0.0, value),), prim.get(f"{name}:indices"))
+
+
+def moving_primvars(prim: Prim, arrays: Mapping[str, str], interpolation: str) -> dict[str, PrimvarRecord]:
+    """Arrays over the shutter, given as attribute names by primvar name, positions first.
+
+    Where velocities were sampled along with the positions, all are taken from that one sample.
+    """
+    rates = [name for name in RATE_NAMES if name in prim.names and prim.get(name)]
+    if rates:
+        offset = _offset_of_held_sample(prim, next(iter(arrays.values())))
+        rates = [name for name in rates if _offset_of_held_sample(prim, name) == offset]
+    if not rates:
+        sampled = {primvar: prim.samples(name) for primvar, name in arrays.items()}
+        return {primvar: PrimvarRecord(interpolation, samples) for primvar, samples in sampled.items() if samples}
+    primvars = {}
+    for primvar, name in {**arrays, **{name: name for name in rates}}.items():
+        value = prim.get(name)
+        if offset and name in prim.names and name not in prim.still:
+            value = prim.usd.GetAttribute(name).Get(prim.tracker.moment.code_at(offset))
+        if value is not None:
+            primvars[primvar] = PrimvarRecord(interpolation, ((offset or 0.0, value),))
+    return primvars
+
+
+def _offset_of_held_sample(prim: Prim, name: str) -> float | None:
+    """None for an attribute without time samples."""
+    frame, attribute = prim.tracker.moment.frame, prim.usd.GetAttribute(name)
+    around = attribute.GetBracketingTimeSamples(frame) if attribute and frame is not None else ()
+    if not around or frame is None:
+        return None
+    prim.tracker.note_varying()
+    return float(around[0] - frame)

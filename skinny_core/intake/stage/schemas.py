@@ -1,0 +1,84 @@
+"""What each USD prim type is to Hydra."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from pxr import Sdf, Tf, Usd, UsdGeom, UsdLux, UsdShade, UsdSkel
+
+SHAPES: Mapping[Any, str] = {
+    UsdGeom.Sphere: "sphere",
+    UsdGeom.Cube: "cube",
+    UsdGeom.Cone: "cone",
+    UsdGeom.Plane: "plane",
+    UsdGeom.Cylinder: "cylinder",
+    UsdGeom.Cylinder_1: "cylinder",
+    UsdGeom.Capsule: "capsule",
+    UsdGeom.Capsule_1: "capsule",
+}
+LIGHTS: Mapping[Any, str] = {
+    UsdLux.DistantLight: "distantLight",
+    UsdLux.DomeLight: "domeLight",
+    UsdLux.DomeLight_1: "domeLight",
+    UsdLux.SphereLight: "sphereLight",
+    UsdLux.RectLight: "rectLight",
+    UsdLux.DiskLight: "diskLight",
+    UsdLux.CylinderLight: "cylinderLight",
+}
+_KINDS: Mapping[Any, str] = {
+    UsdGeom.Mesh: "mesh",
+    UsdGeom.TetMesh: "mesh",
+    UsdGeom.NurbsPatch: "mesh",
+    UsdGeom.BasisCurves: "basisCurves",
+    UsdGeom.NurbsCurves: "basisCurves",
+    UsdGeom.HermiteCurves: "basisCurves",
+    UsdGeom.Points: "points",
+    UsdGeom.PointInstancer: "instancer",
+    UsdGeom.Camera: "camera",
+    **SHAPES,
+    **LIGHTS,
+}
+_HOLD_NOTHING_DRAWN = (UsdShade.NodeGraph, UsdShade.Shader, UsdGeom.Subset, UsdSkel.Animation, UsdSkel.BlendShape)
+_OTHERS = (UsdShade.Material, UsdSkel.Root, UsdSkel.Skeleton, *_HOLD_NOTHING_DRAWN)
+
+
+@dataclass(frozen=True, slots=True)
+class Schema:
+    base: Any
+    """The class named in this file that the type is or derives from; None for any other."""
+    kind: str
+    """The kind of its record; empty for none."""
+    imageable: bool
+    xformable: bool
+    walked: bool
+    """Whether it, or anything under it, can be drawn."""
+    fallbacks: Mapping[str, Any]
+
+
+@cache
+def schema_named(type_name: str) -> Schema:
+    found = Usd.SchemaRegistry.GetTypeFromSchemaTypeName(type_name)
+
+    def is_a(schema: Any) -> bool:
+        return bool(found.IsA(Tf.Type.Find(schema)))
+
+    base = next(filter(is_a, (*_KINDS, *_OTHERS)), None)
+    return Schema(
+        base,
+        _KINDS.get(base, ""),
+        is_a(UsdGeom.Imageable),
+        is_a(UsdGeom.Xformable),
+        not any(map(is_a, _HOLD_NOTHING_DRAWN)),
+        fallbacks(type_name, ()),
+    )
+
+
+@cache
+def fallbacks(type_name: str, applied: tuple[str, ...]) -> Mapping[str, Any]:
+    """The attribute values of a prim of that type and those API schemas on which nothing is authored."""
+    stage = Usd.Stage.CreateInMemory()
+    prim = stage.DefinePrim("/Blank", type_name)
+    prim.SetMetadata("apiSchemas", Sdf.TokenListOp.CreateExplicit(list(applied)))
+    values = {attribute.GetName(): attribute.Get() for attribute in prim.GetAttributes()}
+    return {name: value for name, value in values.items() if value is not None}

@@ -1,0 +1,92 @@
+"""What many prims use, and that lasts only while one does: materials and light links."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+
+from pxr import UsdShade
+
+from skinny_core.intake.records import Record
+from skinny_core.intake.stage.collections import Collection
+from skinny_core.intake.stage.networks import read_network
+from skinny_core.intake.stage.outbox import Outbox
+from skinny_core.intake.stage.tracking import Reader, Tracker
+
+
+class _Material(Reader):
+    __slots__ = ("path", "stale", "users")
+
+    def __init__(self, path: str, stale: dict[str, "_Material"]) -> None:
+        super().__init__()
+        self.path = path
+        self.stale = stale
+        self.users = 0
+
+    def invalidate(self) -> None:
+        self.stale[self.path] = self
+
+
+class Materials:
+    """Only bound materials are read, so a library of unused ones costs nothing."""
+
+    def __init__(self, tracker: Tracker, outbox: Outbox) -> None:
+        self._tracker = tracker
+        self._outbox = outbox
+        self._bound: dict[str, _Material] = {}
+        self._stale: dict[str, _Material] = {}
+        self._let_go: set[str] = set()
+
+    def exchange(self, old: Iterable[str], new: Iterable[str]) -> None:
+        for path in new:
+            if path not in self._bound:
+                self._bound[path] = self._stale[path] = _Material(path, self._stale)
+            self._bound[path].users += 1
+        for path in old:
+            self._bound[path].users -= 1
+            self._let_go.add(path)
+
+    def settle(self) -> None:
+        for path in self._let_go:
+            if not self._bound[path].users:
+                self._tracker.release(self._bound.pop(path))
+                self._stale.pop(path, None)
+                self._outbox.put_material(path, None)
+        for path, material in self._stale.items():
+            self._tracker.begin(material)
+            prim = self._tracker.prim(path)
+            exists = prim.schema.base is UsdShade.Material and prim.path == path and prim.usd.IsActive()
+            self._outbox.put_material(path, Record("material", {"network": read_network(prim)}) if exists else None)
+        self._let_go.clear()
+        self._stale.clear()
+
+
+class Links:
+    """The light and shadow linking collections that leave something out."""
+
+    def __init__(self) -> None:
+        self._uses: Counter[tuple[Collection, bool]] = Counter()
+        self._touched = False
+        self._all: list[Collection] = []
+        self._uninstanced: list[Collection] = []
+
+    def exchange(self, old: Sequence[tuple[Collection, bool]], new: Sequence[tuple[Collection, bool]]) -> None:
+        """Each collection comes with whether its light is inside an instance."""
+        self._uses.update(new)
+        self._uses.subtract(old)
+        self._touched |= old != new
+
+    def settle(self) -> bool:
+        """Whether they changed since the last call."""
+        if not self._touched:
+            return False
+        self._uses, self._touched = +self._uses, False
+        before = self._all, self._uninstanced
+        self._all = sorted({collection for collection, _ in self._uses}, key=lambda collection: collection.name)
+        self._uninstanced = [collection for collection in self._all if (collection, False) in self._uses]
+        return before != (self._all, self._uninstanced)
+
+    def holding(self, path: str) -> tuple[str, ...]:
+        return tuple([collection.name for collection in self._all if collection.holds(path)])
+
+    def seen_from(self, instance: str) -> Hashable:
+        """A light inside a prototype is one light, so its links do not tell instances apart."""
+        return tuple([collection.seen_from(instance) for collection in self._uninstanced])

@@ -1,0 +1,76 @@
+"""Follows a stage through edits and time, and hands out what changed."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pxr import Sdf, Tf, Usd
+
+from skinny_core.intake.records import Batch
+from skinny_core.intake.stage.info import read_info
+from skinny_core.intake.stage.moment import Moment, Time
+from skinny_core.intake.stage.outbox import Outbox
+from skinny_core.intake.stage.tracking import Reader, Tracker
+from skinny_core.intake.stage.walk import Walk
+from skinny_core.scene.updates import StageInfo
+
+
+class StageSource:
+    def __init__(self, stage: Usd.Stage) -> None:
+        self.stage = stage
+        self._outbox = Outbox()
+        self._reading: tuple[Tracker, Walk] | None = None
+        self._info: StageInfo | None = None
+        self._resynced: set[Sdf.Path] = set()
+        self._edited: set[Sdf.Path] = set()
+        self._listener = Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._note, stage)
+
+    def read(self, time: Time = None, shutter: tuple[float, float] = (0.0, 0.0)) -> Batch:
+        """Everything at first; afterwards what edits, the time or the shutter have changed."""
+        moment = Moment.of(time, shutter)
+        with _collector_paused():
+            tracker, walk = self._catch_up(moment)
+            walk.settle()
+            tracker.begin(Reader())
+            info = tracker.derive(read_info)
+            tracker.release(tracker.reader)
+            records, removed, problems = self._outbox.take()
+        new_info, self._info = None if info == self._info else info, info
+        return Batch(records, removed, moment.frame, shutter, self.stage.GetTimeCodesPerSecond(), new_info, problems)
+
+    def close(self) -> None:
+        """Stops listening to the stage."""
+        self._listener.Revoke()
+        self._reading = None
+
+    def _note(self, notice: Usd.Notice.ObjectsChanged, _stage: Usd.Stage) -> None:
+        self._resynced.update(notice.GetResyncedPaths(), notice.GetResolvedAssetPathsResyncedPaths())
+        self._edited.update(notice.GetChangedInfoOnlyPaths())
+
+    def _catch_up(self, moment: Moment) -> tuple[Tracker, Walk]:
+        resynced, edited, self._resynced, self._edited = self._resynced, self._edited, set(), set()
+        if self._reading:
+            tracker, walk = self._reading
+            # An attribute with one time sample does not vary, yet has another value at the default time.
+            if Sdf.Path.absoluteRootPath not in resynced and (moment.frame is None) == (tracker.moment.frame is None):
+                tracker.take_changes(resynced, edited)
+                if moment != tracker.moment:
+                    tracker.go_to(moment)
+                    walk.time_changed()
+                return tracker, walk
+            walk.close()
+        tracker = Tracker(self.stage, moment)
+        self._reading = tracker, Walk(tracker, self._outbox)
+        return self._reading
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes many small objects that all live on, which Python's cycle collector would scan again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,212 @@
+"""Brings the nodes up to date with the stage, from the top down, and goes only where something changed."""
+
+from functools import partial
+from operator import attrgetter
+
+from pxr import Tf, Usd
+
+from skinny_core.intake.records import Fields, Record
+from skinny_core.intake.stage.draw_modes import applies_draw_mode, stand_in
+from skinny_core.intake.stage.fields import camera_fields, gprim_fields, light_parameters
+from skinny_core.intake.stage.inherited import Inherited, inherit
+from skinny_core.intake.stage.native_instances import Group, likeness
+from skinny_core.intake.stage.nodes import Context, Node, Scope
+from skinny_core.intake.stage.outbox import Outbox, same
+from skinny_core.intake.stage.point_instancers import PointInstancer
+from skinny_core.intake.stage.schemas import LIGHTS
+from skinny_core.intake.stage.shared import Materials
+from skinny_core.intake.stage.tracking import Tracker
+from skinny_core.intake.stage.transforms import UNMOVED, local_transform, placed
+
+
+class Walk:
+    def __init__(self, tracker: Tracker, outbox: Outbox) -> None:
+        self._context = Context(tracker, outbox)
+        self._materials = Materials(tracker, outbox)
+        self._animated: set[Node] = set()
+        """Those whose own transform varies with time."""
+        self._linkable: set[Node] = set()
+        """Those that light links may concern."""
+        scope = Scope(self._context, tracker.root)
+        self._root = scope.anchor = Node(tracker.root, scope, None, Inherited(), 0)
+        self._root.invalidate()
+
+    def time_changed(self) -> None:
+        self._context.waiting |= self._animated
+
+    def settle(self) -> None:
+        context = self._context
+        while context.waiting:
+            for node in sorted(context.waiting, key=attrgetter("depth")):
+                self._descend(node)
+            if context.links.settle():
+                for node in self._linkable:
+                    node.invalidate()
+            else:
+                for instancer in tuple(context.unpublished):
+                    instancer.prepare()
+                self._remove_cut()
+        while context.unpublished:
+            context.unpublished.popitem()[0].publish()
+        self._materials.settle()
+
+    def close(self) -> None:
+        """Withdraws every record."""
+        self._context.cut.append(self._root)
+        self._remove_cut()
+        self._materials.settle()
+
+    def _descend(self, start: Node) -> None:
+        context = self._context
+        stack = [start] if start in context.waiting else []
+        while stack:
+            node = stack.pop()
+            context.waiting.discard(node)
+            try:
+                stack += self._refresh(node)
+            except Tf.ErrorException as error:
+                context.outbox.warn(node.prim.path, f"it cannot be read: {error.args[0].commentary.strip()}")
+            node.stale = False
+            if context.cut:
+                self._remove_cut()
+
+    def _refresh(self, node: Node) -> list[Node]:
+        """Returns the children that must follow."""
+        scope, prim, parent = node.scope, node.prim, node.parent
+        inherited, transform = node.inherited, node.transform
+        if node is not scope.anchor:
+            node.transform = placed(prim, parent.transform if parent else UNMOVED, scope.top)
+            if local_transform(prim).xformable is not None:
+                self._animated.add(node)
+            else:
+                self._animated.discard(node)
+        shows_children = self._read(node) if node.stale else node.children is not None
+
+        for path, (kind, fields) in node.records:
+            scope.put(path, Record(kind, {**fields, "transform": node.transform}))
+        if node.group:
+            node.group.touch(node)
+        if node.point_instancer:
+            self._context.unpublished[node.point_instancer] = None
+
+        if not shows_children:
+            if node.children is not None:
+                self._context.cut += node.children.values()
+            node.children, node.resynced = None, ()
+            return []
+        if node.children is None:
+            node.children, node.resynced = {}, ()
+            return self._adopt(node, scope.drawn_children(prim))
+        following = self._adopt_resynced(node) if node.resynced else []
+        if not same(inherited, node.inherited):
+            for child in node.children.values():
+                child.above, child.stale = node.inherited, True
+        elif same(transform, node.transform):
+            return following
+        return list(node.children.values())
+
+    def _adopt(self, node: Node, prims: list[Usd.Prim]) -> list[Node]:
+        assert node.children is not None
+        adopted = []
+        for usd in prims:
+            name = usd.GetName()
+            prim = node.prim.child(name, usd)
+            if prim.schema.walked:
+                node.children[name] = child = Node(prim, node.scope, node, node.inherited, node.depth + 1)
+                adopted.append(child)
+        return adopted
+
+    def _adopt_resynced(self, node: Node) -> list[Node]:
+        assert node.children is not None
+        names, node.resynced = set(node.resynced), ()
+        self._context.cut += [node.children.pop(name) for name in names if name in node.children]
+        return self._adopt(node, [usd for usd in map(node.prim.usd.GetChild, names) if usd and node.scope.draws(usd)])
+
+    def _read(self, node: Node) -> bool:
+        """All but its transform. Returns whether its children are drawn as its children."""
+        scope, prim, tracker = node.scope, node.prim, self._context.tracker
+        tracker.begin(node)
+        tracker.watch(prim)
+        if node is scope.anchor:
+            node.inherited = node.above
+            return True
+        node.inherited, primvars = inherit(node.above, prim)
+        kind, replaced = prim.schema.kind, applies_draw_mode(prim, node.inherited.draw_mode)
+
+        records: dict[str, Record] = {}
+        collections = []
+        if replaced:
+            records = {f"{prim.path}.{name}{scope.suffix}": each for name, each in stand_in(prim, node.inherited).items()}
+        elif kind == "camera":
+            records = {} if scope.instancer else {node.path: Record(kind, camera_fields(prim))}
+        elif prim.schema.base in LIGHTS:
+            parameters, collections = light_parameters(prim)
+            records = {node.path: Record(kind, Fields(visible=node.inherited.visible, parameters=parameters))}
+        elif kind and kind != "instancer":
+            fields = gprim_fields(prim, node.inherited, primvars, partial(self._context.outbox.warn, prim.path))
+            if "LightAPI" in prim.usd.GetAppliedSchemas():
+                fields["light"], collections = light_parameters(prim)
+            records = {node.path: Record(kind, fields)}
+        if records or node.records:
+            self._keep(node, records)
+        if collections or node.links:
+            old, node.links = node.links, tuple((each, prim.usd.IsInstanceProxy()) for each in collections)
+            self._context.links.exchange(old, node.links)
+
+        if kind == "instancer" and not replaced:
+            node.point_instancer = node.point_instancer or PointInstancer(node)
+            node.point_instancer.read(primvars)
+            return False
+        self._drop_point_instancer(node)
+        self._regroup(node, not replaced and prim.usd.IsInstance())
+        return not replaced and node.group is None
+
+    def _keep(self, node: Node, records: dict[str, Record]) -> None:
+        """Completes its records, and withdraws those that it no longer has."""
+        scope, materials = node.scope, []
+        for path, _ in node.records:
+            if path not in records:
+                scope.put(path, None)
+        for kind, fields in records.values():
+            if kind != "camera":
+                fields["instancer"] = scope.instancer_path
+            if "purpose" in fields:
+                self._linkable.add(node)
+                fields["categories"] = self._context.links.holding(scope.linked_as or node.prim.path)
+                materials.append(fields["material"])
+                materials += [material for _, material in fields.get("topology", {}).get("subsets", ())]
+        node.records = tuple(records.items())
+        old, node.materials = node.materials, tuple(filter(None, materials))
+        if old != node.materials:
+            self._materials.exchange(old, node.materials)
+
+    def _regroup(self, node: Node, is_instance: bool) -> None:
+        groups, group = node.scope.groups, None
+        if is_instance:
+            self._linkable.add(node)
+            key = likeness(node)
+            group = groups.get(key) or groups.setdefault(key, Group(node.scope, key))
+        if group is not node.group:
+            if node.group:
+                node.group.leave(node)
+            if group:
+                group.join(node)
+
+    def _drop_point_instancer(self, node: Node) -> None:
+        if node.point_instancer:
+            self._context.cut += node.point_instancer.roots.values()
+            node.scope.put(node.path, None)
+            node.point_instancer = None
+
+    def _remove_cut(self) -> None:
+        context = self._context
+        while context.cut:
+            node = context.cut.pop()
+            context.tracker.release(node)
+            for nodes in (context.waiting, self._animated, self._linkable):
+                nodes.discard(node)
+            self._keep(node, {})
+            context.links.exchange(node.links, ())
+            self._drop_point_instancer(node)
+            self._regroup(node, False)
+            context.cut += (node.children or {}).values()
