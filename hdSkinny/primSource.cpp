@@ -1,5 +1,7 @@
 #include "primSource.h"
 
+#include "timeSamples.h"
+
 #include <pxr/imaging/hd/light.h>
 #include <pxr/imaging/hd/primvarsSchema.h>
 #include <pxr/imaging/hd/retainedDataSource.h>
@@ -35,34 +37,9 @@ static VtValue Plain(HdDataSourceBaseHandle const& source) {
     return VtValue();
 }
 
-static List SampleOver(HdSampledDataSourceHandle const& source, GfVec2f const& shutter) {
-    float const open = shutter[0], close = shutter[1];
-    std::vector<float> times;
-    if (!(open < close) || !source->GetContributingSampleTimesForInterval(open, close, &times)) {
-        return {VtValue(List{VtValue(0.0f), source->GetValue(0.0f)})};
-    }
-    // Authored samples may lie far outside the shutter, and only the source knows how to interpolate them.
-    for (float& time : times) {
-        time = std::clamp(time, open, close);
-    }
-    times.insert(times.begin(), open);
-    times.push_back(close);
-    times.erase(std::unique(times.begin(), times.end()), times.end());
-
-    List samples;
-    bool moves = false;
-    VtValue previous;
-    for (float const time : times) {
-        VtValue const value = source->GetValue(time);
-        moves = moves || (!samples.empty() && value != previous);
-        samples.emplace_back(List{VtValue(time), value});
-        previous = value;
-    }
-    return moves ? samples : List{VtValue(List{VtValue(0.0f), previous})};
-}
-
-static bool IsMotionBlurred(TfToken const& primvar) {
-    return primvar == HdTokens->points || TfStringStartsWith(primvar.GetString(), "hydra:instance");
+static bool IsRate(TfToken const& primvar) {
+    return primvar == HdTokens->velocities || primvar == HdTokens->accelerations ||
+           primvar == HdTokens->angularVelocities;
 }
 
 HdSkinnyPrimSource::HdSkinnyPrimSource(HdRenderIndex const& index, SdfPath const& id, GfVec2f const& shutter)
@@ -84,25 +61,47 @@ TfTokenVector HdSkinnyPrimSource::GetNames(std::string const& locator) const {
 
 VtValue HdSkinnyPrimSource::Sample(std::string const& locator) const {
     auto const source = HdSampledDataSource::Cast(_Find(locator));
-    return source ? VtValue(SampleOver(source, _shutter)) : VtValue();
+    return source ? HdSkinnySampleOver(source, _shutter) : VtValue();
 }
 
 VtValue HdSkinnyPrimSource::SampleTransform() const {
     static auto const identity = HdRetainedTypedSampledDataSource<GfMatrix4d>::New(GfMatrix4d(1.0));
     HdMatrixDataSourceHandle const matrix = HdXformSchema::GetFromParent(_prim).GetMatrix();
-    return VtValue(SampleOver(matrix ? matrix : identity, _shutter));
+    return HdSkinnySampleTransform(matrix ? matrix : identity, _shutter);
 }
 
 VtDictionary HdSkinnyPrimSource::GetPrimvars() const {
-    VtDictionary primvars;
     HdPrimvarsSchema const schema = HdPrimvarsSchema::GetFromParent(_prim);
-    for (TfToken const& name : schema.GetPrimvarNames()) {
-        HdPrimvarSchema const primvar = schema.GetPrimvar(name);
-        bool const indexed = primvar.IsIndexed();
-        if (auto const value = indexed ? primvar.GetIndexedPrimvarValue() : primvar.GetPrimvarValue()) {
-            VtValue const samples(SampleOver(value, IsMotionBlurred(name) ? _shutter : GfVec2f(0.0f)));
-            primvars[name] = List{Plain(primvar.GetInterpolation()), samples, Plain(primvar.GetIndices())};
+    TfTokenVector const names = schema.GetPrimvarNames();
+
+    // As in UsdGeom, rates count only if they were sampled along with the positions, and then all come from that
+    // sample.
+    TfTokenVector rates;
+    std::optional<float> held;
+    for (TfToken const& name : names) {
+        auto const rate = IsRate(name) ? schema.GetPrimvar(name).GetPrimvarValue() : nullptr;
+        if (rate && rate->GetValue(0.0f).GetArraySize()) {
+            auto const points = schema.GetPrimvar(HdTokens->points).GetPrimvarValue();
+            held = HdSkinnyFindHeldSample(
+                points ? points : schema.GetPrimvar(HdInstancerTokens->instanceTranslations).GetPrimvarValue());
+            if (HdSkinnyFindHeldSample(rate) == held) {
+                rates.push_back(name);
+            }
         }
+    }
+
+    VtDictionary primvars;
+    for (TfToken const& name : names) {
+        HdPrimvarSchema const primvar = schema.GetPrimvar(name);
+        auto const value = primvar.IsIndexed() ? primvar.GetIndexedPrimvarValue() : primvar.GetPrimvarValue();
+        if (!value || (IsRate(name) && std::find(rates.begin(), rates.end(), name) == rates.end())) {
+            continue;
+        }
+        bool const moves =
+            IsRate(name) || name == HdTokens->points || TfStringStartsWith(name.GetString(), "hydra:instance");
+        GfVec2f const interval = !moves ? GfVec2f(0.0f) : rates.empty() ? _shutter : GfVec2f(held.value_or(0.0f));
+        primvars[name] =
+            List{Plain(primvar.GetInterpolation()), HdSkinnySampleOver(value, interval), Plain(primvar.GetIndices())};
     }
     return primvars;
 }

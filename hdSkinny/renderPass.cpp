@@ -101,7 +101,7 @@ void HdSkinnyRenderPass::_FetchPassFields(HdRenderPassState const& state) {
         static_cast<HdSkinnyCamera*>(ours)->FetchLens();
     }
     GfVec2f shutter(camera.GetShutterOpen(), camera.GetShutterClose());
-    if (!(shutter[0] < shutter[1]) || !std::isfinite(shutter[1] - shutter[0])) {
+    if (shutter[0] > shutter[1] || !std::isfinite(shutter[1] - shutter[0])) {
         shutter = GfVec2f(0.0f);
     }
     queue.SetScope({shutter, GetRprimCollection().GetRootPaths(), GetRprimCollection().GetExcludePaths()});

@@ -3,13 +3,16 @@
 #include <pxr/imaging/hd/dependencyForwardingSceneIndex.h>
 #include <pxr/imaging/hd/filteringSceneIndex.h>
 #include <pxr/imaging/hd/lightSchema.h>
+#include <pxr/imaging/hd/materialBindingsSchema.h>
 #include <pxr/imaging/hd/planeSchema.h>
 #include <pxr/imaging/hd/primvarsSchema.h>
 #include <pxr/imaging/hd/retainedDataSource.h>
 #include <pxr/imaging/hd/sceneIndexPlugin.h>
 #include <pxr/imaging/hd/sceneIndexPluginRegistry.h>
+#include <pxr/imaging/hd/tokens.h>
 #include <pxr/imaging/hdsi/extComputationDependencySceneIndex.h>
 #include <pxr/imaging/hdsi/lightLinkingSceneIndex.h>
+#include <pxr/imaging/hdsi/materialBindingResolvingSceneIndex.h>
 #include <pxr/imaging/hdsi/nurbsApproximatingSceneIndex.h>
 #include <pxr/imaging/hdsi/tetMeshConversionSceneIndex.h>
 
@@ -56,6 +59,9 @@ protected:
                                              HdContainerDataSourceHandle const&) override {
         HdSceneIndexBaseRefPtr scene = HdsiNurbsApproximatingSceneIndex::New(input);
         scene = HdsiTetMeshConversionSceneIndex::New(scene);
+        TfToken const anyPurpose = HdMaterialBindingsSchemaTokens->allPurpose;
+        scene = HdsiMaterialBindingResolvingSceneIndex::New(scene, {HdTokens->full, anyPurpose, HdTokens->preview},
+                                                            anyPurpose);
         scene = HdsiLightLinkingSceneIndex::New(scene, HdRetainedContainerDataSource::New());
         scene = HdsiExtComputationDependencySceneIndex::New(scene);
         scene = HdDependencyForwardingSceneIndex::New(scene);

@@ -56,8 +56,9 @@ class Delegate:
             self._explicit[name] = self._shown[name] = parsed
 
     def describe_aov(self, name: str) -> dict[str, Value] | None:
-        aov = AOVS.get(name)
-        return aov and {"channels": aov.channels, "integral": aov.dtype == "int32", "clear": float(aov.clear)}
+        if not (aov := AOVS.get(name)):
+            return None
+        return {"channels": aov.channels, "integral": aov.dtype == "int32", "clear": float(aov.clear)}
 
     def draw(self, batch: RawBatch | None, view: Mapping[str, Any]) -> dict[str, bool]:
         """Takes in what changed, and renders: for a moment, or to the end for a host that only waits."""
@@ -84,7 +85,7 @@ class Delegate:
         fraction = 1.0 if renderer.converged else renderer.samples_done / self._engine.settings.samples
         return {
             "device": renderer.device_name,
-            "numCompletedSamples": renderer.samples_done,
+            "numCompletedSamples": int(renderer.samples_done),
             "percentDone": 100.0 * fraction,
         }
 
@@ -106,7 +107,7 @@ class Delegate:
 
 
 def _view(view: Mapping[str, Any], engine: "Engine") -> View:
-    prim = engine.intake.scene.cameras.get(view["camera"])
+    prim = engine.renderer.cameras.get(view["camera"])
     camera = host_camera(view["view_matrix"], view["projection_matrix"], prim)
     width, height = view["size"]
     return View(

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -28,7 +27,7 @@ class Recorder:
 
     def __init__(self, host, report):
         self.host, self.report, self.renderer = host, report, self
-        self.intake = SimpleNamespace(scene=SimpleNamespace(cameras={}))
+        self.cameras = {}
         self.explicit, self.from_stage = {}, {}
         self.converged, self.closed, self.draws = False, False, 0
         host.engines.append(self)
@@ -126,6 +125,39 @@ def test_a_shutter_resends_only_what_moves_with_samples_inside_it(host):
     assert x_offsets(changes["/Moving"]["transform"]) == [(0, 1.0), (0.25, 1.25)]
     host.set("/main_cam.shutter:close", 0)
     assert x_offsets(host.changes(frame=1.5)["/Moving"]["transform"]) == [(0, 1.0)]
+
+
+def test_a_whole_turn_inside_the_shutter_is_sampled_in_small_steps(host):
+    host.set("/main_cam.shutter:close", 0.5)
+    spin = UsdGeom.Xformable(host.stage.GetPrimAtPath("/Still")).AddRotateZOp()
+    spin.Set(0, 1)
+    spin.Set(720, 2)
+    samples = host.changes()["/Still"]["transform"]
+    times = np.linspace(0, 0.5, 33)
+    np.testing.assert_allclose(
+        [(time, matrix[0][1]) for time, matrix in samples], np.c_[times, np.sin(4 * np.pi * times)], atol=1e-6
+    )
+
+
+def test_velocities_come_with_the_points_of_their_own_sample(host):
+    host.set("/main_cam.shutter:close", 0.5)
+    cloud = UsdGeom.Points.Define(host.stage, "/Cloud")
+    for frame in (0, 1, 2):
+        cloud.CreatePointsAttr().Set([(frame, 0, 0)] * (frame + 1), frame)
+        cloud.CreateVelocitiesAttr().Set([(24, 0, 0)] * (frame + 1), frame)
+    cloud.CreateAccelerationsAttr([(1, 0, 0)] * 2)
+    primvars = host.changes(frame=1.3)["/Cloud"]["primvars"]
+    assert primvars.keys() == {"points", "velocities"}
+    for primvar in primvars.values():
+        [(time, values)] = primvar.samples
+        assert (time, len(values)) == (pytest.approx(-0.3), 2)
+
+
+def test_bindings_for_full_renders_come_first_and_for_previews_last(host):
+    binding = UsdShade.MaterialBindingAPI.Apply(host.stage.DefinePrim("/Ball", "Sphere"))
+    for purpose, name in (("preview", "Red"), ("", "Green"), ("full", "Red")):
+        binding.Bind(UsdShade.Material.Get(host.stage, f"/Looks/{name}"), materialPurpose=purpose)
+        assert host.changes()["/Ball"]["material"] == f"/Looks/{name}"
 
 
 def test_arrays_arrive_uncopied(host):
