@@ -16,10 +16,10 @@ from skinny_core.intake.making import Job, Value, run_jobs
 from skinny_core.intake.materials import image_requests, read_material
 from skinny_core.intake.objects import is_heavy, make_object, material_paths
 from skinny_core.intake.prims import Prims
-from skinny_core.intake.records import Batch, Record
+from skinny_core.intake.records import Batch, NetworkRecord, Record
 from skinny_core.intake.steps import SharedResults, Steps
 from skinny_core.scene.lights import Light
-from skinny_core.scene.materials import DISPLAY_MATERIAL
+from skinny_core.scene.materials import DISPLAY_MATERIAL, Material
 from skinny_core.scene.objects import Object
 from skinny_core.scene.updates import PendingPrim, Scene, SceneUpdate, StageInfo, TimeSample
 
@@ -97,14 +97,17 @@ class Intake:
         """Returns the prims that now need other primvars."""
         networks = {path: record.fields.get("network") for path, record in records.items()}
         self.images.prefetch([request for network in networks.values() for request in image_requests(network)])
-        users = {}
+        users: dict[str, Record] = {}
         for path, network in networks.items():
             old = self._ledger.materials.get(path, DISPLAY_MATERIAL)
-            self._make(path, lambda steps, network=network: read_material(network, self.images, steps.warn))  # type: ignore[misc]
+            self._make(path, partial(self._material, network))
             new = self._ledger.materials.get(path, DISPLAY_MATERIAL)
             if (old.primvar_names, old.uv_names) != (new.primvar_names, new.uv_names):
                 users |= {user: self._prims.records[user] for user in self._prims.users(path)}
         return {path: record for path, record in users.items() if record.kind in DRAWN_KINDS}
+
+    def _material(self, network: NetworkRecord | None, steps: Steps) -> Material:
+        return read_material(network, self.images, steps.warn)
 
     def _light(self, path: str, record: Record, timing: motion.Timing, steps: Steps) -> Light | None:
         """Lights do not blur: they stand where they are at mid-shutter."""

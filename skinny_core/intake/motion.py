@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -38,7 +39,7 @@ STILL = Timing()
 
 
 def blend_linearly(first: Array, second: Array, fraction: float) -> Array:
-    return first + (second - first) * fraction
+    return np.asarray(first + (second - first) * fraction)
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,7 +201,7 @@ class Rates:
     def seconds(self, times: Sequence[float], timing: Timing) -> Array:
         """(keys, 1, 1)."""
         seconds = (np.array(times) - self.offset) / timing.time_codes_per_second
-        return seconds.astype(np.float32)[:, None, None]
+        return np.asarray(seconds, np.float32)[:, None, None]
 
     def position_keys(self, positions: Track, times: Sequence[float], timing: Timing) -> Array:
         """As in USD, velocities take the place of the other samples."""
@@ -216,10 +217,11 @@ def rate_records(primvars: Mapping[str, PrimvarRecord | None]) -> dict[str, Prim
 
 
 def read_rates(records: Mapping[str, PrimvarRecord], count: int, warn: Warn) -> Rates:
-    offset, by_name = 0.0, {}
+    offset = 0.0
+    by_name: dict[str, Array] = {}
     for name, record in records.items():
         try:
-            track = read_track(record.samples, lambda value, name=name: floats(value, name, (3,)))  # type: ignore[misc]
+            track = read_track(record.samples, partial(floats, name=name, row=(3,)))
             values = finite(track.at(0.0), name)
             if len(values) not in (0, count):
                 raise BadPrim(f"{name} has {len(values)} values for {count} points")

@@ -1,9 +1,10 @@
 """Makes a drawn prim's `Object` from its record, its instancers and its materials."""
 
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from skinny_core.intake import instancing
+from skinny_core.intake.geometry.arrays import numbers
 from skinny_core.intake.geometry.limits import MAX_REFINE_LEVEL
 from skinny_core.intake.geometry.shapes import Shape, make_shape
 from skinny_core.intake.geometry.tessellation import read_primvar
@@ -16,6 +17,7 @@ from skinny_core.intake.steps import Steps
 from skinny_core.scene.geometry import Primvar
 from skinny_core.scene.materials import Material
 from skinny_core.scene.objects import Object
+from skinny_core.scene.problems import BadPrim
 
 _HEAVY_POINTS = 20_000
 
@@ -30,7 +32,10 @@ def is_heavy(fields: Fields, refine_level: int) -> bool:
     """Whether making it is mostly work on large arrays."""
     points = fields.get("primvars", {}).get("points")
     value = points.samples[0][1] if points and points.samples else (fields.get("skin") or {}).get("restPoints")
-    return isinstance(value, Sized) and len(value) << 2 * min(refine_level, MAX_REFINE_LEVEL) > _HEAVY_POINTS
+    try:
+        return numbers(value, "points").size // 3 << 2 * min(refine_level, MAX_REFINE_LEVEL) > _HEAVY_POINTS
+    except BadPrim:
+        return False
 
 
 def make_object(

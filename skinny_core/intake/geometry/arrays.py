@@ -1,5 +1,6 @@
-"""Checked arrays from record values, and arithmetic on runs of rows."""
+"""Checked arrays and tokens from record values, and arithmetic on runs of rows."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -7,10 +8,19 @@ from numpy.typing import DTypeLike, NDArray
 
 from skinny_core.intake.geometry.limits import MAX_COORDINATE
 from skinny_core.scene.arrays import Indices
-from skinny_core.scene.problems import BadPrim
+from skinny_core.scene.problems import BadPrim, Warn
 
 Array: TypeAlias = NDArray[Any]
 Mask: TypeAlias = NDArray[np.bool_]
+
+
+def token(values: Mapping[str, object], name: str, choices: Sequence[str], warn: Warn) -> str:
+    """One of `choices`, of which the first is the fallback."""
+    value = values.get(name)
+    text = "" if value is None else str(value)
+    if text and text not in choices:
+        warn(f"there is no {name} {text!r}, so {choices[0]} is used")
+    return text if text in choices else choices[0]
 
 
 def numbers(value: object, name: str) -> Array:

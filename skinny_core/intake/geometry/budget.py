@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import integers
-from skinny_core.intake.geometry.cages import scheme_of
+from skinny_core.intake.geometry.arrays import integers, token
+from skinny_core.intake.geometry.cages import SCHEMES
+from skinny_core.intake.geometry.creases import RULES
 from skinny_core.intake.geometry.subdivision import refined_triangles
 from skinny_core.intake.records import Fields, Record
 from skinny_core.intake.steps import fingerprint
@@ -70,7 +71,8 @@ class RefinementBudget:
 
 def _demand(fields: Fields) -> _Demand | None:
     topology = fields.get("topology", {})
-    scheme = scheme_of(topology)
+    said_later: list[str] = []
+    scheme = token(topology, "subdivisionScheme", SCHEMES, said_later.append)
     if scheme == "none" or fields.get("refine_level") is not None:
         return None
     try:
@@ -80,9 +82,11 @@ def _demand(fields: Fields) -> _Demand | None:
     level = sum(len(indices) <= most for most in _MOST_CORNERS) - _BILINEAR_LEVELS_SAVED * (scheme == "bilinear")
     if level <= 0 or not indices.size:
         return None
-    tags = fields.get("subdivision", {})
+    boundary = token(
+        fields.get("subdivision", {}), "interpolateBoundary", RULES["interpolateBoundary"], said_later.append
+    )
     # Faces that share no point, such as a lone ground quad, keep their outlines.
-    keeps_corners = (tags.get("interpolateBoundary") or "edgeAndCorner") == "edgeAndCorner"
-    if keeps_corners and scheme != "bilinear" and len(indices) <= indices.max() + 1 == len(np.unique(indices)):
+    keeps_corners = boundary == "edgeAndCorner" and scheme != "bilinear"
+    if keeps_corners and len(indices) <= indices.max() + 1 == len(np.unique(indices)):
         return None
     return _Demand(fingerprint((indices, topology.get("faceVertexCounts"))), scheme, len(indices), level)

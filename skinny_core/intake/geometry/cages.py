@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, Mask, indices_below, integers
+from skinny_core.intake.geometry.arrays import Array, Mask, indices_below, integers, token
 from skinny_core.intake.geometry.limits import MAX_ELEMENTS, refuse_over
 from skinny_core.intake.records import TopologyRecord
 from skinny_core.scene.arrays import Indices
 from skinny_core.scene.problems import BadPrim, Warn
 
-SCHEMES = ("none", "catmullClark", "loop", "bilinear")
+SCHEMES = ("catmullClark", "loop", "bilinear", "none")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +30,9 @@ class Cage:
     slots: Indices | None
     """(faces,) 0, or 1 more than the number of the face's subset."""
 
-    def rows(self, interpolation: str) -> int | None:
-        by_point = dict.fromkeys(("vertex", "varying"), self.point_count)
-        return {"uniform": len(self.counts), "faceVarying": len(self.indices), **by_point}.get(interpolation)
-
-
-def scheme_of(topology: TopologyRecord) -> str:
-    return topology.get("subdivisionScheme") or "catmullClark"
+    def rows(self, interpolation: str) -> tuple[int, ...]:
+        by_point = dict.fromkeys(("vertex", "varying"), (self.point_count,))
+        return {"uniform": (len(self.counts),), "faceVarying": (len(self.indices),), **by_point}.get(interpolation, ())
 
 
 def read_cage(topology: TopologyRecord, point_count: int, warn: Warn) -> Cage | None:
@@ -54,11 +50,8 @@ def read_cage(topology: TopologyRecord, point_count: int, warn: Warn) -> Cage | 
         raise BadPrim(f"faceVertexCounts adds up to {corners}, but there are {len(indices)} faceVertexIndices")
     if not point_count:
         raise BadPrim("it has faces but no points")
-    scheme = scheme_of(topology)
-    if scheme not in SCHEMES:
-        warn(f"there is no subdivisionScheme {scheme!r}, so it is drawn as polygons")
-        scheme = "none"
-    elif scheme == "loop" and most > 3:
+    scheme = token(topology, "subdivisionScheme", SCHEMES, warn)
+    if scheme == "loop" and most > 3:
         warn("Loop subdivision takes only triangles, so Catmull-Clark is used")
         scheme = "catmullClark"
     holes = _face_sets([topology.get("holeIndices")], len(counts), "holeIndices", warn)
@@ -68,7 +61,7 @@ def read_cage(topology: TopologyRecord, point_count: int, warn: Warn) -> Cage | 
         point_count,
         most if fewest == most else None,
         scheme,
-        topology.get("orientation") == "leftHanded",
+        token(topology, "orientation", ("rightHanded", "leftHanded"), warn) == "leftHanded",
         None if holes is None else holes > 0,
         _face_sets([faces for faces, _ in topology.get("subsets", ())], len(counts), "a GeomSubset", warn),
     )

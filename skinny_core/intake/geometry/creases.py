@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, floats, indices_below, integers, run_members
+from skinny_core.intake.geometry.arrays import Array, floats, indices_below, integers, run_members, token
 from skinny_core.scene.problems import BadPrim, Warn
 
 INFINITELY_SHARP = 10.0
 SHARP_SHADING = 2.0
 """An edge with this much sharpness left rounds off within a quarter of a face, so it is shaded as a crease."""
 
-_RULES = {
+RULES = {
     "interpolateBoundary": ("edgeAndCorner", "edgeOnly", "none"),
     "faceVaryingLinearInterpolation": ("cornersPlus1", "none", "cornersOnly", "cornersPlus2", "boundaries", "all"),
     "triangleSubdivisionRule": ("catmullClark", "smooth"),
@@ -44,16 +44,8 @@ def read_creases(tags: Mapping[str, Any], point_count: int, warn: Warn) -> Creas
         corners, corner_sharpness = _read_corners(tags, point_count)
     except BadPrim as fault:
         warn(f"{fault}, so its corners are ignored")
-    boundary, face_varying, triangle = (_read_rule(tags, name, warn) for name in _RULES)
+    boundary, face_varying, triangle = (token(tags, name, choices, warn) for name, choices in RULES.items())
     return Creases(edges, edge_sharpness, corners, corner_sharpness, boundary, face_varying, triangle)
-
-
-def _read_rule(tags: Mapping[str, Any], name: str, warn: Warn) -> str:
-    choices = _RULES[name]
-    rule = str(tags.get(name) or choices[0])
-    if rule not in choices:
-        warn(f"there is no {name} {rule!r}, so {choices[0]} is used")
-    return rule if rule in choices else choices[0]
 
 
 def _read_sharpness(tags: Mapping[str, Any], name: str) -> Array:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, integers, run_members, run_starts, unit_vectors
+from skinny_core.intake.geometry.arrays import Array, integers, run_members, run_starts, token, unit_vectors
 from skinny_core.intake.geometry.limits import MAX_ELEMENTS, refuse_over
 from skinny_core.intake.geometry.primvars import Values
 from skinny_core.intake.geometry.stencils import Stencils, banded
@@ -43,6 +43,7 @@ class _Samples:
     spans: Array
     """(curves,)."""
     periodic: bool
+    pinned: bool
     steps: int
     curve: Array
     span: Array
@@ -62,8 +63,16 @@ class _Samples:
         within += run_starts(counts).astype(np.int32)[self.curve, None]
         return np.asarray(within)
 
-    def varying_counts(self) -> Array:
-        return self.spans + (not self.periodic)
+    def varying_layouts(self) -> dict[int, tuple[Array, int]]:
+        """By the total of varying values, the `counts` and `lead` that they come in.
+
+        The schema's comes first. UsdGeom's ComputeVaryingDataSize, which exporters use, repeats the first value of a
+        periodic linear curve and leaves out the ends of a pinned one.
+        """
+        layouts = [(self.spans + (not self.periodic), 0)]
+        if self.periodic or self.pinned:
+            layouts.append((self.spans + 1, 0) if self.periodic else (np.maximum(self.spans - 1, self.spans > 0), 1))
+        return {int(counts.sum()): (counts, lead) for counts, lead in layouts}
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,13 +80,14 @@ class Curves(Tessellation):
     samples: _Samples
     vertex_count: int
 
-    def rows(self, interpolation: str) -> int | None:
-        by_span = dict.fromkeys(("varying", "faceVarying"), int(self.samples.varying_counts().sum()))
-        return {"uniform": len(self.samples.spans), "vertex": self.vertex_count, **by_span}.get(interpolation)
+    def rows(self, interpolation: str) -> tuple[int, ...]:
+        by_span = dict.fromkeys(("varying", "faceVarying"), tuple(self.samples.varying_layouts()))
+        return {"uniform": (len(self.samples.spans),), "vertex": (self.vertex_count,), **by_span}.get(interpolation, ())
 
     def spread_varying(self, data: Values) -> Primvar:
         values, samples = data.flattened(), self.samples
-        stencils = banded(samples.columns(samples.varying_counts(), _LINEAR), samples.weights(_LINEAR), len(values))
+        counts, lead = samples.varying_layouts()[len(values)]
+        stencils = banded(samples.columns(counts, _LINEAR, lead), samples.weights(_LINEAR), len(values))
         return Primvar(Rate.POINT, stencils.apply(values))
 
     def at_points(self, primvar: Primvar) -> Floats:
@@ -95,14 +105,12 @@ def tessellate_curves(topology: TopologyRecord, point_count: int, ribbons: bool,
     ):
         raise BadPrim(f"curveVertexCounts does not add up to its {point_count} points")
     counts = counts.astype(np.int32)
-    name = topology.get("basis") or "bezier"
-    basis = _LINEAR if topology.get("type") == "linear" else _CUBIC.get(name)
-    if basis is None:
-        warn(f"there is no basis {name!r}, so its curves are drawn straight")
-        basis = _LINEAR
-    periodic = topology.get("wrap") == "periodic"
+    linear = token(topology, "type", ("cubic", "linear"), warn) == "linear"
+    basis = _LINEAR if linear else _CUBIC[token(topology, "basis", tuple(_CUBIC), warn)]
+    wrap = token(topology, "wrap", ("nonperiodic", "periodic", "pinned"), warn)
+    periodic = wrap == "periodic"
     # Bezier and linear curves reach their ends unaided.
-    pinned = topology.get("wrap") == "pinned" and basis is not _LINEAR and basis.stride == 1
+    pinned = wrap == "pinned" and not linear and basis.stride == 1
     spans, spare = np.divmod(
         counts if periodic else counts + 2 * pinned - len(basis.matrix) + basis.stride, basis.stride
     )
@@ -125,16 +133,14 @@ def tessellate_curves(topology: TopologyRecord, point_count: int, ribbons: bool,
         curve, span, step = curve.repeat(2), span.repeat(2), step.repeat(2)
     else:
         drawn = Topology(np.stack([starts, starts + 1], axis=1), faces)
-    samples = _Samples(spans, periodic, steps, curve, span, step)
-    as_authored = basis is _LINEAR and not ribbons and not periodic and len(curve) == point_count
-    return Curves(
-        drawn, Stencils() if as_authored else _vertex_stencils(samples, counts, basis, pinned), samples, point_count
-    )
+    samples = _Samples(spans, periodic, pinned, steps, curve, span, step)
+    as_authored = linear and not ribbons and not periodic and len(curve) == point_count
+    return Curves(drawn, Stencils() if as_authored else _vertex_stencils(samples, counts, basis), samples, point_count)
 
 
-def _vertex_stencils(samples: _Samples, counts: Array, basis: _Basis, pinned: bool) -> Stencils:
+def _vertex_stencils(samples: _Samples, counts: Array, basis: _Basis) -> Stencils:
     weights = samples.weights(basis)
-    if pinned:
+    if samples.pinned:
         # The vertex beyond each end is the one next to the end, reflected through it.
         ends = (
             (samples.span == 0, 0, (-1, 2, -1, 0)),
@@ -143,7 +149,7 @@ def _vertex_stencils(samples: _Samples, counts: Array, basis: _Basis, pinned: bo
         for at_end, phantom, shares in ends:
             rows = np.flatnonzero(at_end)
             weights[rows] += weights[rows, phantom, None] * np.array(shares, np.float32)
-    return banded(samples.columns(counts, basis, lead=int(pinned)), weights, int(counts.sum()))
+    return banded(samples.columns(counts, basis, lead=int(samples.pinned)), weights, int(counts.sum()))
 
 
 def ribbon_geometry(curves: Curves, points: Points, radii: Floats, normals: Primvar) -> Geometry:

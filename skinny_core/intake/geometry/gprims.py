@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, finite, floats, unit_vectors
+from skinny_core.intake.geometry.arrays import Array, finite, floats, token, unit_vectors
 from skinny_core.intake.records import PrimvarRecord, TopologyRecord
 from skinny_core.scene.problems import BadPrim, Warn
 
@@ -62,9 +62,7 @@ def read_shape(kind: str, parameters: Mapping[str, Any], warn: Warn) -> tuple[Pr
         if len(value) > 1:
             raise BadPrim(f"{name} is not one number")
         dimensions.append(abs(float(value[0])) if len(value) else fallback)
-    axis = str(parameters.get("axis") or "Z")
-    if axis not in _FROM_Z:
-        raise BadPrim(f"there is no axis {axis!r}")
+    axis = token(parameters, "axis", ("Z", "X", "Y"), warn)
     scale = max(dimensions)
     return (Proportions(kind, axis, tuple(size / scale for size in dimensions)), scale) if scale else None
 

@@ -15,9 +15,9 @@ from skinny_core.scene.problems import Warn
 
 @dataclass(frozen=True, eq=False)
 class Particles(Tessellation):
-    def rows(self, interpolation: str) -> int | None:
-        by_point = dict.fromkeys(("vertex", "varying", "faceVarying"), len(self.topology.elements))
-        return {"uniform": 1, **by_point}.get(interpolation)
+    def rows(self, interpolation: str) -> tuple[int, ...]:
+        by_point = dict.fromkeys(("vertex", "varying", "faceVarying"), (len(self.topology.elements),))
+        return {"uniform": (1,), **by_point}.get(interpolation, ())
 
     def spread(self, data: Values) -> Primvar:
         return super().spread(data._replace(interpolation="constant") if data.interpolation == "uniform" else data)

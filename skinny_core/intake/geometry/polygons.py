@@ -22,7 +22,7 @@ class Polygons(Tessellation):
     cage: Cage
     triangulation: Triangulation
 
-    def rows(self, interpolation: str) -> int | None:
+    def rows(self, interpolation: str) -> tuple[int, ...]:
         return self.cage.rows(interpolation)
 
     def spread_varying(self, data: Values) -> Primvar:

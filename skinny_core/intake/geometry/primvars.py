@@ -30,20 +30,20 @@ def current_value(record: PrimvarRecord) -> object:
     return min(samples, key=lambda sample: abs(sample[0]))[1]
 
 
-def read_values(name: str, record: PrimvarRecord, rows: int | None, warn: Warn) -> Values | None:
-    """None for a primvar that is empty or of no use. `rows` is None where its interpolation means nothing."""
+def read_values(name: str, record: PrimvarRecord, accepted: tuple[int, ...], warn: Warn) -> Values | None:
+    """None for a primvar that is empty or of no use. `accepted` is as `Tessellation.rows` gives it."""
     try:
-        return _read_values(name, record, rows, warn)
+        return _read_values(name, record, accepted, warn)
     except BadPrim as fault:
         warn(f"{fault}, so it is ignored")
         return None
 
 
-def _read_values(name: str, record: PrimvarRecord, rows: int | None, warn: Warn) -> Values | None:
+def _read_values(name: str, record: PrimvarRecord, accepted: tuple[int, ...], warn: Warn) -> Values | None:
     array = numbers(current_value(record), name)
     if not array.size:
         return None
-    if rows is None:
+    if not accepted:
         raise BadPrim(f"{name} cannot have the interpolation {record.interpolation!r}")
     indexed = numbers(record.indices, f"{name}:indices").size > 0
     # A constant of a vector type, such as a float3, has the shape of an array of scalars.
@@ -56,7 +56,7 @@ def _read_values(name: str, record: PrimvarRecord, rows: int | None, warn: Warn)
         values = np.where(abs(values) <= MAX_COORDINATE, values, np.float32(0))
     indices = indices_below(len(values), record.indices, f"{name}:indices") if indexed else None
     found = len(values if indices is None else indices)
-    interpolation = record.interpolation
+    interpolation, rows = record.interpolation, found if found in accepted else accepted[0]
     if found != rows and interpolation != "constant":
         mismatch = f"{name} has {found} values where {interpolation} interpolation needs {rows}"
         if 1 < found < rows:

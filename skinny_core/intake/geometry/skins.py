@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from skinny_core.intake import motion
-from skinny_core.intake.geometry.arrays import Array, finite, floats, run_members
+from skinny_core.intake.geometry.arrays import Array, finite, floats, numbers, run_members
 from skinny_core.intake.geometry.stencils import Stencils
 from skinny_core.intake.motion import Points, Shutter, Track
 from skinny_core.intake.records import Samples
@@ -53,7 +53,7 @@ def _read_influences(inputs: Mapping[str, Any], point_count: int) -> tuple[Array
     pairs = finite(floats(inputs.get("influences"), "jointWeights", (2,)), "jointWeights")
     if not pairs.size:
         return np.zeros((1, 0), np.uint32), np.zeros((1, 0), np.float32)
-    rows = 1 if inputs.get("hasConstantInfluences") else point_count
+    rows = 1 if numbers(inputs.get("hasConstantInfluences"), "its influences").any() else point_count
     each = inputs.get("numInfluencesPerComponent")
     if not isinstance(each, int) or len(pairs) != rows * each:
         raise BadPrim(f"it has {len(pairs)} joint influences, not {each} for each of {rows} points")

@@ -29,7 +29,7 @@ class Subdivision(Tessellation):
     face_varying_rule: str
     triangulation: Triangulation
 
-    def rows(self, interpolation: str) -> int | None:
+    def rows(self, interpolation: str) -> tuple[int, ...]:
         return self.cage.rows(interpolation)
 
     def spread_varying(self, data: Values) -> Primvar:

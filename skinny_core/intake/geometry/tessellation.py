@@ -17,8 +17,8 @@ class Tessellation(ABC):
     """From authored points to drawn ones."""
 
     @abstractmethod
-    def rows(self, interpolation: str) -> int | None:
-        """How many values a primvar that is not constant needs. None if its interpolation does not apply."""
+    def rows(self, interpolation: str) -> tuple[int, ...]:
+        """How many values a primvar may have, the proper count first. Empty if its interpolation does not apply."""
 
     @abstractmethod
     def spread_varying(self, data: Values) -> Primvar:
@@ -35,6 +35,6 @@ class Tessellation(ABC):
 
 
 def read_primvar(tessellation: Tessellation, name: str, record: PrimvarRecord, warn: Warn) -> Primvar | None:
-    rows = 1 if record.interpolation == "constant" else tessellation.rows(record.interpolation)
+    rows = (1,) if record.interpolation == "constant" else tessellation.rows(record.interpolation)
     data = read_values(name, record, rows, warn)
     return None if data is None else tessellation.spread(data)
