@@ -50,7 +50,8 @@ void HdSkinnyGprim::_Fetch(HdDirtyBits bits) {
         _record.Set("transform", source.SampleTransform());
     }
     if (bits & Tracker::DirtyMaterialId) {
-        _record.Set("material", _scene->GetMaterialId(id));
+        SetMaterialId(_scene->GetMaterialId(id));
+        _record.Set("material", GetMaterialId());
     }
     if (bits & Tracker::DirtyCategories) {
         _record.Set("categories", _scene->GetCategories(id));
@@ -83,7 +84,10 @@ void HdSkinnyGprim::_FetchMeshTopology(HdSkinnyPrimSource const& source) {
     HdMeshTopology const topology = _scene->GetMeshTopology(GetId());
     std::vector<VtValue> subsets;
     for (HdGeomSubset const& subset : topology.GetGeomSubsets()) {
-        subsets.emplace_back(std::vector{VtValue(subset.indices), VtValue(subset.materialId)});
+        // One that binds nothing inherits the mesh's material. It may be of another family, and cover one that binds.
+        if (!subset.materialId.IsEmpty() && subset.materialId != GetMaterialId()) {
+            subsets.emplace_back(std::vector{VtValue(subset.indices), VtValue(subset.materialId)});
+        }
     }
     _record.Set("topology", VtDictionary{
                                 {"faceVertexCounts", VtValue(topology.GetFaceVertexCounts())},

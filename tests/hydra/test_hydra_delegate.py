@@ -221,11 +221,12 @@ def test_subsets_follow_their_faces_and_materials(host):
     def subsets():
         return [(list(faces), material) for faces, material in host.changes()["/Still"]["topology"]["subsets"]]
 
-    for name in ("Green", "Red"):
-        binding.Bind(UsdShade.Material.Get(host.stage, f"/Looks/{name}"))
+    UsdGeom.Subset.CreateGeomSubset(UsdGeom.Mesh.Get(host.stage, "/Still"), "Unbound", "face", [0, 1])
+    for name in ("Blue", "Green"):
+        binding.Bind(UsdShade.Material.Define(host.stage, f"/Looks/{name}"))
         assert subsets() == [([1], f"/Looks/{name}")]
     subset.GetIndicesAttr().Set([0])
-    assert subsets() == [([0], "/Looks/Red")]
+    assert subsets() == [([0], "/Looks/Green")]
     host.stage.RemovePrim(subset.GetPath())
     assert subsets() == []
 
