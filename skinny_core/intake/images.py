@@ -43,15 +43,16 @@ class ImageLibrary:
         self.texture_memory = texture_memory
         """In MiB. Images that would exceed it are reduced as they are read."""
         self._images: WeakValueDictionary[tuple[_Version, str], Image] = WeakValueDictionary()
+        self._in_use: WeakValueDictionary[_Version, Image] = WeakValueDictionary()
         self._prefetched: dict[_Version, Image] = {}
         self._failures: dict[_Version, str] = {}
 
     def prefetch(self, requests: Iterable[ImageRequest]) -> None:
         """Decodes these in parallel for the loads that follow, and lets go of what the last call decoded."""
         self._prefetched = {}
-        paths = (path for asset in dict.fromkeys(requests) for path in _resolve(asset).values())
-        known = {version for version, _ in self._images} | self._failures.keys()
-        self._decode([version for version in map(_version, dict.fromkeys(paths)) if version not in known])
+        paths = dict.fromkeys(path for asset in dict.fromkeys(requests) for path in _resolve(asset).values())
+        versions = map(_version, paths)
+        self._decode([version for version in versions if version not in self._in_use and version not in self._failures])
 
     def load(self, asset: Sdf.AssetPath, color_space: str = "auto") -> Image:
         """`color_space` is auto, raw, sRGB or a name that OpenColorIO knows."""
@@ -80,6 +81,7 @@ class ImageLibrary:
         if version in self._failures:
             raise UnreadableImage(self._failures[version])
         image = self._images[version, color_space] = _interpret(self._prefetched[version], color_space)
+        self._in_use[version] = image
         return image
 
     def _decode(self, versions: Sequence[_Version]) -> None:

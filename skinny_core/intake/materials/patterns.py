@@ -24,6 +24,13 @@ def _joined(*parts: np.ndarray) -> np.ndarray:
     return np.concatenate(parts)
 
 
+def _turned_about(vector: np.ndarray, degrees: np.ndarray, axis: np.ndarray) -> Any:
+    """Rodrigues' formula, clockwise as MaterialX has it."""
+    axis = axis / np.linalg.norm(axis)
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return vector * cos + np.cross(vector, axis) * sin + axis * (axis @ vector) * (1 - cos)
+
+
 _RULES: Mapping[str, _Rule] = {
     "add": _Rule(np.add, ("in1 in2",)),
     "subtract": _Rule(np.subtract, ("in1 in2",)),
@@ -39,6 +46,8 @@ _RULES: Mapping[str, _Rule] = {
     "combine3": _Rule(_joined, ("in1 in2 in3",)),
     "combine4": _Rule(_joined, ("in1 in2 in3 in4",)),
     "rotate2d": _Rule(lambda point, degrees: turn(point, -degrees), ("in",)),
+    "rotate3d": _Rule(_turned_about, ("in",)),
+    "crossproduct": _Rule(np.cross, ("in1", "in2")),
     "absval": _Rule(np.abs),
     "clamp": _Rule(np.clip),
     "floor": _Rule(np.floor),
