@@ -7,6 +7,7 @@ from functools import partial
 
 from skinny_core.intake import instancing, motion
 from skinny_core.intake.cameras import read_camera
+from skinny_core.intake.collector import collector_paused
 from skinny_core.intake.geometry import budget
 from skinny_core.intake.geometry.shapes import DRAWN_KINDS
 from skinny_core.intake.images import ImageLibrary
@@ -42,6 +43,7 @@ class Intake:
         self._finish_streaming()
         return self._ledger.scene(self.info)
 
+    @collector_paused()
     def ingest(
         self, batch: Batch, *, stream: bool = False, purposes: frozenset[str] | None = None
     ) -> SceneUpdate | TimeSample:
@@ -49,6 +51,7 @@ class Intake:
         self._finish_streaming()
         first, new_info = self._timing is None, batch.info if batch.info != self.info else None
         self.info = batch.info or self.info
+        self._ledger.report(batch.problems)
         rate = batch.time_codes_per_second
         timing = motion.Timing(batch.shutter, rate if rate > 0 else motion.STILL.time_codes_per_second)
         stale = self._merge(batch, everything=(timing, purposes) != (self._timing, self._purposes))
@@ -85,6 +88,8 @@ class Intake:
     def _merge(self, batch: Batch, *, everything: bool) -> set[str]:
         """Returns the prims that may have changed."""
         self._prims.merge(batch)
+        for problem in batch.problems:
+            self._ledger.report(problem)
         records = self._prims.records
         reshaped = (path for path, record in batch.records.items() if not budget.FIELDS_READ.isdisjoint(record.fields))
         stale = self._budget.update({path: records.get(path) for path in (*batch.removed, *reshaped)})

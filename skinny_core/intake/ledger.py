@@ -36,9 +36,8 @@ class Ledger:
             if isinstance(before, Object) and isinstance(value, Object):
                 value = shared_with(before, value)
             self.made[path] = made._replace(value=value)
-            if made.problem and made.problem not in self._reported:
-                self._reported.add(made.problem)
-                self._new_problems.append(made.problem)
+            if made.problem:
+                self.report(made.problem)
         if value is before:
             return
         self._before.setdefault(path, before)
@@ -47,6 +46,11 @@ class Ledger:
         _file(self.lights, Light, path, value)
         _file(self.cameras, Camera, path, value)
         _file(self.instancers, Instancer, path, value)
+
+    def report(self, problem: Problem) -> None:
+        if problem not in self._reported:
+            self._reported.add(problem)
+            self._new_problems.append(problem)
 
     def scene(self, info: StageInfo) -> Scene:
         problems = tuple(made.problem for made in self.made.values() if made.problem)
