@@ -4,6 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from skinny_core.scene.cameras import Camera
+from skinny_core.scene.problems import SkinnyError
+
+LONGEST_SIDE = 32768
+MOST_PIXELS = 1 << 28
 
 
 @dataclass(frozen=True)
@@ -36,3 +40,20 @@ class View:
     aovs: frozenset[str] = frozenset({"color"})
     purposes: frozenset[str] = frozenset({"geometry", "render"})
     show_domes: bool = True
+
+    def __post_init__(self) -> None:
+        check_size(self.width, self.height)
+        check_aovs(self.aovs)
+
+
+def check_size(width: int, height: int) -> None:
+    if min(width, height) < 1 or max(width, height) > LONGEST_SIDE or width * height > MOST_PIXELS:
+        raise SkinnyError(
+            f"an image cannot be {width}x{height}: choose sides from 1 to {LONGEST_SIDE}, "
+            f"and at most {MOST_PIXELS:,} pixels"
+        )
+
+
+def check_aovs(names: frozenset[str]) -> None:
+    if unknown := names - AOVS.keys():
+        raise SkinnyError(f"there is no AOV {min(unknown)!r}: choose from {', '.join(AOVS)}")

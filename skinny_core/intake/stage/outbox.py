@@ -11,7 +11,7 @@ from skinny_core.scene.problems import Problem
 class Outbox:
     def __init__(self) -> None:
         self._problems: list[Problem] = []
-        self._told: set[Problem] = set()
+        self.prim_ids: dict[str, int] = {}
         self._sent: dict[str, Record] = {}
         self._waiting: dict[str, Record | None] = {}
 
@@ -26,16 +26,15 @@ class Outbox:
             self._waiting[path] = record
 
     def warn(self, path: str, message: str) -> None:
-        problem = Problem(path, message)
-        if problem not in self._told:
-            self._told.add(problem)
-            self._problems.append(problem)
+        self._problems.append(Problem(path, message))
 
     def take(self) -> tuple[dict[str, Record], frozenset[str], tuple[Problem, ...]]:
         """The records, the removed paths and the problems of one batch."""
         records, removed = {}, set()
-        for path, record in self._waiting.items():
-            sent = self._sent.pop(path, None)
+        for path in sorted(self._waiting):
+            record, sent = self._waiting[path], self._sent.pop(path, None)
+            if record and "purpose" in record.fields:
+                record.fields["prim_id"] = self.prim_ids.setdefault(path, len(self.prim_ids))
             if sent and (record is None or record.kind != sent.kind or sent.fields.keys() - record.fields.keys()):
                 removed.add(path)
                 sent = None

@@ -34,7 +34,9 @@ class PointInstancer:
             "hydra:instanceScales": "scales",
         }
         per_instance = {
-            name: record if record.interpolation in ("constant", "uniform") else record._replace(interpolation="instance")
+            name: record
+            if record.interpolation in ("constant", "uniform")
+            else record._replace(interpolation="instance")
             for name, record in own_primvars.items()
         }
         self._primvars = {**node.inherited.primvars, **per_instance, **moving_primvars(prim, arrays, "instance")}

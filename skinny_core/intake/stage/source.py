@@ -38,6 +38,11 @@ class StageSource:
         new_info, self._info = None if info == self._info else info, info
         return Batch(records, removed, moment.frame, shutter, self.stage.GetTimeCodesPerSecond(), new_info, problems)
 
+    @property
+    def drawn_paths(self) -> list[str]:
+        """By `prim_id`."""
+        return list(self._outbox.prim_ids)
+
     def close(self) -> None:
         """Stops listening to the stage."""
         self._listener.Revoke()

@@ -11,6 +11,7 @@ from skinny_core.intake.stage.fields import camera_fields, gprim_fields, light_p
 from skinny_core.intake.stage.inherited import Inherited, inherit
 from skinny_core.intake.stage.native_instances import Group, likeness
 from skinny_core.intake.stage.nodes import Context, Node, Scope
+from skinny_core.intake.stage.opening import usd_message
 from skinny_core.intake.stage.outbox import Outbox, same
 from skinny_core.intake.stage.point_instancers import PointInstancer
 from skinny_core.intake.stage.schemas import LIGHTS
@@ -65,7 +66,7 @@ class Walk:
             try:
                 stack += self._refresh(node)
             except Tf.ErrorException as error:
-                context.outbox.warn(node.prim.path, f"it cannot be read: {error.args[0].commentary.strip()}")
+                context.outbox.warn(node.prim.path, f"it cannot be read: {usd_message(error)}")
             node.stale = False
             if context.cut:
                 self._remove_cut()
@@ -136,7 +137,9 @@ class Walk:
         records: dict[str, Record] = {}
         collections = []
         if replaced:
-            records = {f"{prim.path}.{name}{scope.suffix}": each for name, each in stand_in(prim, node.inherited).items()}
+            records = {
+                f"{prim.path}.{name}{scope.suffix}": each for name, each in stand_in(prim, node.inherited).items()
+            }
         elif kind == "camera":
             records = {} if scope.instancer else {node.path: Record(kind, camera_fields(prim))}
         elif prim.schema.base in LIGHTS:

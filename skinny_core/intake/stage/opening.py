@@ -1,0 +1,65 @@
+"""Opens a stage, and finds the camera that a user means."""
+
+import math
+import os
+
+from pxr import Ar, Sdf, Tf, Usd, UsdGeom, UsdRender, UsdUtils
+
+from skinny_core.intake.stage.info import render_settings_path
+from skinny_core.scene.problems import SkinnyError
+
+_MOST_CAMERAS_LISTED = 8
+
+
+def open_stage(path: str | os.PathLike[str]) -> Usd.Stage:
+    name = os.fspath(path)
+    if os.path.isdir(name):  # noqa: PTH112 - the name may be a URI.
+        raise SkinnyError(f"{name} is a folder: name a USD file in it")
+    if not name or not Ar.GetResolver().Resolve(name):
+        raise SkinnyError(f"there is no file {name}: check its path")
+    if not Usd.Stage.IsSupportedFile(name):
+        raise SkinnyError(f"{name} is not a USD file: give a .usd, .usda, .usdc or .usdz")
+    try:
+        return Usd.Stage.Open(name)
+    except Tf.ErrorException as error:
+        raise SkinnyError(f"USD cannot open {name}; mend it or export it again: {usd_message(error)}") from None
+
+
+def usd_message(error: Tf.ErrorException) -> str:
+    """The first cause, on one line."""
+    return " ".join(error.args[0].commentary.split())[:300]
+
+
+def render_settings(stage: Usd.Stage) -> UsdRender.Settings | None:
+    path = render_settings_path(stage)
+    return UsdRender.Settings.Get(stage, path) or None if path else None
+
+
+def choose_camera(stage: Usd.Stage, wanted: str | None) -> UsdGeom.Camera | None:
+    """By path or name; without one, the render settings' camera, else `main_cam`, else the first, if any."""
+    settings = render_settings(stage)
+    named = settings.GetCameraRel().GetForwardedTargets() if settings and wanted is None else []
+    if wanted and wanted.startswith("/") and Sdf.Path.IsValidPathString(wanted):
+        named = [Sdf.Path(wanted)]
+    if named and (prim := stage.GetPrimAtPath(named[0])) and prim.IsA(UsdGeom.Camera) and prim.IsActive():
+        return UsdGeom.Camera(prim)
+
+    cameras = [prim for prim in stage.Traverse() if prim.IsA(UsdGeom.Camera)]
+    name = UsdUtils.GetPrimaryCameraName() if wanted is None else wanted
+    matches = [prim for prim in cameras if prim.GetPath().pathString.endswith(f"/{name}")]
+    if wanted is None:
+        return UsdGeom.Camera((matches or cameras)[0]) if cameras else None
+    if len(matches) == 1:
+        return UsdGeom.Camera(matches[0])
+    choices = [prim.GetPath().pathString for prim in matches or cameras]
+    listed = ", ".join(choices[:_MOST_CAMERAS_LISTED]) + (", ..." if len(choices) > _MOST_CAMERAS_LISTED else "")
+    cure = f"choose from {listed}" if choices else "the stage has none, so leave the camera out for a framed view"
+    raise SkinnyError(f"{'several cameras are named' if matches else 'there is no camera'} {wanted}: {cure}")
+
+
+def shutter_of(camera: UsdGeom.Camera | None, time: Usd.TimeCode) -> tuple[float, float]:
+    if camera:
+        start, end = camera.GetShutterOpenAttr().Get(time), camera.GetShutterCloseAttr().Get(time)
+        if isinstance(start, float) and isinstance(end, float) and -math.inf < start <= end < math.inf:
+            return start, end
+    return 0.0, 0.0
