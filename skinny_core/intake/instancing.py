@@ -135,7 +135,8 @@ def _read_rows(
         if _MATRICES in tracks:
             key[:] = motion.compose(key, tracks[_MATRICES].at(time))
         if not _is_identity(own.at(time)):
-            key[:] = motion.compose(own.at(time), key)
+            for start in range(0, count, _BLOCK):
+                key[start : start + _BLOCK] = motion.compose(own.at(time), key[start : start + _BLOCK])
     if not is_finite(keys):
         broken = ~(abs(keys) <= MAX_COORDINATE).all(axis=(0, 2, 3))
         warn(f"{broken.sum()} of its instances have transforms that are not numbers, and are left out")
@@ -225,7 +226,10 @@ def _place(
     key_count = _affordable_keys(max([len(own), *(len(rows.parent_from_instance) for rows, _ in levels)]), count)
     placed = motion.resample(placed, key_count)
     for rows, chosen in reversed(levels):
-        outer = motion.resample(rows.parent_from_instance.take(chosen, axis=1), key_count)
+        outer = rows.parent_from_instance
+        if len(chosen) != outer.shape[1] or (chosen != np.arange(len(chosen))).any():
+            outer = outer.take(chosen, axis=1)
+        outer = motion.resample(outer, key_count)
         if placed.shape[:2] == (1, 1) and _is_identity(placed):
             placed = outer
         else:

@@ -51,7 +51,6 @@ class Intake:
         self._finish_streaming()
         first, new_info = self._timing is None, batch.info if batch.info != self.info else None
         self.info = batch.info or self.info
-        self._ledger.report(batch.problems)
         rate = batch.time_codes_per_second
         timing = motion.Timing(batch.shutter, rate if rate > 0 else motion.STILL.time_codes_per_second)
         stale = self._merge(batch, everything=(timing, purposes) != (self._timing, self._purposes))

@@ -1,6 +1,5 @@
 """Remembers the steps that made a prim, so that only those whose inputs changed run again."""
 
-import dataclasses
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, TypeVar, TypeVarTuple, cast
@@ -38,7 +37,9 @@ class SharedResults:
     def find(self, step: Callable[..., object], inputs: tuple[object, ...]) -> _Result:
         key = (step, fingerprint(inputs))
         with self._lock:
-            result = self._results.setdefault(key, _Result())
+            result = self._results.get(key)
+            if result is None:
+                result = self._results[key] = _Result()
         with result.lock:
             if result.warnings is None:
                 warnings: list[str] = []
@@ -78,16 +79,12 @@ class Steps:
 
 def fingerprint(value: Any) -> Hashable:
     """Equal for record values of equal content. Frozen dataclasses, which steps give, stand for themselves."""
-    if type(value) in _PLAIN:
+    if type(value) in _PLAIN or hasattr(value, "__dataclass_fields__"):
         return cast(Hashable, value)
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return tuple([item if type(item) in _PLAIN else fingerprint(item) for item in value])
-    if isinstance(value, dict):
-        return tuple(value), fingerprint(tuple(value.values()))
-    if dataclasses.is_dataclass(value):
-        return cast(Hashable, value)
     if isinstance(value, Mapping):
-        return fingerprint(dict(value))
+        return tuple(value), fingerprint(tuple(value.values()))
     array = np.asarray(value)
     return repr(value) if array.dtype.hasobject else (np.ndarray, content_key(array))
 
