@@ -1,7 +1,7 @@
 """Turns batches of prim records into scene updates, at a cost that follows what changed."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -23,6 +23,8 @@ from skinny_core.scene.lights import Light
 from skinny_core.scene.materials import DISPLAY_MATERIAL, Material
 from skinny_core.scene.objects import Object
 from skinny_core.scene.updates import PendingPrim, Scene, SceneUpdate, StageInfo, TimeSample
+
+_GROUPS = dict.fromkeys(DRAWN_KINDS, "object") | dict.fromkeys(LIGHT_KINDS, "light")
 
 
 class Intake:
@@ -47,7 +49,7 @@ class Intake:
     def ingest(
         self, batch: Batch, *, stream: bool = False, purposes: frozenset[str] | None = None
     ) -> SceneUpdate | TimeSample:
-        """A prim is not made until it is visible and its purpose is among `purposes`; None means any."""
+        """A prim is not made, nor its materials read, until it is visible and its purpose is in `purposes` (None: any)."""
         self._finish_streaming()
         first, new_info = self._timing is None, batch.info if batch.info != self.info else None
         self.info = batch.info or self.info
@@ -56,17 +58,14 @@ class Intake:
         stale = self._merge(batch, everything=(timing, purposes) != (self._timing, self._purposes))
         self._timing, self._purposes = timing, purposes
 
-        # The order matters: objects and lights read their instancers, and objects their materials.
         by_kind: defaultdict[str, dict[str, Record]] = defaultdict(dict)
         for path in sorted(stale):
             if record := self._prims.records.get(path):
-                group = (
-                    "object" if record.kind in DRAWN_KINDS else "light" if record.kind in LIGHT_KINDS else record.kind
-                )
-                by_kind[group][path] = record
+                by_kind[_GROUPS.get(record.kind, record.kind)][path] = record
             else:
                 self._ledger.enter(path, None)
-        by_kind["object"] |= self._read_materials(by_kind["material"])
+        # The order matters: objects and lights read their instancers, and objects their materials.
+        by_kind["object"] |= self._read_materials(self._materials_in_use(by_kind["material"], by_kind["object"]))
         for path, record in by_kind["instancer"].items():
             self._make(path, partial(instancing.read_instancer, record.fields, timing))
         for path, record in by_kind["light"].items():
@@ -97,9 +96,25 @@ class Intake:
             stale.update(path for path, record in records.items() if record.kind != "material")
         return stale
 
-    def _read_materials(self, records: dict[str, Record]) -> dict[str, Record]:
+    def _is_shown(self, record: Record) -> bool:
+        wanted = self._purposes is None or record.fields.get("purpose", "geometry") in self._purposes
+        return wanted and record.fields.get("visible", True)
+
+    def _materials_in_use(self, changed: Iterable[str], objects: dict[str, Record]) -> list[str]:
+        """The materials to read now. One that nothing shown has needed waits, and its images stay on disk."""
+        records, made = self._prims.records, self._ledger.made
+        bound = {
+            path for record in objects.values() if self._is_shown(record) for path in material_paths(record.fields)
+        }
+        paths = {path for path in bound if path not in made and path in records and records[path].kind == "material"}
+        for path in changed:
+            if path in made or any(self._is_shown(records[user]) for user in self._prims.users(path)):
+                paths.add(path)
+        return sorted(paths)
+
+    def _read_materials(self, paths: list[str]) -> dict[str, Record]:
         """Returns the prims that now need other primvars."""
-        networks = {path: record.fields.get("network") for path, record in records.items()}
+        networks = {path: self._prims.records[path].fields.get("network") for path in paths}
         self.images.prefetch([request for network in networks.values() for request in image_requests(network)])
         users: dict[str, Record] = {}
         for path, network in networks.items():
@@ -123,8 +138,7 @@ class Intake:
 
     def _object_job(self, path: str, record: Record, timing: motion.Timing) -> Job:
         fields, earlier = record.fields, self._ledger.made.get(path)
-        shown = self._purposes is None or fields.get("purpose", "geometry") in self._purposes
-        if not (shown and fields.get("visible", True)):
+        if not self._is_shown(record):
             return Job(path, partial(_hidden, self._ledger.objects.get(path)), self._shared, earlier)
         materials = [self._ledger.materials.get(name, DISPLAY_MATERIAL) for name in material_paths(fields)]
         level = self._budget.level(path, fields)

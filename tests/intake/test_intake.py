@@ -86,6 +86,12 @@ def test_prims_are_made_only_once_they_are_shown():
     assert edit(intake, "/hidden", visible=True).objects["/hidden"].geometry is geometry
 
 
+def test_a_material_is_read_only_once_something_shown_needs_it():
+    intake, _ = loaded({"/a": mesh(visible=False, material="/m"), "/m": material_reading("x")})
+    assert not intake.scene.materials
+    assert edit(intake, "/a", visible=True).scene.materials.keys() == {"/m"}
+
+
 def test_a_new_shutter_touches_only_what_moves():
     intake, _ = loaded({"/a": mesh(), "/b": mesh(primvars={"velocities": primvar("vertex", SQUARE)})})
     assert intake.ingest(Batch(shutter=(0, 1))).objects.keys() == {"/b"}
@@ -98,7 +104,8 @@ def test_a_changed_light_brings_every_light():
 
 def test_streamed_geometry_is_baked_apart_and_then_known():
     intake = Intake()
-    update = intake.ingest(Batch({"/a": mesh(), "/bad": mesh(SQUARE[:1]), "/m": material_reading("x")}), stream=True)
+    records = {"/a": mesh(material="/m"), "/bad": mesh(SQUARE[:1]), "/m": material_reading("x")}
+    update = intake.ingest(Batch(records), stream=True)
     assert not update.scene.objects and update.scene.materials.keys() == {"/m"}
     with ThreadPoolExecutor() as pool:
         sound, bad = pool.map(lambda prim: prim.bake(), update.pending_prims)
