@@ -49,7 +49,7 @@ class Intake:
     def ingest(
         self, batch: Batch, *, stream: bool = False, purposes: frozenset[str] | None = None
     ) -> SceneUpdate | TimeSample:
-        """A prim is not made, nor its materials read, until it is visible and its purpose is in `purposes` (None: any)."""
+        """A prim and its materials are not read until it is visible and its purpose is in `purposes` (None: any)."""
         self._finish_streaming()
         first, new_info = self._timing is None, batch.info if batch.info != self.info else None
         self.info = batch.info or self.info
