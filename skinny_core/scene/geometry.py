@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
+import numpy as np
+
 from skinny_core.scene.arrays import Floats, Indices, content_key
 
 
@@ -133,6 +135,16 @@ class Geometry:
             return int(self.points.shape[1])
         skin = self.points.skin
         return len(skin.rest_points) if skin.stencils is None else len(skin.stencils.starts) - 1
+
+    @property
+    def approximate_points(self) -> Floats:
+        """(points, 3) without asking the device: the first key, or a skin at rest."""
+        if not isinstance(self.points, Pose):
+            return np.asarray(self.points[0])
+        rest, stencils = self.points.skin.rest_points, self.points.skin.stencils
+        if stencils is None:
+            return rest
+        return np.add.reduceat(rest[stencils.columns] * stencils.values.reshape(-1, 1), stencils.starts[:-1].astype(int))
 
     @cached_property
     def key(self) -> int:

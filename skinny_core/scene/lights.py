@@ -1,5 +1,6 @@
 """Lights, with UsdLux's units already worked into radiance."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -8,12 +9,39 @@ from skinny_core.scene.images import Image
 
 
 class LightKind(IntEnum):
+    """Each shape spans -1 to 1 in its own space."""
+
     DISTANT = 0
+    """Shines along -Z."""
     DOME = 1
+    """Has its pole on +Y."""
     SPHERE = 2
     RECT = 3
+    """Lies in XY and shines toward -Z, as a disk does."""
     DISK = 4
     CYLINDER = 5
+    """Lies along X, and has no caps."""
+
+    @property
+    def is_infinite(self) -> bool:
+        return self <= LightKind.DOME
+
+    @property
+    def is_flat(self) -> bool:
+        return self in (LightKind.RECT, LightKind.DISK)
+
+
+@dataclass(frozen=True)
+class Shadow:
+    """ShadowAPI, and the collection of what casts shadows."""
+
+    color: Color = (0.0, 0.0, 0.0)
+    """What a blocker lets through; white for no shadows."""
+    distance: float = math.inf
+    falloff: float = 0.0
+    """The length of the fade that ends at `distance`."""
+    gamma: float = 1.0
+    link: str = ""
 
 
 @dataclass(frozen=True)
@@ -22,28 +50,56 @@ class Influence:
 
     diffuse: float = 1.0
     specular: float = 1.0
-    light_link: str = ""
-    shadow_link: str = ""
+    link: str = ""
+    shadow: Shadow = Shadow()
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """A photometric web: a factor on the radiance in each direction."""
+
+    factors: Floats
+    """(turns, tilts). Tilts go evenly from -Z to +Z; turns from +X by way of +Y, the last equal to the first."""
+    typical: float
+    """The factor that most of the light leaves with."""
+
+
+@dataclass(frozen=True)
+class Shaping:
+    """ShapingAPI. Angles are in radians from -Z."""
+
+    focus: float = 0.0
+    focus_tint: Color = (0.0, 0.0, 0.0)
+    cone_angle: float = math.pi
+    cone_softness: float = 0.0
+    profile: Profile | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Light:
     kind: LightKind
     world_from_light: Floats
-    """(instances, 3, 4), from the shape of unit size."""
+    """(instances, 3, 4), the shape's size included; orthonormal for an infinite light. Only those that shine."""
     radiance: Floats
-    """(instances, 3)."""
+    """(instances, 3). For a distant light whose `angle` is 0, irradiance."""
     visible: bool = True
     from_host: bool = False
     """The host's own camera light or dome, which is not an authored light."""
+    angle: float = 0.0
+    """A distant light's angular radius, in radians."""
+    is_point: bool = False
+    """Whether all the light of the shape leaves from its centre."""
     image: Image | None = None
+    """A dome's is a latlong. A rect's has its top left corner at (+X, +Y)."""
+    shaping: Shaping | None = None
     influence: Influence = Influence()
 
 
 @dataclass(frozen=True)
 class MeshLight:
-    """MeshLightAPI on an object: it emits `radiance + material_scale * the material's emission`."""
+    """MeshLightAPI on an object."""
 
-    radiance: Color = (0.0, 0.0, 0.0)
-    material_scale: Color = (1.0, 1.0, 1.0)
+    radiance: Color = (1.0, 1.0, 1.0)
+    tints_glow: bool = True
+    """Whether `radiance` multiplies the emission of the object's materials, if any of them emits."""
     influence: Influence = Influence()

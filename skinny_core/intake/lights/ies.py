@@ -1,0 +1,152 @@
+"""IES LM-63 photometric files."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from pxr import Ar, Sdf
+
+from skinny_core.scene.arrays import Doubles
+from skinny_core.scene.lights import Profile
+
+_MOST_BYTES = 32 << 20
+_TILTS = np.linspace(0, 180, 721)
+_TURNS = np.linspace(0, 360, 145)
+_TYPE_C, _TYPE_B, _TYPE_A = 1, 2, 3
+_HEADER_NUMBERS = 13
+_TILT_LINE = re.compile(rb"(?:^|(?<=\r))[ \t]*TILT[ \t]*=[ \t]*(INCLUDE)?[^\r\n]*", re.MULTILINE | re.IGNORECASE)
+_NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+
+
+class UnreadableProfile(Exception):
+    """The message follows the file's name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Web:
+    """A file's measurements. Angles are in degrees."""
+
+    photometry: int
+    vertical: Doubles
+    horizontal: Doubles
+    candelas: Doubles
+    """(horizontal, vertical)."""
+
+
+def load_profile(asset: Sdf.AssetPath, angle_scale: float, normalize: bool) -> Profile:
+    """Lights that ask for the same profile share it."""
+    if not asset.resolvedPath:
+        raise UnreadableProfile("was not found")
+    stamp = Ar.GetResolver().GetModificationTimestamp(asset.resolvedPath, Ar.ResolvedPath(asset.resolvedPath))
+    return _load(asset.resolvedPath, stamp.GetTime() if stamp.IsValid() else None, angle_scale, normalize)
+
+
+@lru_cache(256)
+def _load(path: str, _stamp: float | None, angle_scale: float, normalize: bool) -> Profile:
+    # What exists but is no file may be a pipe, which would block.
+    is_special = Path(path).exists() and not Path(path).is_file()
+    asset = None if is_special else Ar.GetResolver().OpenAsset(Ar.ResolvedPath(path))
+    if not asset:
+        raise UnreadableProfile("cannot be opened")
+    with asset:
+        if asset.GetSize() > _MOST_BYTES:
+            raise UnreadableProfile(f"is over the limit of {_MOST_BYTES >> 20} MiB")
+        text = bytes(asset.Read(asset.GetSize(), 0)) if asset.GetSize() else b""
+    return tabulate(parse_web(text), angle_scale, normalize)
+
+
+def parse_web(text: bytes) -> Web:
+    """The keywords, which come in any encoding, are never decoded."""
+    tilt = _TILT_LINE.search(text.removeprefix(b"\xef\xbb\xbf"))
+    if not tilt:
+        raise UnreadableProfile("has no TILT line")
+    numbers = np.array([float(number) for number in _NUMBER.findall(tilt.string, tilt.end())])
+    if not (np.abs(numbers) < 1e15).all():
+        raise UnreadableProfile("holds a number that is too large")
+    if tilt[1] and len(numbers) > 1:
+        # The lamp's geometry, a count, and that many angles and factors: output by how the lamp is mounted.
+        numbers = numbers[2 + 2 * max(int(numbers[1]), 0) :]
+    if len(numbers) < _HEADER_NUMBERS:
+        raise UnreadableProfile("ends early")
+    multiplier, ballast = numbers[2], numbers[10]
+    rows, columns, photometry = int(numbers[4]), int(numbers[3]), int(numbers[5])
+    if rows < 1 or columns < 2 or photometry not in (_TYPE_A, _TYPE_B, _TYPE_C):
+        raise UnreadableProfile("has a header that makes no sense")
+    vertical, horizontal, candelas, _ = np.split(numbers[_HEADER_NUMBERS:], np.cumsum([columns, rows, rows * columns]))
+    if len(candelas) < rows * columns:
+        raise UnreadableProfile("ends early")
+    if (np.diff(vertical) < 0).any() or (np.diff(horizontal) < 0).any():
+        raise UnreadableProfile("has angles out of order")
+    candelas = np.maximum(candelas.reshape(rows, columns) * multiplier * (ballast or 1), 0)
+    return Web(photometry, vertical, horizontal, candelas)
+
+
+def tabulate(web: Web, angle_scale: float, normalize: bool) -> Profile:
+    """Normalized, the mean over the directions that the file covers is 1."""
+    turns = _TURNS[[0, -1]] if web.photometry == _TYPE_C and len(web.horizontal) == 1 else _TURNS
+    solid_angles = np.sin(np.radians(_TILTS))
+    plain, covered = _candelas_toward(web, _TILTS, turns)
+    flux = (plain[:-1] * solid_angles).sum()
+    if flux <= 0:
+        raise UnreadableProfile("gives no light")
+    scale = (covered[:-1] * solid_angles).sum() / flux if normalize else 1
+    pivot = 180 if angle_scale < 0 else 0
+    factors = _candelas_toward(web, pivot + (_TILTS - pivot) / abs(angle_scale), turns)[0] if angle_scale else plain
+    typical = (plain[:-1] ** 2 * solid_angles).sum() / flux
+    return Profile((scale * factors).astype(np.float32), float(scale * typical))
+
+
+def _candelas_toward(web: Web, tilts: Doubles, turns: Doubles) -> tuple[Doubles, np.ndarray]:
+    """(turns, tilts) values, and whether the file covers each direction."""
+    tilt, turn = np.meshgrid(tilts, turns)
+    if web.photometry == _TYPE_C:
+        web = _closed(web)
+        vertical, horizontal = tilt, _fold(turn, web.horizontal)
+    else:
+        vertical, horizontal = _floodlight_angles(np.radians(tilt), np.radians(turn), web.photometry)
+        horizontal = np.abs(horizontal) if web.horizontal[0] == 0 else horizontal
+    covered = (np.abs(tilt - 90) <= 90) & _within(vertical, web.vertical)
+    if web.photometry != _TYPE_C:
+        covered &= _within(horizontal, web.horizontal)
+    top, bottom, down = _between(horizontal, web.horizontal)
+    left, right, across = _between(vertical, web.vertical)
+    upper, lower = (web.candelas[row, left] * (1 - across) + web.candelas[row, right] * across for row in (top, bottom))
+    return covered * (upper * (1 - down) + lower * down), covered
+
+
+def _closed(web: Web) -> Web:
+    """Many files go all the way round but do not repeat their first plane at the end."""
+    if not 180 < web.horizontal[-1] - web.horizontal[0] < 360:
+        return web
+    horizontal = np.append(web.horizontal, web.horizontal[0] + 360)
+    return Web(web.photometry, web.vertical, horizontal, np.vstack([web.candelas, web.candelas[:1]]))
+
+
+def _fold(turn: Doubles, measured: Doubles) -> Doubles:
+    """A file gives a quarter or a half of a symmetric luminaire, and the rest mirrors it."""
+    first, span = measured[0], measured[-1] - measured[0]
+    if not 0 < span <= 180:
+        return np.asarray(first + (turn - first) % 360)
+    half_period = 90 if span <= 90 else 180
+    return np.asarray(first + half_period - np.abs((turn - first) % (2 * half_period) - half_period))
+
+
+def _floodlight_angles(tilt: Doubles, turn: Doubles, photometry: int) -> tuple[Doubles, Doubles]:
+    """Types A and B measure from the beam, with their poles on the luminaire's Y and X axes."""
+    x, y, ahead = np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), np.cos(tilt)
+    if photometry == _TYPE_A:
+        return np.degrees(np.arcsin(y)), np.degrees(np.arctan2(x, ahead))
+    return np.degrees(np.arctan2(y, ahead)), np.degrees(np.arcsin(x))
+
+
+def _within(angles: Doubles, measured: Doubles) -> np.ndarray:
+    return np.asarray((angles > measured[0] - 1e-6) & (angles < measured[-1] + 1e-6))
+
+
+def _between(angles: Doubles, measured: Doubles) -> tuple[np.ndarray, np.ndarray, Doubles]:
+    """The measured angles on either side of each, and how far along it lies."""
+    position = np.interp(angles, measured, np.arange(len(measured)))
+    before = position.astype(int)
+    return before, np.minimum(before + 1, len(measured) - 1), position - before

@@ -1,0 +1,151 @@
+"""Each kind of UsdLux light, in the schemas' units."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from skinny_core.intake.images import ImageLibrary, UnreadableImage
+from skinny_core.intake.lights.areas import UNIT_PATCHES, triangle_patches, world_areas
+from skinny_core.intake.lights.controls import read_brightness, read_influence, read_shaping
+from skinny_core.intake.lights.domes import as_latlong
+from skinny_core.intake.lights.parameters import LARGEST, Parameters
+from skinny_core.intake.records import Fields
+from skinny_core.scene.arrays import Doubles, Floats
+from skinny_core.scene.images import Image
+from skinny_core.scene.lights import Light, LightKind, MeshLight
+from skinny_core.scene.objects import Object
+from skinny_core.scene.problems import Warn
+
+LIGHT_KINDS = {f"{kind.name.lower()}Light": kind for kind in LightKind}
+"""By Hydra's prim type."""
+
+_SUN_INTENSITY = 50000.0
+# Floats cannot tell a cone narrower than this, in radians, from a line.
+_NARROWEST_CONE = 5e-5
+# A side of no length gets this share of the longest, which no picture can tell from none.
+_THINNEST = 1e-4
+
+
+def read_light(kind: str, fields: Fields, world_from_light: Floats, images: ImageLibrary, warn: Warn) -> Light:
+    """A light that cannot shine comes back with no instances: it is still the author's light."""
+    parameters = Parameters(fields.get("parameters", {}), warn)
+    transforms = np.asarray(world_from_light, np.float64)
+    if not (finite := (np.abs(transforms) < LARGEST).all(axis=(1, 2))).all():
+        warn("its transform is not a number")
+        transforms = transforms[finite]
+    if LIGHT_KINDS[kind] == LightKind.DISTANT:
+        light = _distant(parameters, transforms)
+    elif LIGHT_KINDS[kind] == LightKind.DOME:
+        light = _dome(parameters, transforms, images)
+    else:
+        light = _shaped(LIGHT_KINDS[kind], parameters, transforms, images)
+    shines = light.radiance.any(axis=1)
+    return replace(
+        light,
+        world_from_light=light.world_from_light[shines],
+        radiance=light.radiance[shines],
+        visible=fields.get("visible", True),
+        from_host=fields.get("from_host", False),
+        influence=read_influence(parameters),
+    )
+
+
+def read_mesh_light(values: Mapping[str, Any], obj: Object, warn: Warn) -> MeshLight:
+    """`normalize` divides by the area of the first instance."""
+    parameters = Parameters(values, warn)
+    radiance = read_brightness(parameters)
+    if parameters.flag("normalize") and obj.geometry.radii is None:
+        area = world_areas(triangle_patches(obj.geometry), obj.world_from_object[0, :1]).sum()
+        radiance /= area if area > 0 else 1
+    mode = parameters.text("light:materialSyncMode") or parameters.text("materialSyncMode")
+    red, green, blue = np.minimum(radiance, LARGEST).tolist()
+    return MeshLight((red, green, blue), mode not in ("independent", "noMaterialResponse"), read_influence(parameters))
+
+
+def _light(kind: LightKind, transforms: Doubles, color: Doubles, scales: Doubles | float = 1.0, **rest: Any) -> Light:
+    radiance = np.minimum(np.full(len(transforms), scales)[:, None] * color, LARGEST)
+    return Light(kind, transforms.astype(np.float32), radiance.astype(np.float32), **rest)
+
+
+def _distant(parameters: Parameters, transforms: Doubles) -> Light:
+    angle = math.radians(min(parameters.size("angle", 0.53), 360)) / 2
+    size = math.pi * (math.sin(angle) ** 2 if angle <= math.pi / 2 else 2 - math.sin(angle) ** 2)
+    is_normalized = parameters.flag("normalize") or angle == 0
+    if angle < _NARROWEST_CONE:
+        angle, scale = 0.0, 1.0 if is_normalized else size
+    else:
+        scale = 1 / size if is_normalized else 1.0
+    brightness = read_brightness(parameters, _SUN_INTENSITY)
+    return _light(LightKind.DISTANT, _rigid(transforms), brightness, scale, angle=angle)
+
+
+def _dome(parameters: Parameters, transforms: Doubles, images: ImageLibrary) -> Light:
+    brightness, image = _read_texture(parameters, images)
+    if image:
+        image = as_latlong(image, parameters.text("texture:format", "automatic"), parameters.warn)
+    if parameters.has("domeOffset"):
+        transforms = transforms @ np.asarray(parameters.values["domeOffset"], np.float64).T
+    return _light(LightKind.DOME, _rigid(transforms), brightness, image=image)
+
+
+def _rigid(transforms: Doubles) -> Doubles:
+    """Only the turn and the mirroring of each, with Z kept as it points."""
+    turns, stretches = np.linalg.qr(transforms[..., 2::-1])
+    signs = np.where(np.diagonal(stretches, axis1=1, axis2=2) < 0, -1, 1)
+    return np.pad((turns * signs[:, None])[..., ::-1], ((0, 0), (0, 0), (0, 1)))
+
+
+def _shaped(kind: LightKind, parameters: Parameters, transforms: Doubles, images: ImageLibrary) -> Light:
+    textured = kind == LightKind.RECT
+    brightness, image = _read_texture(parameters, images) if textured else (read_brightness(parameters), None)
+    sizes = _half_sizes(kind, parameters)
+    is_hinted = parameters.flag("treatAsLine" if kind == LightKind.CYLINDER else "treatAsPoint")
+    # With no area, only a normalized light has anything to emit; whoever asks for a point or a line means that.
+    is_normalized = parameters.flag("normalize") or (is_hinted and min(sizes) == 0)
+    if min(sizes) == 0 and not is_normalized:
+        brightness *= 0
+    is_point = max(sizes) == 0 or (is_hinted and kind == LightKind.SPHERE)
+    if max(sizes) == 0:
+        kind, sizes = LightKind.SPHERE if kind == LightKind.CYLINDER else kind, (1.0,) * len(sizes)
+    stretch = [size or _THINNEST * max(sizes) for size in sizes]
+    transforms = transforms * [*stretch, *[1] * (4 - len(stretch))]
+
+    # An instance scaled to nothing is hidden.
+    if not kind.is_flat:
+        transforms = transforms[np.linalg.det(transforms[..., :3]) != 0]
+    scales: Doubles | float = 1.0
+    if is_normalized or kind.is_flat:
+        areas = world_areas(UNIT_PATCHES[kind], transforms)
+        transforms, scales = transforms[areas > 0], 1 / areas[areas > 0] if is_normalized else 1.0
+    return _light(kind, transforms, brightness, scales, is_point=is_point, image=image, shaping=read_shaping(parameters))
+
+
+def _half_sizes(kind: LightKind, parameters: Parameters) -> tuple[float, ...]:
+    """Along X, Y and, unless it is flat, Z."""
+    if kind == LightKind.RECT:
+        return parameters.size("width", 1) / 2, parameters.size("height", 1) / 2
+    radius = parameters.size("radius", 0.5)
+    if kind == LightKind.CYLINDER:
+        return parameters.size("length", 1) / 2, radius, radius
+    return (radius,) * (2 if kind.is_flat else 3)
+
+
+def _read_texture(parameters: Parameters, images: ImageLibrary) -> tuple[Doubles, Image | None]:
+    """The light's brightness and image. An image of one texel, as Blender writes for a plain world, is a colour."""
+    brightness = read_brightness(parameters)
+    asset = parameters.asset("texture:file")
+    if asset is None:
+        return brightness, None
+    try:
+        image = images.load(asset, parameters.text("colorSpace:texture:file", "auto"))
+    except UnreadableImage as fault:
+        parameters.warn(f"{fault}; it shines without its texture")
+        return brightness, None
+    if image.note:
+        parameters.warn(image.note)
+    if image.pixels.shape[:2] == (1, 1):
+        return brightness * np.maximum(image.mean[:3], 0), None
+    return brightness, image
