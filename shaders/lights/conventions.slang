@@ -1,0 +1,112 @@
+// What every kind of light gives and takes. Directions are unit vectors in world space that point toward
+// the light, and densities are over solid angle.
+import core.math;
+
+static const uint CAMERA_LINK_SET = ~0u;
+
+// As in scene/lights.py, with one more for an instance of an emitting mesh.
+enum LightKind : uint
+{
+    Distant,
+    Dome,
+    Sphere,
+    Rect,
+    Disk,
+    Cylinder,
+    Mesh,
+}
+
+struct Receiver
+{
+    float3 position;
+    float3 normal; // Light from behind it is not sampled. Zero: it receives from all sides.
+    uint link_set;
+    float time;
+
+    property bool has_normal { get { return any(normal != 0); } }
+}
+
+// What a light affects, and how much.
+struct Influence
+{
+    float diffuse = 1;
+    float specular = 1;
+    uint link = 0;   // The collection that it lights. 0: everything.
+    uint shadow = 0; // 0: ordinary shadows.
+}
+
+// Light from one direction, whether light sampling chose it or a ray found it.
+struct LightSample
+{
+    float3 direction = 0;
+    float distance = 0; // Short of the emitter; FAR for an infinite light.
+    float3 radiance = 0;
+    float pdf = 0; // The choice of light included. 0: there is no sample.
+    // A ray that the BSDF drew with a lower density than this does not count the light. FAR: no ray does.
+    float alone_below = 0;
+    float diffuse = 1;
+    float specular = 1;
+    uint shadow = 0;
+
+    // Its MIS weight, where the BSDF has this density.
+    float weight(float bsdf_pdf) { return bsdf_pdf < alone_below ? 1 : power_heuristic(pdf, bsdf_pdf); }
+
+    // Only a shadow ray can tell what special shadows let through.
+    [mutating]
+    void apply(Influence influence)
+    {
+        diffuse = influence.diffuse;
+        specular = influence.specular;
+        shadow = influence.shadow;
+        if (shadow != 0)
+            alone_below = FAR;
+    }
+}
+
+// How a ray came to be traced.
+struct Arrival
+{
+    Receiver from;
+    float pdf; // The BSDF's. 0: light sampling had no part at that vertex.
+    float3 diffuse_share;
+
+    // Links and multipliers say what a light does to surfaces, so they leave the camera's rays alone.
+    static Arrival from_camera() { return { { float3(0), float3(0), CAMERA_LINK_SET, 0 }, 0, float3(0) }; }
+
+    // What the ray gains from a light that it found.
+    float3 gain(LightSample light)
+    {
+        float weight = pdf == 0 || light.pdf == 0 ? 1 : pdf < light.alone_below ? 0 : power_heuristic(pdf, light.pdf);
+        if (from.link_set == CAMERA_LINK_SET)
+            return light.radiance;
+        return light.radiance * (weight * lerp(float3(light.specular), float3(light.diffuse), diffuse_share));
+    }
+}
+
+// Takes the second of two ways with that chance, and stretches `u` to be uniform again.
+bool takes_second(inout float u, float first, float second)
+{
+    float point = u * (first + second);
+    bool taken = point >= first && second > 0;
+    u = min(taken ? (point - first) / second : point / first, ONE_BELOW);
+    return taken;
+}
+
+float sum_of(float4 v)
+{
+    return (v.x + v.y) + (v.z + v.w);
+}
+
+// How far a shadow ray may go toward a point without meeting a surface that the point lies on.
+float short_of(float distance, float3 point)
+{
+    return max(distance * (1 - 1e-4) - 2e-6 * max_of(abs(point)), 0);
+}
+
+// Uniform over the directions within a cone around Z, given as 1 - cos so that a narrow one keeps its digits.
+float3 sample_cone(float2 u, float versine)
+{
+    float drop = u.x * versine;
+    float angle = 2 * PI * u.y - PI;
+    return float3(safe_sqrt(drop * (2 - drop)) * float2(cos(angle), sin(angle)), 1 - drop);
+}

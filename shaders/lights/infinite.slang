@@ -1,0 +1,76 @@
+// Distant lights and domes.
+import core.math;
+import core.warps;
+import lights.conventions;
+import lights.environment;
+import materials.texture;
+
+struct InfiniteLight
+{
+    Environment* environment; // Null: a plain dome, or a distant light.
+    Frame frame;
+    float3 radiance; // Irradiance, for a distant light whose rays are parallel.
+    float versine;   // 1 - cos of a distant light's angular radius.
+    LightKind kind;
+    Influence influence;
+
+    // About what light sampling can gain from it; zero only if it gives the receiver nothing.
+    float irradiance(Receiver receiver)
+    {
+        float brightness = mean_of(radiance);
+        if (environment != nullptr)
+            return brightness * environment.irradiance(bin_of(frame.to_local(receiver.normal)));
+        if (kind == LightKind.Dome)
+            return brightness * (PI * SHARE_OF_THE_DIM);
+        float cosine = receiver.has_normal ? dot(receiver.normal, frame.z) : 1;
+        float facing = saturate(max(cosine, 0.25 * (cosine + sqrt(2 * versine))));
+        return brightness * facing * (versine > 0 ? min(2 * PI * versine, PI) : 1);
+    }
+
+    // Without an image.
+    LightSample evenly(Receiver receiver, float3 direction)
+    {
+        LightSample light = { direction, FAR, radiance };
+        if (kind == LightKind.Dome)
+            light.pdf = receiver.has_normal ? max(dot(receiver.normal, direction), 0) * INV_PI : 0.25 * INV_PI;
+        else
+            light.pdf = versine > 0 ? 1 / (2 * PI * versine) : 1;
+        light.alone_below = kind == LightKind.Distant && versine == 0 ? FAR : 0;
+        return light;
+    }
+
+    LightSample in_world(LightSample light)
+    {
+        return { frame.to_world(light.direction), FAR, radiance * light.radiance, light.pdf };
+    }
+
+    // Its `irradiance` must be above zero.
+    LightSample sample(Receiver receiver, float2 u)
+    {
+        if (environment != nullptr)
+            return in_world(environment.sample(u, bin_of(frame.to_local(receiver.normal))));
+        if (kind == LightKind.Dome && receiver.has_normal)
+            return evenly(receiver, Frame.around(receiver.normal).to_world(sample_cosine_hemisphere(u)));
+        return evenly(receiver, frame.to_world(sample_cone(u, kind == LightKind.Dome ? 2 : versine)));
+    }
+
+    LightSample toward(Receiver receiver, float3 direction)
+    {
+        if (environment != nullptr)
+            return in_world(environment.toward(frame.to_local(direction), bin_of(frame.to_local(receiver.normal))));
+        float3 chord = direction - frame.z;
+        if (kind == LightKind.Distant && dot(chord, chord) >= 2 * versine)
+            return {};
+        return evenly(receiver, direction);
+    }
+
+    // What a camera sees of it.
+    float3 backdrop(float3 direction, float cone_angle)
+    {
+        if (environment == nullptr)
+            return kind == LightKind.Dome ? radiance : 0;
+        float2 latlong = latlong_of(frame.to_local(direction));
+        float2 uv = float2(latlong.x, 1 - latlong.y);
+        return radiance * max(sample_texture(environment.texture, uv, cone_angle * INV_PI, Wrap.Repeat, Wrap.Clamp).xyz, 0);
+    }
+}

@@ -1,0 +1,246 @@
+// All the scene's lights, as the integrator sees them. A sample first chooses between the infinite lights
+// and the tree of local ones, then a light, then a direction; rays that find a light repeat those odds.
+import core.dispatch;
+import core.math;
+import core.ray;
+import geometry.surface;
+__exported import lights.conventions;
+import lights.emitter;
+import lights.infinite;
+import lights.linking;
+import lights.local;
+import lights.tree;
+import materials.material;
+
+extern static const bool HAS_LOCAL_LIGHTS = true;
+extern static const bool HAS_EMITTERS = true; // Implies the other.
+
+// Neither side knows what blocks it, and a lamp in a room matters however bright the sun is outside.
+static const float LEAST_SHARE_OF_A_SIDE = 0.2;
+
+struct EmittingObject
+{
+    uint emitter;    // One more than its row. 0: the object does not emit.
+    uint first_item; // Where its instances begin in `leaf_of_item`.
+}
+
+struct Lights
+{
+    InfiniteLight* infinite;
+    Tree tree; // Without clusters when there are no local lights.
+    LocalLight* leaves;
+    Box* boxes; // Null when no light in the tree can be hit.
+    Emitter* emitters;
+    EmittingObject* objects;
+    uint* leaf_of_item;
+    Shadow* shadows;
+    Links links;
+    uint infinite_count;
+    uint object_count;
+    // A ray that the BSDF drew with a lower density does not look for the lights in the tree.
+    float least_searching_pdf;
+
+    property bool has_tree { get { return HAS_LOCAL_LIGHTS && tree.clusters != nullptr; } }
+
+    // The root of the irradiance: in the shadow of a strong light, a weak one is all there is.
+    float infinite_weight(uint index, Receiver receiver)
+    {
+        let light = infinite + index;
+        return links.holds(light.influence.link, receiver.link_set) ? sqrt(light.irradiance(receiver)) : 0;
+    }
+
+    Odds odds(Receiver receiver)
+    {
+        Odds odds = { 0, has_tree ? 1 : 0 };
+        [loop]
+        for (uint i = 0; i < infinite_count; i++)
+            odds.infinite_total += infinite_weight(i, receiver);
+        if (has_tree && odds.infinite_total > 0)
+        {
+            float local = sqrt(load_wide(tree.clusters + tree.root).importance(receiver, 0));
+            float share = clamp(local / (local + odds.infinite_total), LEAST_SHARE_OF_A_SIDE, 1 - LEAST_SHARE_OF_A_SIDE);
+            odds.local = local > 0 ? share : 0;
+        }
+        return odds;
+    }
+}
+
+struct Odds
+{
+    float infinite_total; // Of the infinite lights' weights.
+    float local;          // The chance of going to the tree.
+
+    float of_infinite(float weight) { return weight > 0 ? (1 - local) * (weight / infinite_total) : 0; }
+}
+
+LightSample sample_infinite(Lights* lights, Receiver receiver, Odds odds, float3 u)
+{
+    uint chosen = 0;
+    float weight = odds.infinite_total;
+    if (lights.infinite_count > 1)
+    {
+        float remaining = u.z * odds.infinite_total;
+        [loop]
+        for (uint i = 0; i < lights.infinite_count && remaining >= 0; i++)
+        {
+            float next = lights.infinite_weight(i, receiver);
+            remaining -= next;
+            chosen = next > 0 ? i : chosen;
+            weight = next > 0 ? next : weight;
+        }
+    }
+    var light = lights.infinite[chosen].sample(receiver, u.xy);
+    light.apply(lights.infinite[chosen].influence);
+    light.pdf *= odds.of_infinite(weight);
+    return light;
+}
+
+LightSample sample_local(Lights* lights, Object* objects, Material* materials, Receiver receiver, float chance, float3 u)
+{
+    Chooser chooser = { u.z, asuint(u.x) * 0x9E3779B1 + asuint(u.y) };
+    uint leaf = lights.tree.choose(receiver, 0, chooser, chance);
+    if (!(chance > 0))
+        return {};
+    let chosen = load_wide(lights.leaves + leaf);
+    LightSample light = {};
+    if (HAS_EMITTERS && chosen.kind == LightKind.Mesh)
+    {
+        let emitter = lights.emitters + chosen.emitter;
+        if (lights.links.holds(emitter.influence.link, receiver.link_set))
+            light = emitter.sample(objects, materials, chosen.instance, receiver, chooser, u.xy);
+    }
+    else if (lights.links.holds(chosen.influence().link, receiver.link_set))
+    {
+        light = LightView(chosen, receiver.position).sample(u.xy);
+        light.alone_below = max(light.alone_below, lights.least_searching_pdf);
+    }
+    light.pdf *= chance;
+    return light;
+}
+
+// `u.z` chooses the light, and `u.xy` the place on it.
+LightSample sample_light(Lights* lights, Object* objects, Material* materials, Receiver receiver, float3 u)
+{
+    let odds = lights.odds(receiver);
+    LightSample light = {};
+    if (HAS_LOCAL_LIGHTS && takes_second(u.z, 1 - odds.local, odds.local))
+        light = sample_local(lights, objects, materials, receiver, odds.local, u);
+    else if (odds.infinite_total > 0)
+        light = sample_infinite(lights, receiver, odds, u);
+    if (!(light.pdf > 0 && light.pdf < FAR && max_of(light.radiance) > 0))
+        return {};
+    return light;
+}
+
+// The next leaf after `node` in the tree whose box the ray crosses, or 0. It needs no stack.
+uint next_crossed(Lights* lights, uint node, Ray ray, float3 inverse_direction)
+{
+    bool descends = node < 2;
+    [loop]
+    while (true)
+    {
+        if (descends)
+            node = max(4 * node, 2);
+        else
+        {
+            node >>= firstbitlow(~node) & ~1u;
+            if (node++ < 2)
+                return 0;
+        }
+        descends = load_wide(lights.boxes + node).is_crossed(ray.origin, inverse_direction, ray.reach);
+        if (descends && node >= lights.tree.first_leaf)
+            return node;
+    }
+}
+
+float3 local_lights_along(Lights* lights, Arrival arrival, Odds odds, Ray ray)
+{
+    float3 inverse_direction = 1 / select(abs(ray.direction) > 1e-20, ray.direction, 1e-20);
+    bool is_alone = lights.tree.depth == 0;
+    uint node = lights.tree.root;
+    float3 sum = 0;
+    [loop]
+    do
+    {
+        if (!is_alone && (node = next_crossed(lights, node, ray, inverse_direction)) == 0)
+            break;
+        uint leaf = node - lights.tree.first_leaf;
+        let crossed = load_wide(lights.leaves + leaf);
+        var light = local_light_along(crossed, ray, arrival.from.position);
+        if (max_of(light.radiance) > 0 && lights.links.holds(crossed.influence().link, arrival.from.link_set))
+        {
+            light.pdf *= arrival.pdf > 0 ? odds.local * lights.tree.chance_of(leaf, arrival.from, 0) : 0;
+            sum += arrival.gain(light);
+        }
+    } while (!is_alone);
+    return sum;
+}
+
+// The weighted light of the analytic lights along a ray, and of the infinite ones if its reach is FAR. The
+// ray may start past `arrival.from`, beyond surfaces that did not bend it.
+float3 light_along(Lights* lights, Arrival arrival, Ray ray)
+{
+    bool escapes = ray.reach >= FAR;
+    bool searches = HAS_LOCAL_LIGHTS && lights.boxes != nullptr;
+    searches = searches && (arrival.pdf == 0 || arrival.pdf >= lights.least_searching_pdf);
+    if (!escapes && !searches)
+        return 0;
+    let odds = lights.odds(arrival.from);
+    float3 sum = searches ? local_lights_along(lights, arrival, odds, ray) : 0;
+    [loop]
+    for (uint i = 0; escapes && i < lights.infinite_count; i++)
+    {
+        let infinite = lights.infinite + i;
+        var light = infinite.toward(arrival.from, ray.direction);
+        if (max_of(light.radiance) > 0 && lights.links.holds(infinite.influence.link, arrival.from.link_set))
+        {
+            light.apply(infinite.influence);
+            float weight = lights.infinite_count == 1 ? odds.infinite_total : lights.infinite_weight(i, arrival.from);
+            light.pdf *= odds.of_infinite(weight);
+            sum += arrival.gain(light);
+        }
+    }
+    return sum;
+}
+
+// The domes, for a camera's ray.
+float3 background(Lights* lights, float3 direction, float cone_angle)
+{
+    float3 sum = 0;
+    [loop]
+    for (uint i = 0; i < lights.infinite_count; i++)
+        sum += lights.infinite[i].backdrop(direction, cone_angle);
+    return sum;
+}
+
+// The weighted emission of a surface that a ray going in `direction` has hit.
+float3 emission_at(Lights* lights, Material* materials, Arrival arrival, SurfacePoint point, float3 direction)
+{
+    let site = point.spot.site;
+    if (!HAS_EMITTERS || site.object >= lights.object_count || lights.objects[site.object].emitter == 0)
+        return 0;
+    let emitting = lights.objects[site.object];
+    let emitter = lights.emitters + (emitting.emitter - 1);
+    if (!lights.links.holds(emitter.influence.link, arrival.from.link_set))
+        return 0;
+    var light = emitter.light_from(materials, point, direction, distance(point.position, arrival.from.position));
+    float chance = arrival.pdf > 0 && max_of(light.radiance) > 0 ? emitter.chance_of(point.spot, arrival.from) : 0;
+    if (chance > 0)
+    {
+        uint leaf = lights.leaf_of_item[emitting.first_item + site.instance];
+        chance *= lights.odds(arrival.from).local * lights.tree.chance_of(leaf, arrival.from, 0);
+    }
+    light.pdf = chance > 0 ? light.pdf * chance : 0;
+    return arrival.gain(light);
+}
+
+bool casts_shadow(Lights* lights, uint shadow, uint blocker_link_set)
+{
+    return shadow == 0 || lights.links.holds(lights.shadows[shadow].link, blocker_link_set);
+}
+
+// What a blocker at that distance from the receiver lets through.
+float3 shadowed(Lights* lights, uint shadow, float blocker_distance)
+{
+    return shadow == 0 ? 0 : lights.shadows[shadow].behind(blocker_distance);
+}

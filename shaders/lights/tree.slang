@@ -1,0 +1,132 @@
+// Chooses among many lights by what each may give a receiver (Conty Estevez and Kulla 2018).
+//
+// A tree is a binary heap of which every second level is used, so node n has the children 4n to 4n + 3 and
+// no links are stored. With an odd depth the root is node 0, and its children are 2 and 3.
+import core.dispatch;
+import core.math;
+import lights.conventions;
+
+// Some lights, summed up. Distances are measured from their centre of intensity rather than from a box, so
+// a bright light counts in its own place whatever it is grouped with.
+struct Cluster
+{
+    float3 centre;
+    float intensity; // Radiance times projected area, head on.
+    float3 axis;
+    float cos_spread; // Its lights face within this of the axis,
+    float cos_reach;  // and shine within this of where they face.
+    uint is_two_sided;
+    float radius;
+    float variance; // The mean squared distance from the centre.
+
+    // The most that its lights can face toward a point, which lies `toward` from the centre.
+    float emitted_share(float3 toward, float sin_size)
+    {
+        float cosine = is_two_sided != 0 ? abs(dot(axis, toward)) : dot(axis, toward);
+        float cos_size = safe_sqrt(1 - sqr(sin_size));
+        float sin_spread = safe_sqrt(1 - sqr(cos_spread));
+        float cos_slack = cos_spread * cos_size - sin_spread * sin_size;
+        float sin_slack = sin_spread * cos_size + cos_spread * sin_size;
+        float best = cosine * cos_slack + safe_sqrt(1 - sqr(cosine)) * sin_slack;
+        return sin_size >= 1 || sin_slack <= 0 && cos_spread < 0 || cosine >= cos_slack ? 1 : best > cos_reach ? best : 0;
+    }
+
+    // About its irradiance; zero only if it gives the receiver nothing.
+    float importance(Receiver receiver, float least_share)
+    {
+        float3 offset = receiver.position - centre;
+        float squared = max(dot(offset, offset), 1e-30);
+        float inverse = rsqrt(squared);
+        float height = -dot(receiver.normal, offset);
+        float facing = receiver.has_normal ? saturate(max(height, 0.25 * (height + radius)) * inverse) : 1;
+        float share = max(emitted_share(offset * inverse, min(radius * inverse, 1)), least_share);
+        return min(intensity * facing * share / (squared + variance), 1e36);
+    }
+}
+
+// A random number that a series of choices draws on.
+struct Chooser
+{
+    float u;
+    uint seed;
+    float spent = 1; // The chance of the choices since `u` was new.
+
+    // A float runs out of digits on the way to one of a million lights, long after stratification has
+    // ceased to matter, so it is then replaced by a hash.
+    [mutating]
+    uint choose(float4 weights)
+    {
+        if (spent < 1.0 / 4096)
+        {
+            seed = (seed ^ asuint(u) ^ seed >> 16) * 0x21F0AAAD;
+            seed = (seed ^ seed >> 15) * 0x735A2D97;
+            u = ((seed ^ seed >> 15) >> 8) * (1.0 / (1 << 24));
+            spent = 1;
+        }
+        bool later = takes_second(u, weights.x + weights.y, weights.z + weights.w);
+        float2 pair = later ? weights.zw : weights.xy;
+        return 2 * uint(later) + uint(takes_second(u, pair.x, pair.y));
+    }
+}
+
+struct Tree
+{
+    Cluster* clusters;
+    uint depth;
+
+    property uint root { get { return 1 - depth % 2; } }
+    property uint first_leaf { get { return 1 << depth; } }
+    property int steps { get { return (depth + 1) / 2; } }
+
+    // The chance of each child of a node. They are all zero at a dead end.
+    float4 odds(uint node, Receiver receiver, float least_share)
+    {
+        float4 weights;
+        [ForceUnroll]
+        for (int i = 0; i < 4; i++)
+            weights[i] = load_wide(clusters + (4 * node + i)).importance(receiver, least_share);
+        weights.xy = node == 0 ? float2(0) : weights.xy;
+        return sum_of(weights) > 0 ? weights / sum_of(weights) : 0;
+    }
+
+    // A leaf, whose chance multiplies `chance`. No light counts as facing the receiver less than `least_share`.
+    uint choose(Receiver receiver, float least_share, inout Chooser chooser, inout float chance)
+    {
+        uint node = root;
+        [loop]
+        for (int step = steps; step > 0 && chance > 0; step--)
+        {
+            float4 chances = odds(node, receiver, least_share);
+            uint child = chooser.choose(chances);
+            chooser.spent *= chances[child];
+            chance *= chances[child];
+            node = 4 * node + child;
+        }
+        return node - first_leaf;
+    }
+
+    float chance_of(uint leaf, Receiver receiver, float least_share)
+    {
+        float chance = 1;
+        [loop]
+        for (int step = steps - 1; step >= 0; step--)
+        {
+            uint node = (first_leaf + leaf) >> 2 * step;
+            chance *= odds(node / 4, receiver, least_share)[node % 4];
+        }
+        return chance;
+    }
+}
+
+// What rays can hit under a node.
+struct Box
+{
+    float4 low, high; // Empty when `low` is above `high`.
+
+    bool is_crossed(float3 origin, float3 inverse_direction, float reach)
+    {
+        float3 entries = (select(inverse_direction < 0, high.xyz, low.xyz) - origin) * inverse_direction;
+        float3 exits = (select(inverse_direction < 0, low.xyz, high.xyz) - origin) * inverse_direction;
+        return max(max_of(entries), 0) <= min(-max_of(-exits), reach) * 1.001;
+    }
+}

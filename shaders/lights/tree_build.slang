@@ -1,0 +1,245 @@
+// Fills light trees from their leaves up. The host has chosen the order of the leaves.
+import core.affine;
+import core.dispatch;
+import core.math;
+import geometry.object;
+import lights.conventions;
+import lights.emitter;
+import lights.lights;
+import lights.local;
+import lights.tree;
+import materials.material;
+
+static const float ANGLE_MARGIN = 1e-3; // Covers the rounding of cosines near 1.
+static const Box EMPTY_BOX = { float4(FAR), float4(-FAR) };
+
+// One tree's part of a launch that works on many.
+struct Job
+{
+    Tree tree;
+    uint first_thread;
+    uint emitter;
+}
+
+Job find_job(Job* jobs, uint job_count, uint thread)
+{
+    uint low = 0;
+    for (uint high = job_count; high - low > 1;)
+    {
+        uint middle = (low + high) / 2;
+        if (jobs[middle].first_thread <= thread)
+            low = middle;
+        else
+            high = middle;
+    }
+    return jobs[low];
+}
+
+float angle_between(float3 a, float3 b)
+{
+    return atan2(length(cross(a, b)), dot(a, b));
+}
+
+float cos_with_margin(float angle)
+{
+    return angle + ANGLE_MARGIN < PI ? cos(angle + ANGLE_MARGIN) : -1;
+}
+
+// A light that is dark, or whose numbers have overflowed, is never chosen.
+Cluster checked(Cluster cluster)
+{
+    if (!(cluster.intensity > 0 && cluster.variance < FAR && max_of(abs(cluster.centre)) < FAR))
+        return {};
+    cluster.intensity = min(cluster.intensity, 1e30);
+    cluster.radius += 1e-6 * (cluster.radius + max_of(abs(cluster.centre)));
+    return cluster;
+}
+
+Cluster bound_shape(LocalLight light)
+{
+    let shape = light.world_from_light;
+    float3 x = shape.column(0), y = shape.column(1), z = light.is_flat ? 0 : shape.column(2);
+    float area = length(cross(x, y)) * (light.kind == LightKind.Rect ? 4 : PI);
+    float radius = max(max(length(x + y + z), length(x - y + z)), max(length(x + y - z), length(x - y - z)));
+    if (!light.is_flat)
+        area = PI / 3 * (length(cross(x, y)) + length(cross(x, z)) + length(cross(y, z)));
+    // For a round shape, the farthest corner of its box is a loose bound.
+    if (light.kind == LightKind.Sphere || light.kind == LightKind.Disk)
+    {
+        float skew = abs(dot(x, y)) + abs(dot(x, z)) + abs(dot(y, z));
+        radius = sqrt(max(dot(x, x), max(dot(y, y), dot(z, z))) + skew);
+    }
+    float cone = light.style == nullptr ? PI : light.style.cone_end;
+
+    Cluster cluster = {};
+    cluster.centre = light.centre;
+    cluster.intensity = area * mean_of(light.radiance) * (light.style == nullptr ? 1 : light.style.brightness);
+    cluster.axis = -normalize(shape.column(2));
+    cluster.cos_spread = light.is_flat ? 1 : cos_with_margin(cone);
+    cluster.cos_reach = light.is_flat ? max(cos_with_margin(cone), 0) : 1;
+    cluster.radius = light.is_point ? 0 : radius;
+    cluster.variance = 0.4 * sqr(cluster.radius);
+    return cluster;
+}
+
+Box box_shape(LocalLight light)
+{
+    if (light.is_point)
+        return EMPTY_BOX;
+    float3 reach = light.world_from_light.absolute().direction(float3(1, 1, light.is_flat ? 0 : 1));
+    reach += 4e-6 * (max_of(reach) + max_of(abs(light.centre)));
+    return { float4(light.centre - reach, 0), float4(light.centre + reach, 0) };
+}
+
+Cluster bound_instance(Emitter* emitter, Object* object, uint instance)
+{
+    let local = emitter.tree.clusters[emitter.tree.root];
+    let middle = object.transform(instance, 0.5);
+    var cluster = local;
+    cluster.centre = middle.point(local.centre);
+    cluster.radius = 0;
+    for (uint key = 0; key < object.key_count; key++)
+    {
+        let placed = Affine.load(object.world_from_object + key * object.instance_count + instance);
+        float3 x = placed.column(0), y = placed.column(1), z = placed.column(2);
+        float skew = abs(dot(x, y)) + abs(dot(x, z)) + abs(dot(y, z));
+        float stretch = sqrt(max(dot(x, x), max(dot(y, y), dot(z, z))) + skew);
+        cluster.radius = max(cluster.radius, distance(placed.point(local.centre), cluster.centre) + stretch * local.radius);
+    }
+    float3 x = middle.column(0), y = middle.column(1), z = middle.column(2);
+    float3 patch = local.axis.x * cross(y, z) + local.axis.y * cross(z, x) + local.axis.z * cross(x, y);
+    float mean_growth = (length(cross(y, z)) + length(cross(z, x)) + length(cross(x, y))) / 3;
+    // Only a flat mesh that keeps still is known to face one way. Others show about a quarter of their area.
+    bool is_flat = local.cos_spread > 0.99 && object.key_count == 1;
+    cluster.intensity *= middle.determinant() == 0 ? 0 : is_flat ? length(patch) : mean_growth / (emitter.is_closed != 0 ? 4 : 2);
+    cluster.axis = normalize_or(patch, local.axis);
+    cluster.cos_spread = is_flat ? local.cos_spread : -1;
+    cluster.variance = sqr(cluster.radius) * (local.radius > 0 ? local.variance / sqr(local.radius) : 0);
+    return cluster;
+}
+
+[shader("compute")]
+[numthreads(64, 1, 1)]
+void bound_lights(uint3 id: SV_DispatchThreadID, uniform Lights* lights, uniform Object* objects)
+{
+    uint leaf = thread_index(id);
+    if (leaf >= lights.tree.first_leaf)
+        return;
+    let light = lights.leaves[leaf];
+    Cluster cluster = {};
+    Box box = EMPTY_BOX;
+    if (light.kind == LightKind.Mesh)
+    {
+        let emitter = lights.emitters + light.emitter;
+        cluster = bound_instance(emitter, objects + emitter.object, light.instance);
+    }
+    else if (light.kind >= LightKind.Sphere)
+    {
+        cluster = bound_shape(light);
+        box = box_shape(light);
+    }
+    lights.tree.clusters[lights.tree.first_leaf + leaf] = checked(cluster);
+    if (lights.boxes != nullptr)
+        lights.boxes[lights.tree.first_leaf + leaf] = box;
+}
+
+// Over a lattice of points on the triangle, which take turns among the instances as their primvars may differ.
+float mean_emission(Emitter* emitter, Object* objects, Material* materials, uint triangle, uint probes)
+{
+    float sum = 0;
+    [loop]
+    for (uint i = 0; i < probes; i++)
+    {
+        float2 u = float2((i + 0.5) / probes, frac(i * 0.618034 + 0.3));
+        uint instance = uint(u.y * objects[emitter.object].instance_count);
+        let spot = Spot(objects, { emitter.object, instance, triangle, sqrt(u.x) * float2(u.y, 1 - u.y) });
+        sum += mean_of(emitter.emission(materials, spot, 1));
+    }
+    return sum / probes;
+}
+
+[shader("compute")]
+[numthreads(64, 1, 1)]
+void bound_triangles(uint3 id: SV_DispatchThreadID, uniform Job* jobs, uniform uint job_count, uniform uint count,
+                     uniform Emitter* emitters, uniform Object* objects,
+                     uniform Material* materials)
+{
+    if (thread_index(id) >= count)
+        return;
+    let job = find_job(jobs, job_count, thread_index(id));
+    let emitter = emitters + job.emitter;
+    uint leaf = thread_index(id) - job.first_thread;
+    uint triangle = emitter.triangle_of_leaf[leaf];
+    Cluster cluster = {};
+    if (triangle != NO_LEAF)
+    {
+        let shape = objects[emitter.object].shape;
+        uint3 corners = shape.corners(triangle);
+        float3 a = shape.point_at(corners.x, 0.5), b = shape.point_at(corners.y, 0.5), c = shape.point_at(corners.z, 0.5);
+        float3 normal = cross(b - a, c - a);
+        cluster.centre = (a + b + c) / 3;
+        cluster.intensity = 0.5 * length(normal) * mean_emission(emitter, objects, materials, triangle, emitter.probes);
+        cluster.axis = normalize_or(normal, float3(0, 0, 1));
+        cluster.cos_spread = shape.key_count == 1 ? 1 : -1;
+        cluster.is_two_sided = 1 - emitter.is_closed;
+        for (uint i = 0; i < 3 * shape.key_count; i++)
+            cluster.radius = max(cluster.radius, distance(shape.points[i / 3 * shape.point_count + corners[i % 3]], cluster.centre));
+        cluster.variance = 0.25 * sqr(cluster.radius);
+    }
+    job.tree.clusters[job.tree.first_leaf + leaf] = checked(cluster);
+}
+
+Cluster merge(Cluster* parts, uint count)
+{
+    Cluster whole = {};
+    whole.cos_reach = 1;
+    for (uint i = 0; i < count; i++)
+    {
+        whole.intensity += parts[i].intensity;
+        whole.is_two_sided |= parts[i].is_two_sided;
+    }
+    float3 axes = 0;
+    for (uint i = 0; i < count; i++)
+    {
+        float share = parts[i].intensity / whole.intensity;
+        whole.centre += share * parts[i].centre;
+        axes += whole.is_two_sided != 0 && dot(axes, parts[i].axis) < 0 ? -parts[i].axis : parts[i].axis;
+    }
+    whole.axis = normalize_or(axes, float3(0, 0, 1));
+    float spread = 0;
+    for (uint i = 0; i < count; i++)
+    {
+        let part = parts[i];
+        if (part.intensity == 0)
+            continue;
+        float away = distance(part.centre, whole.centre);
+        float turn = angle_between(part.axis, whole.axis);
+        turn = whole.is_two_sided != 0 ? min(turn, PI - turn) : turn;
+        spread = max(spread, turn + atan2(safe_sqrt(1 - sqr(part.cos_spread)), part.cos_spread));
+        whole.radius = max(whole.radius, away + part.radius);
+        whole.variance += part.intensity / whole.intensity * (sqr(away) + part.variance);
+        whole.cos_reach = min(whole.cos_reach, part.cos_reach);
+    }
+    whole.cos_spread = cos_with_margin(spread);
+    return checked(whole);
+}
+
+// The nodes `step` above the leaves. `boxes` is null, or that of the only job.
+[shader("compute")]
+[numthreads(64, 1, 1)]
+void merge_level(uint3 id: SV_DispatchThreadID, uniform Job* jobs, uniform uint job_count, uniform uint count,
+                 uniform uint step, uniform Box* boxes)
+{
+    if (thread_index(id) >= count)
+        return;
+    let job = find_job(jobs, job_count, thread_index(id));
+    uint node = (job.tree.first_leaf >> 2 * step) + thread_index(id) - job.first_thread;
+    uint first = max(4 * node, 2), end = 4 * node + 4;
+    job.tree.clusters[node] = merge(job.tree.clusters + first, end - first);
+    if (boxes == nullptr)
+        return;
+    Box box = EMPTY_BOX;
+    for (uint child = first; child < end; child++)
+        box = { min(box.low, boxes[child].low), max(box.high, boxes[child].high) };
+    boxes[node] = box;
+}

@@ -1,0 +1,153 @@
+"""Objects that emit, each with a tree over its triangles (lights/emitter.slang)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.gpu.memory import Block
+from skinny_core.render.gpu.table import Table
+from skinny_core.render.lights.influences import Influences
+from skinny_core.render.lights.trees import ALWAYS_SORTED, NO_LEAF, Jobs, arrange, cluster_bytes, depth_of, leaves_of
+from skinny_core.scene.arrays import Floats
+from skinny_core.scene.geometry import Geometry
+from skinny_core.scene.lights import MeshLight
+from skinny_core.scene.materials import Material
+from skinny_core.scene.objects import Object
+
+_PLAIN_GLOW = MeshLight()
+_FEWEST_CLOSED_TRIANGLES = 4
+# A textured mesh is probed at about this many points in all, within limits for each triangle.
+_PROBES, _FEWEST_PROBES, _MOST_PROBES = 1 << 18, 4, 512
+
+
+@dataclass(frozen=True, eq=False)
+class _Layout:
+    """The order of a geometry's emitting triangles."""
+
+    triangle_of_leaf: Block
+    leaf_of_triangle: Block
+    depth: int
+    centre: Floats
+    is_closed: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Emitter:
+    row: int
+    object: Object
+    materials: tuple[Material, ...]
+    shining_slots: tuple[bool, ...]
+    layout: _Layout | None
+    """None when light sampling cannot reach it."""
+    clusters: Block | None
+
+    @property
+    def instance_count(self) -> int:
+        """Of those that the light tree holds."""
+        return self.object.world_from_object.shape[1] if self.layout else 0
+
+
+class Emitters:
+    def __init__(self, gpu: Gpu, influences: Influences) -> None:
+        self._gpu = gpu
+        self._influences = influences
+        self._table = Table(gpu, gpu.dtype("lights.emitter", "Emitter"))
+        self._layouts: WeakValueDictionary[object, _Layout] = WeakValueDictionary()
+        self._stale: dict[int, tuple[int, int, int]] = {}
+        self.by_object: dict[int, Emitter] = {}
+
+    def set(self, index: int, obj: Object | None, materials: Sequence[Material]) -> None:
+        old = self.by_object.pop(index, None)
+        if obj is None:
+            if old:
+                self._table.remove(old.row)
+                self._stale.pop(index, None)
+            return
+        light = obj.light or _PLAIN_GLOW
+        glows = light.tints_glow and any(material.emits for material in materials)
+        slots = tuple(material.emits or not glows for material in materials)
+        layout = self._layout(obj.geometry, slots, old)
+        clusters = old.clusters if old and old.layout is layout else None
+        if layout and not clusters:
+            clusters = self._gpu.allocate(cluster_bytes(self._gpu, layout.depth))
+        new = Emitter(old.row if old else self._table.add(), obj, tuple(materials), slots, layout, clusters)
+        self.by_object[index] = new
+
+        fields = {
+            "tree": (0, 0),
+            "radiance": 0 if glows else light.radiance,
+            "glow_scale": light.radiance if glows else 0,
+            "influence": self._influences.record(light.influence),
+            "object": index,
+        }
+        if layout and clusters:
+            probes = min(max(_PROBES >> layout.depth, _FEWEST_PROBES), _MOST_PROBES)
+            fields |= {
+                "tree": (clusters.address, layout.depth),
+                "triangle_of_leaf": layout.triangle_of_leaf.address,
+                "leaf_of_triangle": layout.leaf_of_triangle.address,
+                "probes": probes if glows and any(map(_emits_unevenly, materials)) else 1,
+                "is_closed": layout.is_closed,
+            }
+            if not old or not _has_only_moved(old, new):
+                self._stale[index] = (clusters.address, layout.depth, new.row)
+        else:
+            self._stale.pop(index, None)
+        self._table.update(new.row, fields)
+
+    def commit(self, objects: int, materials: int) -> int:
+        """Fills the trees that changed, and returns the table's address."""
+        address = self._table.commit()
+        if self._stale:
+            jobs = Jobs(self._gpu, list(self._stale.values()))
+            jobs.launch("bound_triangles", 0, emitters=address, objects=objects, materials=materials)
+            jobs.merge()
+            self._stale.clear()
+        return address
+
+    def _layout(self, geometry: Geometry, slots: tuple[bool, ...], old: Emitter | None) -> _Layout | None:
+        if geometry.radii is not None:
+            return None
+        topology = geometry.topology
+        is_deformed = old and old.shining_slots == slots and old.object.geometry.topology.key == topology.key
+        if old and is_deformed and len(topology.elements) > ALWAYS_SORTED:
+            return old.layout
+        if layout := self._layouts.get((geometry.key, slots)):
+            return layout
+        shines = np.full(len(topology.elements), slots[0]) if topology.slots is None else np.take(slots, topology.slots)
+        triangles = np.flatnonzero(shines)
+        if not len(triangles):
+            return None
+        corners = geometry.approximate_points[topology.elements[triangles].T]
+        centres = (corners[0] + corners[1] + corners[2]) / 3
+        order = arrange(centres)
+        order = np.where(order == NO_LEAF, NO_LEAF, triangles.take(order, mode="clip")).astype(np.uint32)
+        blocks = self._gpu.upload(order), self._gpu.upload(leaves_of(order, len(shines)))
+        layout = _Layout(*blocks, depth_of(len(triangles)), centres.mean(axis=0), _is_closed(corners))
+        self._layouts[geometry.key, slots] = layout
+        return layout
+
+
+def _has_only_moved(old: Emitter, new: Emitter) -> bool:
+    before, after = old.object, new.object
+    same_inputs = before.geometry is after.geometry and before.primvars == after.primvars
+    return same_inputs and old.clusters is new.clusters and (before.light, old.materials) == (after.light, new.materials)
+
+
+def _emits_unevenly(material: Material) -> bool:
+    names = ("emission_luminance", "emission_color", "geometry_opacity")
+    return material.emits and not all(isinstance(material.input(name), tuple) for name in names)
+
+
+def _is_closed(corners: Floats) -> bool:
+    """Whether (3, triangles, 3) corners seem to wrap a volume, facing out. A wrong guess costs only noise."""
+    if corners.shape[1] < _FEWEST_CLOSED_TRIANGLES:
+        return False
+    first, second, third = corners - corners[0, 0]
+    patches = np.cross(second - first, third - first)
+    area = np.sqrt(np.einsum("ij,ij->i", patches, patches)).sum(dtype=np.float64)
+    is_balanced = np.linalg.norm(patches.sum(axis=0, dtype=np.float64)) < 0.01 * area
+    return bool(is_balanced and (patches * first).sum(dtype=np.float64) > 0.01 * area**1.5)

@@ -1,0 +1,65 @@
+"""The list of distant lights and domes."""
+
+import math
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.gpu.memory import Block, address_of
+from skinny_core.render.lights.environment import Environment
+from skinny_core.render.lights.influences import Influences
+from skinny_core.render.textures import Textures
+from skinny_core.scene.images import Image
+from skinny_core.scene.lights import Light
+
+
+class InfiniteLights:
+    def __init__(self, gpu: Gpu, textures: Textures, influences: Influences) -> None:
+        self._gpu = gpu
+        self._textures = textures
+        self._influences = influences
+        self._environments: WeakValueDictionary[str, Environment] = WeakValueDictionary()
+        self._lights: dict[str, tuple[np.ndarray, Environment | None]] = {}
+        self._block: Block | None = None
+        self._count = 0
+        self._has_changed = False
+
+    def set(self, path: str, light: Light | None) -> None:
+        if light:
+            environment = light.image and self._environment(light.image)
+            self._lights[path] = self._records(light, environment), environment
+            self._has_changed = True
+        elif self._lights.pop(path, None):
+            self._has_changed = True
+
+    def commit(self) -> dict[str, Any]:
+        """Fields of the shader's `Lights`."""
+        if self._has_changed:
+            # Sorted by content, so that the picture depends on neither the order of edits nor prim paths.
+            records = sorted((rows for rows, _ in self._lights.values()), key=_content)
+            self._count = sum(map(len, records))
+            joined = np.frombuffer(b"".join(rows.tobytes() for rows in records), np.uint8)
+            self._block, self._has_changed = self._gpu.upload(joined) if records else None, False
+        return {"infinite": address_of(self._block), "infinite_count": self._count}
+
+    def _environment(self, image: Image) -> Environment:
+        environment = self._environments.get(image.key) or Environment(self._gpu, self._textures, image)
+        self._environments[image.key] = environment
+        return environment
+
+    def _records(self, light: Light, environment: Environment | None) -> np.ndarray:
+        rows = np.zeros(len(light.radiance), self._gpu.dtype("lights.infinite", "InfiniteLight"))
+        rows["environment"] = environment.address if environment else 0
+        for column, axis in enumerate("xyz"):
+            rows["frame"][axis] = light.world_from_light[..., column]
+        rows["radiance"] = light.radiance
+        rows["versine"] = 2 * math.sin(light.angle / 2) ** 2
+        rows["kind"] = light.kind
+        rows["influence"] = self._influences.record(light.influence)
+        return rows
+
+
+def _content(rows: np.ndarray) -> tuple[list[float], ...]:
+    return rows["kind"].tolist(), rows["radiance"].tolist(), rows["frame"]["z"].tolist()

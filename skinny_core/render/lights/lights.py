@@ -1,0 +1,67 @@
+"""Keeps the shader's `Lights` in step with the scene."""
+
+from collections.abc import Sequence
+
+from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.lights.emitters import Emitters
+from skinny_core.render.lights.infinite import InfiniteLights
+from skinny_core.render.lights.influences import Influences
+from skinny_core.render.lights.local import LocalLights
+from skinny_core.render.lights.styles import Styles
+from skinny_core.render.textures import Textures
+from skinny_core.scene.lights import Light, MeshLight, Shadow
+from skinny_core.scene.materials import Material
+from skinny_core.scene.objects import Object
+
+_ORDINARY_SHADOW = Shadow()
+
+
+class Lights:
+    def __init__(self, gpu: Gpu, textures: Textures) -> None:
+        self._gpu = gpu
+        self._influences = Influences(gpu)
+        self._infinite = InfiniteLights(gpu, textures, self._influences)
+        self._local = LocalLights(gpu, Styles(gpu, textures, self._influences))
+        self._emitters = Emitters(gpu, self._influences)
+        self._with_special_shadows: set[str | int] = set()
+        self._record = gpu.allocate(gpu.dtype("lights.lights", "Lights").itemsize)
+
+    @property
+    def switches(self) -> dict[str, bool]:
+        """For the kernels that import lights.lights. They come in three combinations."""
+        has_emitters = bool(self._emitters.by_object)
+        return {"HAS_LOCAL_LIGHTS": has_emitters or len(self._local) > 0, "HAS_EMITTERS": has_emitters}
+
+    @property
+    def has_special_shadows(self) -> bool:
+        return bool(self._with_special_shadows)
+
+    def link_set(self, names: frozenset[str]) -> int:
+        return self._influences.link_set(names)
+
+    def set_light(self, path: str, light: Light | None) -> None:
+        light = light if light and light.radiance.any() else None
+        self._infinite.set(path, light if light and light.kind.is_infinite else None)
+        self._local.set(path, light if light and not light.kind.is_infinite else None)
+        self._note_shadow(path, light)
+
+    def set_emitter(self, object_index: int, obj: Object | None, materials: Sequence[Material]) -> None:
+        """Call it whenever an emitting object or one of its materials has changed."""
+        old = self._emitters.by_object.get(object_index)
+        self._emitters.set(object_index, obj, materials)
+        self._local.note_emitter(object_index, old, self._emitters.by_object.get(object_index))
+        self._note_shadow(object_index, obj and obj.light)
+
+    def commit(self, objects: int, materials: int) -> int:
+        """Takes the addresses of those tables, which must be up to date, and returns that of the `Lights`."""
+        fields = self._infinite.commit() | self._influences.commit() | self._local.commit(self._emitters.by_object)
+        fields["emitters"] = self._emitters.commit(objects, materials)
+        self._gpu.write(self._record, self._gpu.record("lights.lights", "Lights", fields))
+        self._local.fill(self._record, objects)
+        return self._record.address
+
+    def _note_shadow(self, key: str | int, light: Light | MeshLight | None) -> None:
+        if light and light.influence.shadow != _ORDINARY_SHADOW:
+            self._with_special_shadows.add(key)
+        else:
+            self._with_special_shadows.discard(key)

@@ -1,0 +1,184 @@
+"""The tree over every instance of every local light and emitter."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.gpu.memory import Block, address_of
+from skinny_core.render.lights.emitters import Emitter
+from skinny_core.render.lights.styles import Style, Styles
+from skinny_core.render.lights.trees import ALWAYS_SORTED, NO_LEAF, Jobs, arrange, cluster_bytes, depth_of, leaves_of
+from skinny_core.scene.arrays import Floats
+from skinny_core.scene.lights import Light, LightKind
+
+_MESH = len(LightKind)
+_MOST_SINGLE_WRITES = 64
+# Among more lights than this, a search along each diffuse bounce costs more than it finds.
+_MOST_LIGHTS_FOR_EVERY_RAY = 64
+_DIFFUSE_PDF = 0.35
+
+
+class LocalLights:
+    """An item is one instance. Items are numbered light by light, and then emitter by emitter."""
+
+    def __init__(self, gpu: Gpu, styles: Styles) -> None:
+        self._gpu = gpu
+        self._styles = styles
+        self._dtype = gpu.dtype("lights.local", "LocalLight")
+        self._lights: dict[str, tuple[Light, Style | None]] = {}
+        self._first_items: dict[str, int] = {}
+        self._leaf_of_item = np.zeros(0, np.uint32)
+        self._edited: set[str] = set()
+        self._moved: dict[str | int, int] = {}
+        """The item count of each light and emitter that has moved since they were put in order."""
+        self._moved_count = 0
+        self._needs_order = False
+        self._needs_fill = False
+        self._blocks: dict[str, Block | None] = {}
+        self._fields: dict[str, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._lights)
+
+    def set(self, path: str, light: Light | None) -> None:
+        old = self._lights.get(path)
+        if light is None:
+            self._needs_order |= self._lights.pop(path, None) is not None
+            return
+        self._lights[path] = light, self._styles.get(light)
+        if old and len(old[0].radiance) == len(light.radiance) and old[0].is_point == light.is_point:
+            self._edited.add(path)
+            self._note_move(path, old[0].world_from_light, light.world_from_light)
+        else:
+            self._needs_order = True
+
+    def note_emitter(self, index: int, old: Emitter | None, new: Emitter | None) -> None:
+        if old and new and old.instance_count == new.instance_count and old.row == new.row:
+            self._note_move(index, old.object.world_from_object[0], new.object.world_from_object[0])
+        elif old or new:
+            self._needs_order = True
+
+    def commit(self, emitters: Mapping[int, Emitter]) -> dict[str, Any]:
+        """Writes the leaves, and returns fields of the shader's `Lights`. `fill` must follow."""
+        item_count = len(self._leaf_of_item)
+        is_scattered = self._moved_count > item_count // 4 or (self._needs_fill and item_count <= ALWAYS_SORTED)
+        if self._needs_order or is_scattered:
+            self._arrange(emitters)
+        elif self._edited:
+            self._rewrite(list(self._edited))
+        self._edited.clear()
+        return self._fields
+
+    def fill(self, lights: Block, objects: int) -> None:
+        if self._needs_fill and len(self._leaf_of_item):
+            clusters, depth = self._fields["tree"]
+            self._gpu.launch(
+                self._gpu.kernel("lights.tree_build", "bound_lights"), 1 << depth, lights=lights, objects=objects
+            )
+            Jobs(self._gpu, [(clusters, depth, 0)]).merge(self._fields["boxes"])
+        self._needs_fill = False
+
+    def _note_move(self, key: str | int, before: Floats, after: Floats) -> None:
+        self._needs_fill = True
+        if key not in self._moved and not np.array_equal(before[..., 3], after[..., 3]):
+            self._moved[key] = len(after)
+            self._moved_count += len(after)
+
+    def _arrange(self, emitters: Mapping[int, Emitter]) -> None:
+        counts = [len(light.radiance) for light, _ in self._lights.values()]
+        counts += [emitter.instance_count for emitter in emitters.values()]
+        first_items = (np.cumsum(counts, dtype=int) - counts).tolist()
+        self._first_items = dict(zip(self._lights, first_items, strict=False))
+        light_count = sum(counts[: len(self._lights)])
+        items = np.zeros(sum(counts), self._dtype)
+        _describe_lights(items[:light_count], list(self._lights.values()))
+        _describe_emitters(items[light_count:], [emitter for emitter in emitters.values() if emitter.instance_count])
+
+        objects = np.zeros((max(emitters, default=-1) + 1, 2), np.uint32)
+        objects[list(emitters), 0] = [emitter.row + 1 for emitter in emitters.values()]
+        objects[list(emitters), 1] = first_items[len(self._lights) :]
+        self._blocks = {"objects": self._gpu.upload(objects)} if emitters else {}
+        self._fields = {"object_count": len(objects)}
+        self._leaf_of_item = np.zeros(0, np.uint32)
+        if len(items):
+            self._plant(items, hittable_count=int((items[:light_count]["emitter"] == 0).sum()))
+        self._fields |= {name: address_of(block) for name, block in self._blocks.items() if name != "clusters"}
+        self._moved, self._moved_count = {}, 0
+        self._needs_order, self._needs_fill = False, True
+
+    def _plant(self, items: np.ndarray, hittable_count: int) -> None:
+        gpu, depth = self._gpu, depth_of(len(items))
+        centres = items["world_from_light"]["rows"][..., 3]
+        # From an order that depends only on the places, and not on which light came first.
+        start = np.lexsort(centres.T) if len(items) <= ALWAYS_SORTED else np.arange(len(items))
+        order = arrange(centres[start])
+        order = np.where(order == NO_LEAF, NO_LEAF, start.take(order, mode="clip")).astype(np.uint32)
+        self._leaf_of_item = leaves_of(order, len(items))
+        self._leaves = np.zeros(1 << depth, self._dtype)
+        _as_bytes(self._leaves)[self._leaf_of_item] = _as_bytes(items)
+        clusters = gpu.allocate(cluster_bytes(gpu, depth))
+        self._blocks |= {
+            "clusters": clusters,
+            "leaves": gpu.upload(self._leaves),
+            "leaf_of_item": gpu.upload(self._leaf_of_item),
+            "boxes": gpu.allocate(gpu.dtype("lights.tree", "Box").itemsize << depth + 1) if hittable_count else None,
+        }
+        self._fields["tree"] = (clusters.address, depth)
+        self._fields["least_searching_pdf"] = _DIFFUSE_PDF if hittable_count > _MOST_LIGHTS_FOR_EVERY_RAY else 0
+
+    def _rewrite(self, paths: Sequence[str]) -> None:
+        lights, block = [self._lights[path] for path in paths], self._blocks["leaves"]
+        assert block
+        counts = np.array([len(light.radiance) for light, _ in lights])
+        items = np.zeros(counts.sum(), self._dtype)
+        _describe_lights(items, lights)
+        leaves = self._leaf_of_item[np.repeat([self._first_items[path] for path in paths], counts) + _ranks(counts)]
+        _as_bytes(self._leaves)[leaves] = _as_bytes(items)
+        if len(leaves) > _MOST_SINGLE_WRITES:
+            self._gpu.write(block, self._leaves)
+            return
+        for leaf in leaves.tolist():
+            self._gpu.write(block, self._leaves[leaf : leaf + 1], leaf * self._dtype.itemsize)
+
+
+def _as_bytes(records: np.ndarray) -> np.ndarray:
+    """numpy copies records field by field, which is many times slower."""
+    return records.view(f"V{records.itemsize}")
+
+
+def _ranks(counts: np.ndarray) -> np.ndarray:
+    """From 0 up to each count in turn."""
+    return np.asarray(np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts))
+
+
+def _describe_lights(items: np.ndarray, lights: Sequence[tuple[Light, Style | None]]) -> None:
+    if not lights:
+        return
+    counts = [len(light.radiance) for light, _ in lights]
+    items["radiance"] = np.concatenate([light.radiance for light, _ in lights])
+    items["kind"] = np.repeat([int(light.kind) for light, _ in lights], counts)
+    items["emitter"] = np.repeat([light.is_point for light, _ in lights], counts)
+    items["style"] = np.repeat(np.array([address_of(style and style.record) for _, style in lights], np.uint64), counts)
+    shapes = np.concatenate([light.world_from_light for light, _ in lights])
+    # A flat light's Z only tells its back from its front, and may have been scaled to nothing.
+    flat = (items["kind"] == LightKind.RECT) | (items["kind"] == LightKind.DISK)
+    x, y, z, _ = np.moveaxis(shapes[flat].astype(np.float64), -1, 0)
+    normals = np.cross(x, y)
+    sides = np.where(np.einsum("ij,ij->i", normals, z) < 0, -1, 1)
+    shapes[flat, :, 2] = normals * (sides / np.sqrt(np.linalg.norm(normals, axis=1)))[:, None]
+    items["world_from_light"]["rows"] = shapes
+
+
+def _describe_emitters(items: np.ndarray, emitters: Sequence[Emitter]) -> None:
+    """The device reads their transforms from the objects; the centres here serve only to order them."""
+    if not emitters:
+        return
+    counts = np.array([emitter.instance_count for emitter in emitters])
+    items["kind"] = _MESH
+    items["emitter"] = np.repeat([emitter.row for emitter in emitters], counts)
+    items["instance"] = _ranks(counts)
+    transforms = np.concatenate([emitter.object.world_from_object[0] for emitter in emitters])
+    centres = np.repeat([emitter.layout.centre for emitter in emitters if emitter.layout], counts, axis=0)
+    items["world_from_light"]["rows"][..., 3] = np.einsum("nij,nj->ni", transforms[..., :3], centres) + transforms[..., 3]
