@@ -15,7 +15,7 @@ from skinny_core.intake.cameras import host_camera
 from skinny_core.intake.hydra.batches import BatchReader, RawBatch
 from skinny_core.scene.problems import SkinnyError
 from skinny_core.scene.settings import SETTINGS, Settings, Value, parse_settings, resolve_settings
-from skinny_core.scene.view import AOVS, View
+from skinny_core.scene.view import AOVS, View, check_size
 
 if TYPE_CHECKING:
     from skinny_core.engine import Engine
@@ -110,6 +110,7 @@ def _view(view: Mapping[str, Any], engine: "Engine") -> View:
     prim = engine.renderer.cameras.get(view["camera"])
     camera = host_camera(view["view_matrix"], view["projection_matrix"], prim)
     width, height = view["size"]
+    check_size(width, height)
     return View(
         replace(camera, clip_planes=tuple(map(tuple, view["clip_planes"]))),
         width,

@@ -90,8 +90,6 @@ class Host:
 
 @pytest.fixture
 def host(monkeypatch):
-    monkeypatch.delenv("SKINNY_SAMPLES", raising=False)
-    monkeypatch.delenv("SKINNY_FILTER", raising=False)
     host = Host()
     monkeypatch.setattr(skinny_core.engine, "Engine", lambda settings, report: Recorder(host, report))
     yield host

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, cast
 
 from numpy.typing import ArrayLike
 
+from skinny_core.intake.collector import collector_paused
 from skinny_core.intake.hydra.fields import read_fields
 from skinny_core.intake.records import Batch, Fields, Record
 from skinny_core.scene.updates import StageInfo
@@ -27,6 +28,7 @@ class BatchReader:
         self._info: StageInfo | None = None
         self._instancers = _Instancers()
 
+    @collector_paused()
     def read(self, raw: RawBatch) -> Batch:
         removed = frozenset(raw["removed"])
         for path in removed:
