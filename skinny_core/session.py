@@ -62,6 +62,10 @@ class Session:
         """By the numbers in the `primId` AOV."""
         return self._source.drawn_paths
 
+    def configure(self, settings: Mapping[str, object]) -> None:
+        """Replaces the settings that were given explicitly."""
+        self._engine.configure(settings)
+
     def update(self, frame: Time = None) -> None:
         """Catches up with the stage. No frame means its start time code, as in usdrecord."""
         time = Usd.TimeCode(self.stage.GetStartTimeCode() if frame is None else frame)

@@ -19,6 +19,7 @@ struct Object
     uint link_set;
     uint flags;
     int prim_id;
+    float shape_scale; // From the shape's points to the prim's own space.
 
     Affine transform(uint instance, float time)
     {

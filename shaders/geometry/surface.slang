@@ -81,3 +81,16 @@ SurfacePoint surface_at(Spot spot, float time, float3 near)
     point.clearance = clearance_of(world_from_object, object_from_world, local, point.position, error, point.normal);
     return point;
 }
+
+// The cosine at which a ray meets a triangle. Round segments are taken to be met head on.
+float cosine_at(Spot spot, Ray ray)
+{
+    if (spot.shape.is_round)
+        return 1;
+    uint3 corners = spot.shape.corners(spot.site.element);
+    let transform = spot.object.transform(spot.site.instance, ray.time);
+    float3 first = spot.shape.point_at(corners.x, ray.time);
+    float3 edge1 = transform.direction(spot.shape.point_at(corners.y, ray.time) - first);
+    float3 edge2 = transform.direction(spot.shape.point_at(corners.z, ray.time) - first);
+    return dot(normalize_or(cross(edge1, edge2), ray.direction), ray.direction);
+}

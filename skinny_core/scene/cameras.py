@@ -1,22 +1,17 @@
 """Cameras. Camera space looks down -Z with +Y up."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
 
 from skinny_core.scene.arrays import Doubles, Float4
+from skinny_core.scene.lens import Lens
 
-
-@dataclass(frozen=True)
-class LensSurface:
-    """One refracting surface, or the aperture stop, in millimetres."""
-
-    radius: float
-    thickness: float
-    """To the next surface."""
-    ior: float
-    """Of what lies behind it."""
-    aperture: float
-    """Clear diameter."""
-    is_stop: bool = False
+_FRAMING_HALF_HEIGHT = 0.27  # The tangent of half the default camera's narrower field of view.
+_FRAMING_MARGIN = 1.08
+_FRAMING_DIRECTIONS = {"Y": (0.45, 0.35, 1.0), "Z": (0.45, -1.0, 0.35)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +27,47 @@ class Camera:
     focal_length: float = 0.0
     """In scene units."""
     f_stop: float = 0.0
-    """0 means no depth of field."""
+    """0 means no depth of field, or with a lens, wide open."""
     focus_distance: float = 0.0
     clip_planes: tuple[Float4, ...] = ()
     """In camera space; what lies on the negative side of one is cut away."""
-    lens: tuple[LensSurface, ...] = ()
-    """Scene side first. Empty: a thin lens."""
+    lens: Lens | None = None
+    """With one, the film is at the camera's origin."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Camera) and all(
+            np.array_equal(getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
+        )
+
+    @property
+    def aspect(self) -> float:
+        left, right, bottom, top = self.window
+        return (right - left) / (top - bottom)
+
+    def cropped(self, left: float, right: float, bottom: float, top: float) -> Self:
+        """The part of the picture between those fractions of its width and height."""
+        x0, x1, y0, y1 = self.window
+        width, height = x1 - x0, y1 - y0
+        return replace(self, window=(x0 + left * width, x0 + right * width, y0 + bottom * height, y0 + top * height))
+
+    def fitted(self, aspect: float) -> Self:
+        """Widened or heightened about its centre, to fill an image of that width over height."""
+        across, up = max(aspect / self.aspect, 1) / 2, max(self.aspect / aspect, 1) / 2
+        return self.cropped(0.5 - across, 0.5 + across, 0.5 - up, 0.5 + up)
+
+
+def framing_camera(low: Doubles, high: Doubles, up_axis: str, aspect: float) -> Camera:
+    """A three-quarter view from a little above that holds the whole box."""
+    back = np.array(_FRAMING_DIRECTIONS[up_axis])
+    back /= np.linalg.norm(back)
+    right = np.cross(np.eye(3)["XYZ".index(up_axis)], back)
+    right /= np.linalg.norm(right)
+    axes = np.stack([right, np.cross(back, right), back], axis=1)
+
+    half = _FRAMING_HALF_HEIGHT * np.array([max(aspect, 1), max(1 / aspect, 1)])
+    radius = math.dist(low, high) / 2 or 1.0
+    corners = ((np.indices((2, 2, 2)).reshape(3, -1).T - 0.5) * (high - low)) @ axes
+    distance = max(float((corners[:, 2:] + _FRAMING_MARGIN * np.abs(corners[:, :2]) / half).max()), 1.1 * radius)
+    transform = np.column_stack([axes, (low + high) / 2 + distance * back])
+    x, y = half.tolist()
+    return Camera(transform[None], (-x, x, -y, y), near=radius / 100, far=distance + 1000 * radius)

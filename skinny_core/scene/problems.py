@@ -1,5 +1,6 @@
 """What goes wrong, in words for users."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -25,3 +26,7 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}"
+
+
+def log_problem(problem: Problem) -> None:
+    logging.getLogger("skinny").warning("%s", problem)

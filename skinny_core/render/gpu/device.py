@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import slangpy as spy
 
+from skinny_core.bundle import bundled
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.scene.cache import cache_folder
 from skinny_core.scene.problems import SkinnyError
-
-_PACKAGE = Path(__file__).parents[2]
-SHADERS = _PACKAGE / "shaders" if (_PACKAGE / "shaders").is_dir() else _PACKAGE.parent / "shaders"
 
 _NO_DRIVER = (
     "no Vulkan driver was found. Install your GPU's driver and the Vulkan loader or, to render on the CPU, "
@@ -71,7 +68,7 @@ def _open(info: DeviceInfo) -> Gpu:
             adapter_luid=info.luid,
             enable_hot_reload=False,
             enable_rhi_validation=False,
-            compiler_options={"include_paths": [SHADERS]},
+            compiler_options={"include_paths": [bundled("shaders")]},
             module_cache_path=cache_folder("modules"),
             shader_cache_path=cache_folder("shaders"),
         )

@@ -1,0 +1,93 @@
+// The device's side of scene/cameras.py. Camera space looks down -z.
+import cameras.lens;
+import core.affine;
+import core.math;
+import core.ray;
+import core.warps;
+
+// The width of a pixel's beam where a ray starts, and its growth with distance.
+struct Cone
+{
+    float width;
+    float spread;
+}
+
+struct CameraRay
+{
+    Ray ray;
+    Cone cone;
+    float weight; // 0: the lens stops it.
+}
+
+struct Camera
+{
+    Affine* world_from_camera;
+    float4* clip_planes; // The near and far planes among them.
+    Lens* lens;          // Null: a thin lens.
+    float2 corner;       // The image's upper left, on the plane at distance 1.
+    float2 pixel_size;   // On that plane; y is negative.
+    float near, far;
+    float aperture_radius;
+    float focus_distance;
+    uint key_count;
+    uint clip_plane_count;
+    uint orthographic;
+
+    // `pixel` is measured from the image's upper left. A sharp ray ignores the lens.
+    CameraRay shoot(float2 pixel, float2 u, float time, bool sharp)
+    {
+        float2 p = corner + pixel * pixel_size;
+        float3 origin = orthographic != 0 ? float3(p, 0) : 0;
+        float3 direction = orthographic != 0 ? float3(0, 0, -1) : float3(p, -1);
+        float weight = 1;
+        if (!sharp && lens != nullptr)
+        {
+            weight = sample_lens(lens, -p * lens.focal_length, u, origin, direction);
+            origin *= lens.units_per_mm;
+        }
+        else if (!sharp && aperture_radius > 0)
+        {
+            float2 offset = aperture_radius * sample_disk(u);
+            origin.xy += offset;
+            direction.xy -= offset / focus_distance;
+        }
+
+        float2 span = weight > 0 ? unclipped(origin, direction) : 0;
+        let transform = transform_at(world_from_camera, key_count, 1, time);
+        float3 stride = weight > 0 ? transform.direction(direction) : float3(0, 0, 1);
+        CameraRay shot;
+        shot.ray.origin = transform.point(origin) + span.x * stride;
+        shot.ray.direction = normalize(stride);
+        shot.ray.reach = min((span.y - span.x) * length(stride), FAR / 2);
+        shot.ray.time = time;
+        shot.cone.width = pixel_size.x * length(transform.column(0)) * (orthographic != 0 ? 1 : span.x);
+        shot.cone.spread = orthographic != 0 ? 0 : pixel_size.x / dot(float3(p, 1), float3(p, 1));
+        shot.weight = weight;
+        return shot;
+    }
+
+    // From 0 on the near plane to 1 on the far one, as a rasteriser with this projection has it.
+    float window_depth(float3 position, float time)
+    {
+        let transform = transform_at(world_from_camera, key_count, 1, time);
+        float z = -transform.inverse().direction(position - transform.column(3)).z;
+        return saturate((z - near) / (far - near) * (orthographic != 0 ? 1 : far / z));
+    }
+
+    // The stretch of a line that is on the kept side of every plane.
+    float2 unclipped(float3 origin, float3 direction)
+    {
+        // A lens is in front of its film, and an orthographic camera may see behind itself.
+        float2 span = float2(orthographic != 0 ? -FAR : 0, FAR);
+        for (uint i = 0; i < clip_plane_count; i++)
+        {
+            float height = dot(clip_planes[i], float4(origin, 1));
+            float climb = dot(clip_planes[i].xyz, direction);
+            if (climb > 0)
+                span.x = max(span.x, -height / climb);
+            else if (climb < 0 || height < 0)
+                span.y = min(span.y, climb < 0 ? -height / climb : -FAR);
+        }
+        return span.x < span.y ? span : 0;
+    }
+}

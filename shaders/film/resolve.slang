@@ -1,0 +1,71 @@
+// Turns the film's sums into images, top row first. An image that is not wanted is null.
+import core.dispatch;
+import film.film;
+
+struct Images
+{
+    float4* color;
+    float3* albedo;
+    float3* normal;
+    float* depth;
+    int* primId;
+    int* instanceId;
+    int* elementId;
+}
+
+// A pixel that has had no turn yet shows the nearest coarser one that has.
+uint stand_in(uint rank, uint ranks_done)
+{
+    while (rank >= ranks_done && rank > 0)
+        rank &= (1u << (firstbithigh(rank) & ~1u)) - 1;
+    return rank;
+}
+
+[shader("compute")]
+[numthreads(128, 1, 1)]
+void resolve(uint3 id: SV_DispatchThreadID, uniform Film* film, uniform Images* images, uniform float exposure)
+{
+    let schedule = film.schedule;
+    uint index = thread_index(id);
+    if (index >= schedule.size.x * schedule.size.y)
+        return;
+    uint2 pixel = uint2(index % schedule.size.x, index / schedule.size.x);
+    uint first_slot = schedule.first_slot_at(pixel);
+    uint own_rank = schedule.rank_of(pixel);
+    uint jobs = film.jobs_started[first_slot];
+    uint probed = schedule.probes_among(first_slot, jobs);
+
+    if (schedule.probes != 0)
+    {
+        let probe = *film.probe(schedule.cell(first_slot, stand_in(own_rank, probed)));
+        images.depth[index] = probe.depth;
+        images.primId[index] = probe.prim_id;
+        images.instanceId[index] = probe.instance_id;
+        images.elementId[index] = probe.element_id;
+    }
+
+    uint rank = stand_in(own_rank, jobs - probed);
+    uint samples = 0;
+    float4 light = 0;
+    float3 albedo = 0;
+    float3 normal = 0;
+    for (uint slot = first_slot; slot < first_slot + schedule.layers; slot++)
+    {
+        uint cell = schedule.cell(slot, rank);
+        samples += schedule.samples_started(slot, rank, film.jobs_started[slot]);
+        light += load_wide(film.light + cell);
+        if (film.albedo != nullptr)
+        {
+            albedo += film.albedo[cell];
+            normal += film.normal[cell];
+        }
+    }
+    float scale = 1.0 / max(samples, 1);
+    if (images.color != nullptr)
+        store_wide(images.color + index, float4(light.rgb * scale * exposure, saturate(1 - light.w / max(samples, 1))));
+    if (film.albedo != nullptr)
+    {
+        images.albedo[index] = albedo * scale;
+        images.normal[index] = normal * scale;
+    }
+}

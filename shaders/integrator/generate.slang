@@ -1,0 +1,74 @@
+// Starts the next job of every idle slot.
+import cameras.camera;
+import core.dispatch;
+import core.math;
+import film.film;
+import integrator.state;
+
+// Passes over pixels beyond the image's edge. False when the slot has finished.
+bool take_job(Shot* shot, uint slot, out Job job)
+{
+    let schedule = shot.film.schedule;
+    uint number = shot.film.jobs_started[slot];
+    bool found = false;
+    do
+    {
+        job = schedule.job(slot, number);
+        if (job.sample >= schedule.samples)
+            break;
+        number++;
+        found = all(job.pixel < schedule.size);
+    }
+    while (!found);
+    shot.film.jobs_started[slot] = number;
+    return found;
+}
+
+// In the first wave every slot is idle, and `all_slots` is their number.
+[shader("compute")]
+[numthreads(WAVE_GROUP, 1, 1)]
+void generate(uint3 id: SV_DispatchThreadID, uniform Shot* shot, uniform uint side, uniform uint all_slots)
+{
+    uint index = thread_index(id);
+    if (index >= (all_slots > 0 ? all_slots : shot.queues.idle_slots))
+        return;
+    uint slot = all_slots > 0 ? index : shot.idle_slots[index];
+    Job job;
+    if (!take_job(shot, slot, job))
+        return;
+
+    Path path = {};
+    path.cell = shot.film.schedule.cell(slot, job.rank);
+    path.sample = job.sample;
+    let sampler = shot.sampler(path);
+    float4 u = sampler.draw(0);
+    float2 pixel = job.pixel + 0.5 + (job.is_probe ? 0 : shot.film.offset_from_centre(u.xy));
+    float time = job.is_probe || shot.has_motion == 0 ? 0.5 : sampler.draw(1).x;
+    let start = shot.camera.shoot(pixel, u.zw, time, job.is_probe);
+    path.throughput = start.weight;
+    path.cone = start.cone;
+    path.set(IS_PROBE, job.is_probe);
+    shot.queue(side, path, start.ray);
+}
+
+// Sizes the launches up to the next `shade`, and empties the queues that it fills.
+[shader("compute")]
+[numthreads(1, 1, 1)]
+void advance(uniform Queues* queues, uniform uint side, uniform uint all_slots, uniform uint most_tracers)
+{
+    uint idle = all_slots > 0 ? all_slots : queues.idle_count;
+    uint busy = idle + queues.path_counts[side];
+    queues.jobs_done += queues.idle_count;
+    queues.busy_slots = busy;
+    queues.idle_slots = idle;
+    queues.shadow_rays = queues.shadow_count;
+    queues.generate = Dispatch(idle, WAVE_GROUP);
+    queues.shade = Dispatch(busy, WAVE_GROUP);
+    queues.trace = Dispatch(min(busy, most_tracers), WAVE_GROUP);
+    queues.shadow = Dispatch(min(queues.shadow_count, most_tracers), WAVE_GROUP);
+    queues.path_counts[1 - side] = 0;
+    queues.idle_count = 0;
+    queues.shadow_count = 0;
+    queues.trace_cursor = 0;
+    queues.shadow_cursor = 0;
+}

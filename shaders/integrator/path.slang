@@ -1,0 +1,74 @@
+// The state of a path between waves: 64 bytes, beside its ray.
+import cameras.camera;
+import core.math;
+import lights.lights;
+
+static const uint IS_PROBE = 1;
+static const uint IN_MEDIUM = 2;
+static const uint IN_SUBSURFACE = 4;
+// The last vertex's shadow rays passed through clear glass, so what lies behind such glass is still
+// weighed against them.
+static const uint SEES_THROUGH_GLASS = 8;
+
+// Ten bits for each of three values from 0 to 1.
+uint pack_fractions(float3 v)
+{
+    uint3 q = uint3(saturate(v) * 1023 + 0.5);
+    return q.x | (q.y << 10) | (q.z << 20);
+}
+
+float3 unpack_fractions(uint bits)
+{
+    return float3((bits >> uint3(0, 10, 20)) & 1023) / 1023;
+}
+
+// The octahedral map (Cigolle et al. 2014). No unit vector packs to 0, which stands for the zero vector.
+uint pack_direction(float3 v)
+{
+    float2 p = v.xy / (abs(v.x) + abs(v.y) + abs(v.z));
+    p = v.z >= 0 ? p : (1 - abs(p.yx)) * select(p >= 0, float2(1), float2(-1));
+    uint2 q = uint2(p * 32767 + 32768.5);
+    return q.x | (q.y << 16);
+}
+
+float3 unpack_direction(uint bits)
+{
+    float2 p = (float2(bits & 0xffff, bits >> 16) - 32768) / 32767;
+    float z = 1 - abs(p.x) - abs(p.y);
+    p -= max(-z, 0) * select(p >= 0, float2(1), float2(-1));
+    return bits == 0 ? 0 : normalize(float3(p, z));
+}
+
+struct Path
+{
+    float3 throughput;
+    uint cell;
+
+    // The last scattering vertex, as the lights saw it.
+    float3 from_position;
+    float pdf; // Of the direction taken there; 0 when no light sample could have taken it.
+    uint from_normal;
+    uint from_link_set;
+    uint diffuse_share;
+
+    uint sample;
+    Cone cone;
+    uint bounces : 10;
+    uint crossings : 10; // Of see-through surfaces.
+    uint steps : 12;     // Through media.
+    uint flags;
+
+    property bool from_camera { get { return bounces == 0 && steps == 0; } }
+
+    bool has(uint flag) { return (flags & flag) != 0; }
+
+    [mutating]
+    void set(uint flag, bool on) { flags = on ? flags | flag : flags & ~flag; }
+
+    Receiver receiver(float time) { return { from_position, unpack_direction(from_normal), from_link_set, time }; }
+
+    Arrival arrival(float time) { return { receiver(time), pdf, unpack_fractions(diffuse_share) }; }
+
+    // The sampler's set 0 is the camera's, 1 is the shutter's, and each event after them has three.
+    property uint first_set { get { return 2 + 3 * (bounces + crossings + steps); } }
+}

@@ -1,0 +1,235 @@
+// Adds the light that a path's last ray found, and decides where the path goes next.
+import accel.traverse;
+import bsdf.openpbr;
+import cameras.camera;
+import core.dispatch;
+import core.math;
+import core.ray;
+import film.film;
+import geometry.surface;
+import integrator.media;
+import integrator.state;
+import lights.lights;
+import materials.material;
+
+static const uint MOST_STEPS = 2047;
+// Roulette spares a path whose throughput is above this, and brings survivors back up to it.
+static const float WORTHWHILE_THROUGHPUT = 0.3;
+// How fast a ray's cone grows after a diffuse bounce. It only picks texture levels.
+static const float DIFFUSE_SPREAD = 0.03;
+
+struct Vertex
+{
+    Shot* shot;
+    Path path;
+    Ray ray;
+    Hit hit;
+    float4* graph_outputs;
+
+    // True when the path goes on, along `ray`.
+    [mutating]
+    bool shade()
+    {
+        if (HAS_RARE_LOBES && path.has(IN_MEDIUM) && hit.found && scatter_in_medium())
+            return any(path.throughput > 0);
+        SurfacePoint point = {};
+        if (hit.found)
+            point = surface_at(Spot(shot.objects, hit.site), ray.time, ray.at(hit.distance));
+        if (path.has(IS_PROBE))
+        {
+            record_probe(point);
+            return false;
+        }
+        if (!path.has(IN_SUBSURFACE))
+            gather_light(point);
+        return hit.found && scatter_at(point);
+    }
+
+    property Medium* medium { get { return shot.media + shot.film.schedule.slot_of(path.cell); } }
+
+    float4 draw(uint set) { return shot.sampler(path).draw(path.first_set + set); }
+
+    // `bounces` is how often the light has scattered on its way to the camera.
+    float3 clamped(float3 radiance, uint bounces)
+    {
+        return bounces > 1 ? radiance * min(shot.clamp / max(max_of(radiance), 1e-30), 1) : radiance;
+    }
+
+    void record_probe(SurfacePoint point)
+    {
+        Probe probe = { 1, -1, -1, -1 };
+        if (hit.found)
+            probe = { shot.camera.window_depth(point.position, ray.time), point.spot.object.prim_id,
+                      int(hit.site.instance), int(point.spot.shape.face(hit.site.element)) };
+        *shot.film.probe(path.cell) = probe;
+    }
+
+    void gather_light(SurfacePoint point)
+    {
+        let arrival = path.from_camera ? Arrival.from_camera() : path.arrival(ray.time);
+        float3 radiance = 0;
+        float backdrop = 0;
+        if (!path.from_camera)
+            radiance = light_along(shot.lights, arrival, { ray.origin, hit.distance, ray.direction, ray.time });
+        else if (!hit.found && shot.show_domes != 0)
+            radiance = background(shot.lights, ray.direction, path.cone.spread);
+        else if (!hit.found)
+            backdrop = mean_of(path.throughput);
+        if (hit.found)
+            radiance += emission_at(shot.lights, shot.materials, arrival, point, ray.direction);
+        shot.film.add(path.cell, clamped(path.throughput * radiance, path.bounces), backdrop);
+    }
+
+    // False when the path reaches the surface instead.
+    [mutating]
+    bool scatter_in_medium()
+    {
+        float4 u = draw(2);
+        let inside = *medium;
+        float distance = step_through(inside, hit.distance, u.z, path.throughput);
+        if (distance >= hit.distance)
+            return false;
+        ray = { ray.at(distance), FAR, sample_phase(ray.direction, inside.anisotropy, u.xy), ray.time };
+        path.pdf = 0;
+        path.set(SEES_THROUGH_GLASS, false);
+        if (!survives(u.w) || path.steps == MOST_STEPS)
+            path.throughput = 0;
+        else
+            path.steps++;
+        return true;
+    }
+
+    [mutating]
+    bool scatter_at(SurfacePoint point)
+    {
+        bool may_bounce = path.bounces < shot.max_bounces;
+        if (!may_bounce && !path.from_camera && (point.spot.object.flags & PASSES_LIGHT) == 0 &&
+            !emits_by_graph(shot.materials, point.spot))
+            return false;
+        path.cone.width += hit.distance * path.cone.spread;
+        bool from_inside = dot(ray.direction, point.normal) > 0;
+        float3 wo = -ray.direction;
+        float3 outside = point.normal;
+        var m = evaluate_material(shot.materials, point, path.cone.width, graph_outputs);
+        if (m.emission_luminance > 0 && !path.has(IN_SUBSURFACE))
+            shot.film.add(path.cell, clamped(path.throughput * emitted(m, dot(wo, outside)), path.bounces));
+        if (HAS_RARE_LOBES && path.has(IN_SUBSURFACE))
+        {
+            outside = wo = from_inside ? point.normal : -point.normal;
+            m = subsurface_exit(from_inside ? m.geometry_normal : -m.geometry_normal);
+            path.set(IN_MEDIUM | IN_SUBSURFACE, false);
+        }
+        let bsdf = Bsdf(shot.tables, m, wo, outside);
+        if (path.from_camera)
+            shot.film.add_guides(path.cell, path.throughput * bsdf.albedo,
+                                 mean_of(path.throughput) * bsdf.coverage * bsdf.normal);
+
+        // Where the last vertex's shadow rays have passed this glass, they speak for the light behind it.
+        bool is_clear = HAS_RARE_LOBES && shot.caustics == 0 && is_clear_glass(m);
+        bool is_spoken_for = is_clear && path.has(SEES_THROUGH_GLASS);
+        bool samples_light = may_bounce && !bsdf.is_delta && !(is_spoken_for && from_inside);
+
+        uint packed_normal = bsdf.transmits ? 0 : pack_direction(bsdf.normal);
+        Receiver receiver = { point.origin_towards(wo), unpack_direction(packed_normal),
+                              point.spot.object.link_set_of(hit.site.instance), ray.time };
+        LightSample light = {};
+        if (samples_light)
+            light = sample_light(shot.lights, shot.objects, shot.materials, receiver, draw(0).xyz);
+        if (is_spoken_for && dot(light.direction, bsdf.up) < 0)
+            light.pdf = 0;
+
+        float4 u = draw(1);
+        BsdfValue lit;
+        let next = bsdf.scatter(u.xyz, light.pdf > 0 ? light.direction : 0, lit);
+        bool sees_through_glass = shot.caustics == 0 && !is_clear;
+        if (light.pdf > 0)
+            queue_shadow(point, receiver, light, lit, sees_through_glass);
+
+        bool is_refracted = (next.flags & SAMPLE_REFRACTED) != 0;
+        bool is_passed = (next.flags & SAMPLE_PASSED) != 0;
+        path.throughput *= next.weight;
+        if (is_passed || (is_spoken_for && (is_refracted || from_inside)))
+        {
+            if (path.crossings == shot.max_transparency)
+                return false;
+            path.crossings++;
+        }
+        else
+        {
+            if (!may_bounce)
+                return false;
+            // Entering and leaving by a subsurface walk is one bounce.
+            if ((next.flags & SAMPLE_SUBSURFACE) == 0)
+                path.bounces++;
+            else if (path.steps < MOST_STEPS)
+                path.steps++;
+            path.from_position = receiver.position;
+            path.from_normal = packed_normal;
+            path.from_link_set = receiver.link_set;
+            path.pdf = next.pdf;
+            path.diffuse_share = pack_fractions(next.diffuse_share);
+            path.cone.spread = max(path.cone.spread, DIFFUSE_SPREAD * sqr(next.roughness));
+            path.set(SEES_THROUGH_GLASS, sees_through_glass && next.pdf > 0);
+        }
+        if (HAS_RARE_LOBES && (next.flags & (SAMPLE_REFRACTED | SAMPLE_SUBSURFACE)) != 0)
+            cross_into(m, (next.flags & SAMPLE_SUBSURFACE) != 0, from_inside);
+        // The far clipping plane still holds for a camera ray that goes straight on.
+        float reach = path.from_camera && is_passed ? ray.reach - hit.distance : FAR;
+        ray = { point.origin_towards(next.direction), reach, next.direction, ray.time };
+        return survives(u.w);
+    }
+
+    [mutating]
+    void cross_into(OpenPbr m, bool subsurface, bool from_inside)
+    {
+        let inside = interior(m, subsurface);
+        bool enters = (subsurface || !from_inside) && any(inside.extinction > 0);
+        if (enters)
+            *medium = inside;
+        path.set(IN_MEDIUM, enters);
+        path.set(IN_SUBSURFACE, enters && subsurface);
+    }
+
+    void queue_shadow(SurfacePoint point, Receiver receiver, LightSample light, BsdfValue lit, bool through_glass)
+    {
+        float3 response = lit.diffuse * light.diffuse + lit.specular * light.specular;
+        float3 radiance = path.throughput * response * light.radiance * (light.weight(lit.pdf) / light.pdf);
+        if (!any(radiance > 0))
+            return;
+        ShadowRay shadow;
+        shadow.ray = { point.origin_towards(light.direction), light.distance, light.direction, ray.time };
+        // From the far side of the surface, the light is that much nearer.
+        shadow.ray.reach -= light.distance < FAR ? 2 * distance(shadow.ray.origin, receiver.position) : 0;
+        shadow.radiance = clamped(radiance, path.bounces + 1);
+        shadow.cell = path.cell;
+        uint index = reserve(&shot.queues.shadow_count);
+        store_wide(shot.shadow_rays + index, shadow);
+        if (shot.has_filters != 0)
+            shot.shadow_kinds[index] = { light.shadow, through_glass ? 1 : 0 };
+    }
+
+    [mutating]
+    bool survives(float u)
+    {
+        float chance = max_of(path.throughput) / WORTHWHILE_THROUGHPUT;
+        // A first bounce finds direct light, of which a dark surface needs as much as a bright one.
+        chance = path.bounces <= 1 && path.steps == 0 && chance > 0 ? 1 : min(chance, 1);
+        path.throughput /= max(chance, 1e-30);
+        return u < chance;
+    }
+}
+
+[shader("compute")]
+[numthreads(WAVE_GROUP, 1, 1)]
+void shade(uint3 id: SV_DispatchThreadID, uniform Shot* shot, uniform uint side)
+{
+    uint index = thread_index(id);
+    if (index >= shot.queues.path_counts[side])
+        return;
+    Vertex vertex = { shot, load_wide(shot.paths[side] + index), load_wide(shot.rays[side] + index), shot.hits[index],
+                      shot.graph_outputs_of(index) };
+    if (vertex.shade())
+        shot.queue(1 - side, vertex.path, vertex.ray);
+    else
+        shot.idle_slots[reserve(&shot.queues.idle_count)] = shot.film.schedule.slot_of(vertex.path.cell);
+}

@@ -1,0 +1,79 @@
+// Adds the light samples that get through.
+import accel.traverse;
+import core.dispatch;
+import core.math;
+import core.ray;
+import geometry.surface;
+import integrator.state;
+import lights.lights;
+import materials.material;
+
+// Whether any light has shadow links, or shadows of its own colour or length.
+extern static const bool HAS_SHADOW_KINDS = true;
+
+struct ShadowRays : IRayQueue
+{
+    Shot* shot;
+    uint index;
+    uint crossings;
+    float3 transmittance;
+
+    [mutating]
+    bool next(out Ray ray)
+    {
+        index = reserve(&shot.queues.shadow_cursor);
+        bool found = index < shot.queues.shadow_rays;
+        ray = load_wide(&shot.shadow_rays[found ? index : 0].ray);
+        crossings = 0;
+        transmittance = 1;
+        return found;
+    }
+
+    [mutating]
+    bool accepts(Site site)
+    {
+        if (!HAS_FILTERS && !HAS_SHADOW_KINDS)
+            return true;
+        let spot = Spot(shot.objects, site);
+        let kind = shot.shadow_kinds[index];
+        if (HAS_SHADOW_KINDS && !casts_shadow(shot.lights, kind.shadow, spot.object.link_set_of(site.instance)))
+            return false;
+        if (!HAS_FILTERS || spot.object.flags == 0)
+            return true;
+        float cosine = 1;
+        if ((spot.object.flags & PASSES_LIGHT) != 0)
+            cosine = cosine_at(spot, shot.shadow_rays[index].ray);
+        float3 passed = material_transmittance(shot.materials, spot, cosine, kind.through_glass != 0);
+        // What is cut out never counts towards the limit, or foliage would go black.
+        crossings += all(passed >= 1) ? 0 : 1;
+        transmittance *= passed;
+        return crossings > shot.max_transparency || !any(passed > 0);
+    }
+
+    [mutating]
+    void finish(Hit hit)
+    {
+        if (hit.found && !HAS_SHADOW_KINDS)
+            return;
+        let shadow = load_wide(shot.shadow_rays + index);
+        float3 through = hit.found ? 0 : transmittance;
+        if (HAS_SHADOW_KINDS && any(through < 1))
+        {
+            float3 tint = shadowed(shot.lights, shot.shadow_kinds[index].shadow, hit.found ? hit.distance : 0);
+            through += (1 - through) * tint;
+        }
+        shot.film.add(shadow.cell, shadow.radiance * through);
+    }
+}
+
+[shader("compute")]
+[numthreads(WAVE_GROUP, 1, 1)]
+void trace_shadows(uniform Shot* shot)
+{
+    ShadowRays rays = { shot, 0, 0, float3(1) };
+    // A shadow fades with the distance to its nearest blocker, so there any blocker will not do.
+    if (HAS_SHADOW_KINDS)
+        trace<ShadowRays, false>(shot.accel, rays, ~0u);
+    else
+        trace<ShadowRays, true>(shot.accel, rays, HAS_FILTERS ? HAS_CUTOUTS | PASSES_LIGHT : 0);
+}

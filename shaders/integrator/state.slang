@@ -1,0 +1,98 @@
+// What the kernels of the wavefront hand to one another. One wave of work is:
+//
+//   generate  idle slots start their next camera ray
+//   trace     each path's ray finds its nearest hit
+//   graphs    a kernel for each MaterialX graph in the scene computes its outputs at the hits
+//   shade     light at the hit is added, a shadow ray is queued, and the path goes on or frees its slot
+//   advance   the queues are sized for the next wave
+//   shadow    light that gets through is added
+import accel.traverse;
+import cameras.camera;
+import core.dispatch;
+import core.ray;
+import core.sobol;
+import film.film;
+import geometry.object;
+import lights.lights;
+import materials.material;
+import bsdf.openpbr;
+__exported import integrator.path;
+
+static const uint WAVE_GROUP = 64;
+
+// Whether any surface in the scene is less than opaque.
+extern static const bool HAS_FILTERS = true;
+
+struct ShadowRay
+{
+    Ray ray;
+    float3 radiance;
+    uint cell;
+}
+
+struct ShadowKind
+{
+    uint shadow; // The light's.
+    uint through_glass;
+}
+
+struct Queues
+{
+    uint path_counts[2];
+    uint idle_count;
+    uint shadow_count;
+    // What the kernels that follow `advance` have to do, while the counts above start again.
+    uint idle_slots;
+    uint shadow_rays;
+    uint trace_cursor;
+    uint shadow_cursor;
+    uint64_t jobs_done;
+    uint busy_slots;
+    Dispatch generate, trace, shade, shadow;
+}
+
+// Everything that stays the same from a picture's first sample to its last.
+struct Shot
+{
+    Accel* accel;
+    Object* objects;
+    Material* materials;
+    Lights* lights;
+    BsdfTables* tables;
+    Film* film;
+    Queues* queues;
+    Ray* rays[2]; // Each wave reads one side and fills the other.
+    Path* paths[2];
+    Hit* hits;
+    uint* idle_slots;
+    ShadowRay* shadow_rays;
+    ShadowKind* shadow_kinds;
+    Medium* media; // By slot.
+    float4* graph_outputs;
+    uint graph_output_count;
+    Camera camera;
+    uint seed;
+    uint sample_bits;
+    uint max_bounces;
+    uint max_transparency;
+    uint caustics;
+    uint show_domes;
+    uint has_motion;
+    uint has_filters; // Whether shadow rays need their kinds.
+    float clamp;
+
+    // Every layer of a pixel draws from the one sequence.
+    Sampler sampler(Path path)
+    {
+        return { hash(film.schedule.pixel_id(path.cell) ^ hash(seed)), path.sample, sample_bits };
+    }
+
+    float4* graph_outputs_of(uint hit) { return graph_outputs + hit * graph_output_count; }
+
+    void queue(uint side, Path path, Ray ray)
+    {
+        uint index = reserve(&queues.path_counts[side]);
+        store_wide(rays[side] + index, ray);
+        store_wide(paths[side] + index, path);
+    }
+}

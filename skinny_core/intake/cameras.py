@@ -1,0 +1,109 @@
+"""Cameras, from a prim's attributes or from a host's matrices."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skinny_core.intake.lenses import read_lens
+from skinny_core.intake.records import Fields
+from skinny_core.scene.arrays import Doubles
+from skinny_core.scene.cameras import Camera
+from skinny_core.scene.problems import BadPrim, Warn
+
+_SCENE_UNITS_PER_LENS_UNIT = 0.1
+_FARTHEST = 1e30
+
+# Each number's fallback, and whether it must be above zero.
+_NUMBERS = {
+    "focalLength": (50.0, True),
+    "horizontalAperture": (20.955, True),
+    "verticalAperture": (15.2908, True),
+    "horizontalApertureOffset": (0.0, False),
+    "verticalApertureOffset": (0.0, False),
+    "fStop": (0.0, False),
+    "focusDistance": (0.0, False),
+    "exposure": (0.0, False),
+    "exposure:time": (1.0, True),
+    "exposure:iso": (100.0, True),
+    "exposure:fStop": (1.0, True),
+    "exposure:responsivity": (1.0, True),
+}
+
+
+def read_camera(fields: Fields, world_from_camera: Doubles, warn: Warn) -> Camera:
+    parameters = fields.get("parameters", {})
+    if not np.isfinite(world_from_camera).all() or not np.linalg.det(world_from_camera[..., :3]).all():
+        raise BadPrim("its transform is singular or not a number")
+    orthographic = parameters.get("projection") == "orthographic"
+    # An orthographic camera has no use for a focal length, and exporters write 0.
+    number = _numbers({**parameters, "focalLength": parameters.get("focalLength") or None} if orthographic else parameters, warn)
+
+    scale = _SCENE_UNITS_PER_LENS_UNIT if orthographic else 1 / number["focalLength"]
+    x, half_width = number["horizontalApertureOffset"] * scale, number["horizontalAperture"] * scale / 2
+    y, half_height = number["verticalApertureOffset"] * scale, number["verticalAperture"] * scale / 2
+    near, far = _clipping_range(parameters, orthographic, warn)
+    sensitivity = number["exposure:responsivity"] * number["exposure:time"] * number["exposure:iso"] / 100
+    planes = np.asarray(parameters.get("clippingPlanes") or (), np.float64).reshape(-1, 4)
+    return Camera(
+        world_from_camera,
+        (x - half_width, x + half_width, y - half_height, y + half_height),
+        near,
+        far,
+        orthographic,
+        exposure_scale=sensitivity * 2 ** min(number["exposure"], 64) / number["exposure:fStop"] ** 2,
+        focal_length=number["focalLength"] * _SCENE_UNITS_PER_LENS_UNIT,
+        f_stop=max(number["fStop"], 0),
+        focus_distance=max(number["focusDistance"], 0),
+        clip_planes=tuple(map(tuple, planes[np.isfinite(planes).all(axis=1)].tolist())),
+        lens=None if orthographic else read_lens(fields.get("lens", ()), warn),
+    )
+
+
+def host_camera(view_matrix: ArrayLike, projection_matrix: ArrayLike, prim: Camera | None) -> Camera:
+    """The host's matrices say where the camera looks; its prim adds lens, exposure and motion."""
+    projection = np.asarray(projection_matrix, np.float64).reshape(4, 4).T
+    orthographic = bool(projection[3, 2] == 0)
+    scale = projection.diagonal()[:2]
+    centre = (-projection[:2, 3] if orthographic else projection[:2, 2]) / scale
+    (left, bottom), (right, top) = (centre - 1 / scale).tolist(), (centre + 1 / scale).tolist()
+    a, b = projection[2, 2:].tolist()
+    if orthographic:
+        near, far = (b + 1) / a, (b - 1) / a
+    else:
+        near, far = b / (a - 1), b / (a + 1) if a < -1 else _FARTHEST
+
+    transform = np.linalg.inv(np.asarray(view_matrix, np.float64).reshape(4, 4)).T[None, :3]
+    seen = Camera(transform, (left, right, bottom, top), near, far, orthographic)
+    if prim is None:
+        return seen
+    return replace(
+        prim,
+        world_from_camera=prim.world_from_camera if len(prim.world_from_camera) > 1 else transform,
+        window=seen.window,
+        near=near,
+        far=far,
+        orthographic=orthographic,
+    )
+
+
+def _numbers(parameters: Mapping[str, Any], warn: Warn) -> dict[str, float]:
+    numbers = {}
+    for name, (fallback, positive) in _NUMBERS.items():
+        value = fallback if parameters.get(name) is None else parameters[name]
+        if not isinstance(value, int | float) or not math.isfinite(value) or (positive and value <= 0):
+            warn(f"its {name} cannot be {value}; {fallback:g} is used")
+            value = fallback
+        numbers[name] = float(value)
+    return numbers
+
+
+def _clipping_range(parameters: Mapping[str, Any], orthographic: bool, warn: Warn) -> tuple[float, float]:
+    near, far = parameters.get("clippingRange") or (1.0, 1e6)
+    if not -_FARTHEST < near < far:
+        warn(f"its clippingRange ({near:g}, {far:g}) is empty; nothing is clipped")
+        near, far = 0.0, _FARTHEST
+    return float(near if orthographic else max(near, 0.0)), float(min(far, _FARTHEST))

@@ -1,0 +1,173 @@
+"""Keeps the device's tables in step with a `World`, at a cost that follows what changed."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+
+from skinny_core.render.accel import Accel
+from skinny_core.render.bsdf_tables import bsdf_tables, has_rare_lobes
+from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.lights import Lights
+from skinny_core.render.materials import GraphLaunch, MaterialTable, emits_by_graph, object_flags
+from skinny_core.render.objects import Draw, Objects
+from skinny_core.render.textures import Textures
+from skinny_core.render.world import Changes, World
+from skinny_core.scene.fallback import fallback_lights
+from skinny_core.scene.lights import Light, LightKind
+from skinny_core.scene.materials import Material
+from skinny_core.scene.problems import Problem, Warn
+from skinny_core.scene.settings import Settings
+
+
+@dataclass(frozen=True)
+class _Bound:
+    """A material that some object is bound to."""
+
+    row: int
+    material: Material
+
+
+def _shapes_objects(material: Material) -> bool:
+    """Whether an edit to it can change its objects' flags or light."""
+    return material.emits or object_flags(material) != 0
+
+
+@dataclass(frozen=True)
+class Tables:
+    """The scene as kernels take it."""
+
+    addresses: dict[str, int]
+    """By the names of `Shot`'s fields."""
+    switches: dict[str, bool]
+    """Which optional parts of the shaders the scene needs."""
+    has_dome: bool
+    graphs: tuple[GraphLaunch, ...]
+
+
+class DeviceScene:
+    def __init__(self, gpu: Gpu, world: World, report: Callable[[Problem], None]) -> None:
+        self._report = report
+        self._world = world
+        textures = Textures(gpu)
+        self._bsdf_tables = bsdf_tables(gpu)
+        self.accel = Accel(gpu)
+        self._materials = MaterialTable(gpu, textures)
+        self._lights = Lights(gpu, textures)
+        self._objects = Objects(gpu, self.accel, self._materials.primvar_name, self._lights.link_set)
+        self._bound: dict[str, _Bound] = {}
+        self._with_rare_lobes: set[str] = set()
+        self._domes: set[str] = set()
+        self._emitters: dict[str, int] = {}
+        self._needs: dict[str, tuple[str, ...]] = {}
+        self._need_counts: Counter[str] = Counter()
+        self._purposes: frozenset[str] = frozenset()
+        self._host_lights = False
+        self._fallback_key: object = None
+        self._fallback: dict[str, Light] = {}
+
+    def commit(self, settings: Settings, purposes: frozenset[str]) -> Tables:
+        world = self._world
+        changes = world.take_changes()
+        if toggled := purposes ^ self._purposes:
+            changes.objects |= {path: None for path, obj in world.objects.items() if obj.purpose in toggled}
+            self._purposes = purposes
+        self._update_materials(changes)
+        self._update_objects(changes)
+        self._update_lights(changes, settings)
+
+        objects, materials = self._objects.commit(), self._materials.commit()
+        addresses = {
+            "tables": self._bsdf_tables.address,
+            "objects": objects,
+            "materials": materials,
+            "accel": self.accel.commit(objects),
+            "lights": self._lights.commit(objects, materials),
+        }
+        switches = {name: self._need_counts[name] > 0 for name in ("HAS_ROUND", "HAS_MOTION", "HAS_FILTERS")}
+        switches["HAS_SHADOW_KINDS"] = self._lights.has_special_shadows
+        switches["HAS_RARE_LOBES"] = bool(self._with_rare_lobes)
+        return Tables(addresses, switches | self._lights.switches, bool(self._domes), self._materials.graphs)
+
+    def _update_materials(self, changes: Changes) -> None:
+        for path in changes.materials:
+            if not (old := self._bound.get(path)):
+                continue
+            if path not in self._world.users:
+                self._materials.remove(self._bound.pop(path).row)
+                self._with_rare_lobes.discard(path)
+                continue
+            material = self._world.material(path)
+            self._materials.set(old.row, material, self._warning_about(path))
+            self._note(path, old.row)
+            if _shapes_objects(material) or _shapes_objects(old.material):
+                changes.objects |= self._world.users[path]
+
+    def _bind(self, path: str) -> _Bound:
+        if path not in self._bound:
+            material = self._world.material(path)
+            self._note(path, self._materials.add(material, self._warning_about(path)))
+        return self._bound[path]
+
+    def _warning_about(self, path: str) -> Warn:
+        return lambda message: self._report(Problem(path, message))
+
+    def _note(self, path: str, row: int) -> None:
+        bound = self._bound[path] = _Bound(row, self._materials.material(row))
+        (self._with_rare_lobes.add if has_rare_lobes(bound.material) else self._with_rare_lobes.discard)(path)
+
+    def _draw(self, path: str) -> Draw | None:
+        if (obj := self._world.objects.get(path)) is None:
+            return None
+        enabled = obj.visible and path not in self._world.disabled
+        if not (enabled and obj.purpose in self._purposes and obj.world_from_object.size):
+            return Draw(obj, False, (), 0)
+        bound = [self._bind(material) for material in obj.materials]
+        flags = reduce(or_, (object_flags(b.material, obj.primvars) for b in bound))
+        return Draw(obj, True, tuple(b.row for b in bound), flags)
+
+    def _update_objects(self, changes: Changes) -> None:
+        draws = {path: self._draw(path) for path in changes.objects}
+        self._objects.update(draws)
+        emitters = {}
+        for path, draw in draws.items():
+            self._count_needs(path, draw)
+            materials = [self._bound[name].material for name in draw.object.materials] if draw and draw.shown else []
+            if draw and draw.shown and (draw.object.light or any(m.emits and not emits_by_graph(m) for m in materials)):
+                emitters[path] = (draw.object, materials)
+            elif path in self._emitters:
+                self._lights.set_emitter(self._emitters.pop(path), None, ())
+        # Only now, as a new emitter may have been given the row of one that went.
+        for path, (obj, materials) in emitters.items():
+            self._emitters[path] = self._objects.row(path)
+            self._lights.set_emitter(self._emitters[path], obj, materials)
+
+    def _count_needs(self, path: str, draw: Draw | None) -> None:
+        self._need_counts.subtract(self._needs.pop(path, ()))
+        if draw and draw.shown:
+            obj = draw.object
+            needs = {
+                "HAS_ROUND": obj.geometry.radii is not None,
+                "HAS_MOTION": len(obj.world_from_object) > 1 or obj.geometry.key_count > 1,
+                "HAS_FILTERS": draw.flags != 0,
+            }
+            self._needs[path] = tuple(name for name, needed in needs.items() if needed)
+            self._need_counts.update(self._needs[path])
+
+    def _update_lights(self, changes: Changes, settings: Settings) -> None:
+        world = self._world
+        if settings.host_lights != self._host_lights:
+            self._host_lights = settings.host_lights
+            changes.lights |= {path: None for path, light in world.lights.items() if light.from_host}
+        key = None if world.has_authored_light else (world.info.up_axis, settings.env_intensity, settings.sun_intensity)
+        if key != self._fallback_key:
+            changes.lights |= dict.fromkeys(self._fallback)
+            self._fallback_key, self._fallback = key, dict(fallback_lights(*key)) if key else {}
+            changes.lights |= dict.fromkeys(self._fallback)
+        for path in changes.lights:
+            light = world.lights.get(path) or self._fallback.get(path)
+            shines = light and light.visible and path not in world.disabled and (self._host_lights or not light.from_host)
+            self._lights.set_light(path, light if shines else None)
+            is_dome = light and shines and light.kind == LightKind.DOME
+            (self._domes.add if is_dome else self._domes.discard)(path)

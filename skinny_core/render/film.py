@@ -1,0 +1,116 @@
+"""The film's buffers, and the pictures developed from them."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.gpu.memory import Block
+from skinny_core.scene.settings import SETTINGS, Settings
+from skinny_core.scene.view import AOVS, View
+
+_GUIDES = frozenset({"albedo", "normal"})
+_PROBED = frozenset(name for name, aov in AOVS.items() if not aov.averaged)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The sizes in film/schedule.slang's `Schedule`."""
+
+    width: int
+    height: int
+    block_shift: int
+    layer_shift: int
+
+    @classmethod
+    def fitting(cls, width: int, height: int, samples: int, most_slots: int) -> "Layout":
+        spare = math.log2(most_slots / (width * height))
+        if spare < 0:
+            return cls(width, height, math.ceil(-spare / 2), 0)
+        return cls(width, height, 0, min(int(spare), int(math.log2(samples))))
+
+    @property
+    def blocks(self) -> tuple[int, int]:
+        return -(-self.width >> self.block_shift), -(-self.height >> self.block_shift)
+
+    @property
+    def slots(self) -> int:
+        return math.prod(self.blocks) << self.layer_shift
+
+    @property
+    def cells(self) -> int:
+        return self.slots << 2 * self.block_shift
+
+
+class Picture:
+    """Read-back buffers for a view's AOVs, used again and again."""
+
+    def __init__(self, gpu: Gpu, view: View) -> None:
+        self._size = (view.height, view.width)
+        self._buffers = {name: gpu.readback_buffer(_image_bytes(view, name)) for name in view.aovs}
+        self._images: dict[str, np.ndarray] = {}
+
+    def fits(self, view: View) -> bool:
+        return self._size == (view.height, view.width) and self._buffers.keys() == view.aovs
+
+    def fetch(self, gpu: Gpu, images: dict[str, Block]) -> None:
+        self._images = {}
+        for name, buffer in self._buffers.items():
+            gpu.fetch(buffer, images[name])
+
+    def image(self, name: str) -> np.ndarray:
+        if name not in self._images:
+            self._images[name] = self._buffers[name].to_numpy().view(AOVS[name].dtype).reshape(*self._size, -1)
+        return self._images[name]
+
+
+class Film:
+    """Starts out empty, for one picture."""
+
+    def __init__(self, gpu: Gpu, view: View, settings: Settings, most_slots: int) -> None:
+        self._gpu = gpu
+        self._view = view
+        self._exposure = view.camera.exposure_scale * 2**settings.exposure
+        guides, probes = bool(view.aovs & _GUIDES), bool(view.aovs & _PROBED)
+        self._outputs = view.aovs | (_GUIDES if guides else set()) | (_PROBED if probes else set())
+        self.probes_only = view.aovs <= _PROBED
+        self.samples = 1 if self.probes_only else settings.samples
+        self.layout = layout = Layout.fitting(view.width, view.height, self.samples, most_slots)
+        self.jobs_per_pixel = self.samples + probes
+
+        self._blocks = {"jobs_started": gpu.zeros(4 * layout.slots), "light": gpu.zeros(16 * layout.cells)}
+        self._blocks |= {name: gpu.zeros(12 * layout.cells) for name in sorted(_GUIDES) if guides}
+        if probes:
+            probe_size = gpu.dtype("film.film", "Probe").itemsize
+            self._blocks["probes"] = gpu.allocate(probe_size * (layout.cells >> layout.layer_shift))
+        schedule = {
+            "size": (view.width, view.height),
+            "blocks": layout.blocks,
+            "block_shift": layout.block_shift,
+            "layer_shift": layout.layer_shift,
+            "samples": self.samples,
+            "probes": probes,
+        }
+        fields = {
+            **self._blocks,
+            "schedule": gpu.record("film.film", "Schedule", schedule),
+            "filter": SETTINGS["filter"].choices.index(settings.filter),
+        }
+        self.block = gpu.upload(gpu.record("film.film", "Film", fields))
+
+    def develop(self, picture: Picture) -> None:
+        gpu, view = self._gpu, self._view
+        images = self._allocate(self._outputs)
+        record = gpu.upload(gpu.record("film.resolve", "Images", images))
+        kernel = gpu.kernel("film.resolve", "resolve")
+        gpu.launch(kernel, view.width * view.height, film=self.block, images=record, exposure=self._exposure)
+        picture.fetch(gpu, images)
+
+    def _allocate(self, names: Iterable[str]) -> dict[str, Block]:
+        return {name: self._gpu.allocate(_image_bytes(self._view, name)) for name in names}
+
+
+def _image_bytes(view: View, name: str) -> int:
+    return view.width * view.height * AOVS[name].channels * np.dtype(AOVS[name].dtype).itemsize

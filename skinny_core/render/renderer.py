@@ -1,0 +1,160 @@
+"""The renderer: scene values in, progressive pictures out."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from skinny_core.render.device_scene import DeviceScene
+from skinny_core.render.gpu.device import open_gpu
+from skinny_core.render.pacing import Pacer
+from skinny_core.render.wavefront import Wavefront
+from skinny_core.render.world import World
+from skinny_core.scene.cameras import Camera, framing_camera
+from skinny_core.scene.materials import Constant
+from skinny_core.scene.problems import Problem, log_problem
+from skinny_core.scene.settings import Settings
+from skinny_core.scene.updates import Scene, SceneUpdate, TimeSample
+from skinny_core.scene.view import View
+
+
+class Renderer:
+    """Changes only take note; the device hears of them all at once, when a picture is next asked for."""
+
+    def __init__(self, settings: Settings, report: Callable[[Problem], None] = log_problem) -> None:
+        self._settings = settings
+        self._report = report
+        self._world = World()
+        self._view: View | None = None
+        self._framed: tuple[np.ndarray, np.ndarray] | None = None
+        self.scene_version = 0
+        """Goes up by one with each `SceneUpdate`."""
+        self._open_device()
+
+    @property
+    def device_name(self) -> str:
+        return self._gpu.name
+
+    @property
+    def uses_default_lights(self) -> bool:
+        return not self._world.has_authored_light
+
+    @property
+    def cameras(self) -> Mapping[str, Camera]:
+        return self._world.cameras
+
+    @property
+    def converged(self) -> bool:
+        """Whether the last picture is ready."""
+        return self._pacer.converged
+
+    @property
+    def samples_done(self) -> float:
+        """For each pixel, on average."""
+        return self._pacer.samples_done
+
+    def apply_scene_update(self, update: SceneUpdate) -> None:
+        """The one way in for prims: runtime state, then removals, then what came or changed."""
+        world = self._world
+        if not update.carries_runtime_state:
+            world.clear_runtime_state()
+        if not update.keeps_camera:
+            self._framed = None
+        world.remove(world.paths_missing_from(update.scene) if update.removed is None else update.removed)
+        self._merge(update.scene)
+        self.scene_version += 1
+
+    def apply_time_sample(self, sample: TimeSample) -> None:
+        """The one way in for movement: lights that went, if they were read, then the new values."""
+        if sample.lights is not None:
+            self._world.remove(self._world.lights.keys() - sample.lights.keys())
+        self._merge(Scene(sample.objects, sample.materials, sample.lights or {}, sample.cameras, None, sample.problems))
+
+    def set_enabled(self, path: str, enabled: bool) -> None:
+        """Switches an object or a light, without touching the stage."""
+        self._world.set_enabled(path, enabled)
+        self._pacer.stop()
+
+    def override_material(self, path: str, name: str, value: Constant | None) -> None:
+        """Sets one of a material's `PARAMETERS`, without touching the stage. None gives it back."""
+        self._world.override_material(path, name, value)
+        self._pacer.stop()
+
+    def configure(self, settings: Settings) -> None:
+        if settings == self._settings:
+            return
+        moves = open_gpu(settings.device) is not self._gpu
+        self._settings = settings
+        if moves:
+            self._world.touch_all()
+            self._open_device()
+        self._pacer.stop()
+
+    def set_view(self, view: View) -> None:
+        if view != self._view:
+            self._view = view
+            self._pacer.stop()
+
+    def default_camera(self, aspect: float, purposes: frozenset[str]) -> Camera:
+        """Frames the scene as it was when first asked, so that edits and animation do not move it."""
+        if self._framed is None:
+            self._scene.commit(self._settings, purposes)
+            self._framed = self._scene.accel.bounds()
+        low, high = np.array(self._framed or ((-1, -1, -1), (1, 1, 1)), np.float64)
+        return framing_camera(low, high, self._world.info.up_axis, aspect)
+
+    def advance(self) -> bool:
+        """Keeps the device at work, and hardly waits. True when there is a newer picture."""
+        pacer = self._pacer
+        pictured = pacer.collect()
+        if not pacer.running and pacer.busy:
+            pacer.wait(first_picture_only=True)
+            pictured |= pacer.collect()
+        if not pacer.running and not pacer.busy:
+            self._start()
+            pacer.feed(previews=True)
+            pacer.wait(first_picture_only=True)
+            return pacer.collect() or pictured
+        pacer.feed(previews=True)
+        return pictured
+
+    def finish(self, progress: Callable[[float], None] | None = None) -> None:
+        """Renders every sample. `progress` is told the fraction done."""
+        pacer = self._pacer
+        if not pacer.running:
+            self._start()
+        while not pacer.converged:
+            pacer.feed(previews=False)
+            pacer.wait()
+            pacer.collect()
+            if progress:
+                progress(min(pacer.samples_done / self._settings.samples, 1))
+
+    def image(self, aov: str) -> np.ndarray | None:
+        """The last finished (height, width, channels) image, top row first, if it has the view's size."""
+        picture, view = self._pacer.picture, self._view
+        return picture.image(aov) if picture and view and picture.fits(view) and aov in view.aovs else None
+
+    def close(self) -> None:
+        """Frees the scene's device memory. The renderer is empty afterwards."""
+        self._world = World()
+        self.scene_version += 1
+        self._open_device()
+        self._gpu.trim()
+
+    def _open_device(self) -> None:
+        self._gpu = open_gpu(self._settings.device)
+        self._scene = DeviceScene(self._gpu, self._world, self._report)
+        self._pacer = Pacer(self._gpu)
+
+    def _merge(self, scene: Scene) -> None:
+        self._world.merge(scene)
+        if self._world.has_changes:
+            self._pacer.stop()
+        for problem in scene.problems:
+            self._report(problem)
+
+    def _start(self) -> None:
+        assert self._view, "set_view comes first"
+        tables = self._scene.commit(self._settings, self._view.purposes)
+        wavefront = Wavefront(self._gpu, tables, self._view, self._settings, self._world.info.meters_per_unit)
+        self._pacer.start(wavefront, self._view)

@@ -1,0 +1,120 @@
+"""Geometries on the device, each stored once with its tree."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from skinny_core.render.accel import Accel, Tree
+from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.gpu.memory import Block, address_of
+from skinny_core.render.primvars import DevicePrimvar, SharedArrays
+from skinny_core.render.skinning import POINT_BYTES, DeviceSkin
+from skinny_core.scene.geometry import Geometry, Pose, Rate
+
+
+class DeviceShape:
+    """One topology for good, at one address, with points that may be replaced."""
+
+    tree: Tree
+
+    def __init__(self, gpu: Gpu, arrays: SharedArrays, geometry: Geometry) -> None:
+        topology = geometry.topology
+        self._gpu = gpu
+        self._arrays = arrays
+        self._elements = arrays.block(topology.elements)
+        self._faces = arrays.optional(topology.faces)
+        self._slots = arrays.optional(topology.slots)
+        self._skin: DeviceSkin | None = None
+        self.smoothing = self._elements if topology.smoothing is topology.elements else arrays.optional(topology.smoothing)
+        self.smooth_normal_count = 0 if topology.smoothing is None else int(topology.smoothing.max()) + 1
+        self.element_count = len(topology.elements)
+        self.users = 0
+        self.block = gpu.upload(self._record(geometry))
+
+    def deform(self, geometry: Geometry) -> None:
+        self._gpu.write(self.block, self._record(geometry))
+
+    def _record(self, geometry: Geometry) -> np.ndarray:
+        self.geometry = geometry
+        self._points = self._upload_points(geometry)
+        self._radii = self._arrays.optional(geometry.radii)
+        self._normals = geometry.normals and self._arrays.primvar(geometry.normals)
+        if self.smoothing:
+            values = self._gpu.allocate(self.smooth_normal_count * POINT_BYTES)
+            self._normals = DevicePrimvar(values, self.smoothing, Rate.CORNER, 3)
+        fields = {
+            "points": self._points,
+            "radii": address_of(self._radii),
+            "elements": self._elements,
+            "faces": address_of(self._faces),
+            "slots": address_of(self._slots),
+            "normals": self._normals.fields() if self._normals else 0,
+            "point_count": geometry.point_count,
+            "element_count": self.element_count,
+            "key_count": geometry.key_count,
+        }
+        return self._gpu.record("geometry.shape", "Shape", fields)
+
+    def _upload_points(self, geometry: Geometry) -> Block:
+        if not isinstance(geometry.points, Pose):
+            return self._gpu.upload(geometry.points)
+        if self._skin is None or self._skin.key != geometry.points.skin.key:
+            self._skin = DeviceSkin(self._gpu, geometry.points.skin)
+        return self._skin.points(geometry.points, geometry.point_count)
+
+
+class Shapes:
+    def __init__(self, gpu: Gpu, arrays: SharedArrays, accel: Accel) -> None:
+        self._gpu = gpu
+        self._arrays = arrays
+        self._accel = accel
+        self._by_key: dict[int, DeviceShape] = {}
+
+    def exchange(self, released: Iterable[DeviceShape], wanted: Sequence[Geometry]) -> list[DeviceShape]:
+        """Gives up some shapes for others. One that nobody needs any more is refitted if its topology is wanted."""
+        released = list(released)
+        for shape in released:
+            shape.users -= 1
+        wanted_keys = {geometry.key for geometry in wanted}
+        spares: dict[int, list[DeviceShape]] = defaultdict(list)
+        for shape in reversed(released):
+            if not shape.users and shape.geometry.key not in wanted_keys and self._by_key.pop(shape.geometry.key, None):
+                spares[shape.geometry.topology.key].append(shape)
+
+        new, deformed = [], []
+        for geometry in wanted:
+            if geometry.key not in self._by_key:
+                if fitting := spares.get(geometry.topology.key):
+                    shape = fitting.pop()
+                    shape.deform(geometry)
+                    deformed.append(shape)
+                else:
+                    shape = DeviceShape(self._gpu, self._arrays, geometry)
+                    new.append(shape)
+                self._by_key[geometry.key] = shape
+            self._by_key[geometry.key].users += 1
+
+        self._smooth([shape for shape in new + deformed if shape.smoothing])
+        if deformed:
+            self._accel.refit([shape.tree for shape in deformed])
+        if new:
+            trees = self._accel.build([(shape.block.address, shape.element_count) for shape in new])
+            for shape, tree in zip(new, trees, strict=True):
+                shape.tree = tree
+        return [self._by_key[geometry.key] for geometry in wanted]
+
+    def _smooth(self, shapes: Sequence[DeviceShape]) -> None:
+        if not shapes:
+            return
+        gpu = self._gpu
+        sizes = np.array([(shape.element_count, shape.smooth_normal_count) for shape in shapes])
+        meshes = np.zeros(len(shapes), gpu.dtype("geometry.smoothing", "SmoothedMesh"))
+        meshes["shape"] = [shape.block.address for shape in shapes]
+        meshes["smoothing"] = [address_of(shape.smoothing) for shape in shapes]
+        meshes["first"] = sizes.cumsum(axis=0) - sizes
+        block = gpu.upload(meshes)
+        triangles, normals = sizes.sum(axis=0).tolist()
+        kernel = gpu.kernel("geometry.smoothing", "smooth")
+        for step, count in enumerate((normals, triangles, normals)):
+            gpu.launch(kernel, count, meshes=block, mesh_count=len(shapes), count=count, step=step)

@@ -1,0 +1,118 @@
+"""Records the waves of kernels that trace one picture; integrator/state.slang describes them."""
+
+import numpy as np
+
+from skinny_core.render.cameras import DeviceCamera
+from skinny_core.render.device_scene import Tables
+from skinny_core.render.film import Film
+from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.gpu.memory import Block
+from skinny_core.render.gpu.programs import Kernel
+from skinny_core.scene.settings import Settings
+from skinny_core.scene.view import View
+
+_STATE = "integrator.state"
+
+# The switches that each module's code depends on: a kernel is compiled once for each set of their values.
+_TRACING = ("HAS_ROUND", "HAS_MOTION", "HAS_FILTERS")
+_SWITCHES = {
+    "generate": (),
+    "trace": _TRACING,
+    "shadow": (*_TRACING, "HAS_SHADOW_KINDS"),
+    "shade": ("HAS_RARE_LOBES", "HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
+}
+# Paths in flight: enough to fill a large GPU, and few enough that a wave on the CPU is soon over.
+MOST_SLOTS = {True: 1 << 22, False: 1 << 15}
+# Threads that share out a wave's rays among themselves.
+_MOST_TRACERS = {True: 1 << 18, False: 1 << 9}
+
+
+class Wavefront:
+    def __init__(self, gpu: Gpu, tables: Tables, view: View, settings: Settings, meters_per_unit: float) -> None:
+        self._gpu = gpu
+        self.film = Film(gpu, view, settings, MOST_SLOTS[gpu.hardware])
+        self._camera = DeviceCamera(gpu, view, meters_per_unit)
+        self._switches = tables.switches
+        self._graphs = tables.graphs
+        self.queues_dtype = gpu.dtype(_STATE, "Queues")
+        self.queues = gpu.zeros(self.queues_dtype.itemsize)
+        self._held: list[Block] = []
+        self._side = 0
+        self._started = False
+        self._shadows_queued = False
+
+        graph_output_count = max((graph.output_count for graph in tables.graphs), default=0)
+        fields = {
+            **tables.addresses,
+            "film": self.film.block,
+            "queues": self.queues,
+            "rays": [self._per_slot("Ray"), self._per_slot("Ray")],
+            "paths": [self._per_slot("Path"), self._per_slot("Path")],
+            "hits": self._per_slot("Hit"),
+            "idle_slots": self._per_slot("uint"),
+            "shadow_rays": self._per_slot("ShadowRay"),
+            "shadow_kinds": self._per_slot("ShadowKind"),
+            "media": self._per_slot("Medium"),
+            "graph_outputs": self._hold(gpu.allocate(16 * graph_output_count * self.film.layout.slots)),
+            "graph_output_count": graph_output_count,
+            "camera": self._camera.record,
+            "seed": settings.seed,
+            "sample_bits": (self.film.samples - 1).bit_length(),
+            "max_bounces": 0 if self.film.probes_only else settings.max_bounces,
+            "max_transparency": settings.max_transparency,
+            "caustics": settings.caustics,
+            "show_domes": view.show_domes and tables.has_dome,
+            "has_motion": tables.switches["HAS_MOTION"] or len(view.camera.world_from_camera) > 1,
+            "has_filters": tables.switches["HAS_FILTERS"] or tables.switches["HAS_SHADOW_KINDS"],
+            "clamp": settings.clamp or np.inf,
+        }
+        self._shot = gpu.upload(gpu.record(_STATE, "Shot", fields))
+        self._generate = self._kernel("generate", "generate")
+        self._advance = self._kernel("generate", "advance")
+        self._trace = self._kernel("trace", "trace_paths")
+        self._shade = self._kernel("shade", "shade")
+        self._shadow = self._kernel("shadow", "trace_shadows")
+
+    def record_wave(self) -> None:
+        gpu = self._gpu
+        all_slots = 0 if self._started else self.film.layout.slots
+        if not self._started:
+            self._size_queues(all_slots)
+            self._started = True
+        gpu.launch(self._generate, self._size("generate"), shot=self._shot, side=self._side, all_slots=all_slots)
+        # The last wave's shadow rays fill the gaps that this one's slowest rays leave.
+        self.record_shadows(barrier=False)
+        gpu.launch(self._trace, self._size("trace"), shot=self._shot, side=self._side)
+        for graph in self._graphs:
+            last = graph is self._graphs[-1]
+            uniforms = {"shot": self._shot, "side": self._side, "graph": graph.number}
+            gpu.launch(graph.kernel, self._size("shade"), barrier=last, **uniforms)
+        gpu.launch(self._shade, self._size("shade"), shot=self._shot, side=self._side)
+        self._side = 1 - self._side
+        self._size_queues(0)
+        self._shadows_queued = True
+
+    def record_shadows(self, barrier: bool = True) -> None:
+        """Completes the last wave, which must be done before the film is developed."""
+        if self._shadows_queued:
+            self._gpu.launch(self._shadow, self._size("shadow"), barrier=barrier, shot=self._shot)
+            self._shadows_queued = False
+
+    def _size_queues(self, all_slots: int) -> None:
+        tracers = _MOST_TRACERS[self._gpu.hardware]
+        self._gpu.launch(self._advance, 1, queues=self.queues, side=self._side, all_slots=all_slots, most_tracers=tracers)
+
+    def _size(self, launch: str) -> tuple[Block, int]:
+        assert self.queues_dtype.fields
+        return self.queues, self.queues_dtype.fields[launch][1]
+
+    def _kernel(self, module: str, entry: str) -> Kernel:
+        names = _SWITCHES[module]
+        return self._gpu.kernel(f"integrator.{module}", entry, **{name: self._switches[name] for name in names})
+
+    def _per_slot(self, struct: str) -> int:
+        return self._hold(self._gpu.allocate(self._gpu.dtype(_STATE, struct).itemsize * self.film.layout.slots))
+
+    def _hold(self, block: Block) -> int:
+        self._held.append(block)
+        return block.address

@@ -1,0 +1,54 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from skinny_core.render.gpu.device import DeviceInfo, choose_device
+from skinny_core.render.gpu.table import Table
+
+ACTIONS = st.tuples(st.sampled_from(["upload", "zeros", "drop", "write"]), st.sampled_from([1, 3, 4, 50, 20000]))
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.lists(ACTIONS, max_size=30))
+def test_blocks_keep_their_contents_whatever_happens_around_them(gpu, actions):
+    rng = np.random.default_rng(0)
+    held = []
+    for action, size in actions:
+        if action == "upload":
+            array = rng.random(size, np.float32)
+            held.append((gpu.upload(array), array))
+        elif action == "zeros":
+            held.append((gpu.zeros(4 * size), np.zeros(size, np.float32)))
+        elif held and action == "drop":
+            del held[size % len(held)]
+        elif held:
+            block, array = held[size % len(held)]
+            start = len(array) // 2
+            array[start:] += 1
+            gpu.write(block, array[start:], 4 * start)
+    for block, array in held:
+        assert np.array_equal(gpu.read(block, np.float32, len(array)), array)
+
+
+def test_dropped_blocks_are_reused(gpu):
+    gpu.trim()
+    before = gpu.heap.used
+    for _ in range(50):
+        gpu.allocate(100 << 20)
+    gpu.trim()
+    assert gpu.heap.used <= before
+
+
+def test_a_table_reuses_rows_and_grows(gpu):
+    table = Table(gpu, np.dtype([("value", "u4")]))
+    assert [table.add() for _ in range(200)] == list(range(200))
+    table.update(150, {"value": 9})
+    table.remove(3)
+    assert table.add() == 3
+    assert table.commit() != 0
+    assert table.rows["value"].sum() == 9
+
+
+def test_a_device_is_chosen_by_name_or_number():
+    devices = [DeviceInfo("NVIDIA RTX 4090", 0x10DE, (1,)), DeviceInfo("llvmpipe (LLVM 23)", 0x10005, (2,))]
+    assert [choose_device(choice, devices).hardware for choice in ("auto", "rtx", "1", "Lavapipe")] == [1, 1, 0, 0]
