@@ -72,11 +72,15 @@ class Job:
         return Made(value, Problem(self.path, "; ".join(messages)) if messages else None, steps)
 
 
+def thread_pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "skinny-intake")
+
+
 def run_jobs(jobs: Sequence[Job]) -> None:
     """Heavy jobs spend their time in numpy, and so gain from threads. Light ones would only fight for the GIL."""
     heavy = [job for job in jobs if job.heavy]
     if len(heavy) > 1:
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "skinny-intake") as pool:
+        with thread_pool() as pool:
             list(pool.map(Job.result, heavy))
     for job in jobs:
         job.result()

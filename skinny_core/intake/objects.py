@@ -6,6 +6,7 @@ from dataclasses import replace
 from skinny_core.intake import instancing
 from skinny_core.intake.geometry.arrays import numbers
 from skinny_core.intake.geometry.limits import MAX_REFINE_LEVEL
+from skinny_core.intake.geometry.lines import as_thin_curves
 from skinny_core.intake.geometry.shapes import Shape, make_shape
 from skinny_core.intake.geometry.tessellation import read_primvar
 from skinny_core.intake.instancing import Instancer, Level
@@ -53,7 +54,7 @@ def make_object(
     if levels is None:
         steps.keep_earlier()
         return None
-    shape = make_shape(kind, fields, refine_level, timing, steps)
+    shape = make_shape(kind, as_thin_curves(fields), refine_level, timing, steps)
     if shape is None:
         return None
     made = Object(

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from prim_records import CUBE, CUBE_FACES, load, made, matrix, mesh, still
+from prim_records import CUBE, CUBE_FACES, load, made, matrix, mesh, primvar, still
 from scipy.sparse import csr_array
 
 from skinny_core.intake.intake import Intake
@@ -49,6 +49,17 @@ def test_a_subdivided_skin_carries_the_stencils_of_its_limit_surface():
     rows = made(skinned(scheme="catmullClark", level=2)).geometry.points.skin.stencils
     expected = made(mesh(CUBE, CUBE_FACES, "catmullClark", refine_level=2)).geometry.points[0]
     assert np.allclose(csr_array((rows.values, rows.columns, rows.starts)) @ np.array(CUBE), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("rate", ["vertex", "faceVarying"])
+def test_skinned_polygons_are_smooth_where_their_authored_normals_are(rate):
+    corners = np.take(CUBE, np.ravel(CUBE_FACES), axis=0)
+    record = skinned(corners, np.arange(24).reshape(6, 4)) if rate == "vertex" else skinned()
+    flat = np.repeat(corners.reshape(6, 4, 3).mean(axis=1), 4, axis=0)
+    for normals, groups in ((corners, 8), (flat, 24)):
+        record.fields["primvars"]["normals"] = primvar(rate, normals)
+        geometry = made(record).geometry
+        assert len(set(geometry.topology.smoothing.flat)) == groups and geometry.normals is None
 
 
 def test_skinned_polygons_are_smooth_but_for_hard_edges():

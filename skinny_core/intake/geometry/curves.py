@@ -16,23 +16,23 @@ from skinny_core.scene.arrays import Floats
 from skinny_core.scene.geometry import Geometry, Primvar, Rate, Topology
 from skinny_core.scene.problems import BadPrim, Warn
 
-SEGMENT_BUDGET = 1_000_000
-"""A prim's cubic spans are cut less finely as it nears this many segments."""
+_FINE_SPANS = 4096
+"""Up to this many spans are cut as finely as their basis asks. More are each smaller, and take fewer steps."""
 
 
 class _Basis(NamedTuple):
     matrix: Array
     """From powers of the parameter, lowest first, to the weights of a span's vertices."""
     stride: int
-    fewest_steps: int
-    most_steps: int
+    steps: int
+    """Segments for each span."""
 
 
-_LINEAR = _Basis(np.array([[1, 0], [-1, 1]]), 1, 1, 1)
+_LINEAR = _Basis(np.array([[1, 0], [-1, 1]]), 1, 1)
 _CUBIC = {
-    "bezier": _Basis(np.array([[1, 0, 0, 0], [-3, 3, 0, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]), 3, 4, 32),
-    "bspline": _Basis(np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6, 1, 2, 16),
-    "catmullRom": _Basis(np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2, 1, 2, 16),
+    "bezier": _Basis(np.array([[1, 0, 0, 0], [-3, 3, 0, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]), 3, 32),
+    "bspline": _Basis(np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6, 1, 16),
+    "catmullRom": _Basis(np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2, 1, 16),
 }
 
 
@@ -119,7 +119,7 @@ def tessellate_curves(topology: TopologyRecord, point_count: int, ribbons: bool,
         warn(f"{misfits} of its curves have a number of vertices that does not fit their basis, and are cut short")
     if not spans.any():
         return None
-    steps = int(np.clip(SEGMENT_BUDGET // spans.sum(), basis.fewest_steps, basis.most_steps))
+    steps = max(int(basis.steps * np.clip(np.cbrt(_FINE_SPANS / spans.sum()), 1 / 8, 1)), 1)
     refuse_over(MAX_ELEMENTS, int(spans.sum()) * steps, "curve segments")
 
     curve, place = (part.astype(np.int32) for part in run_members(spans * steps + (spans > 0)))

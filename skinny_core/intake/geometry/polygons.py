@@ -8,7 +8,7 @@ from skinny_core.intake.geometry.cages import Cage
 from skinny_core.intake.geometry.concave import Cuts
 from skinny_core.intake.geometry.creases import SHARP_SHADING, Creases
 from skinny_core.intake.geometry.primvars import Values
-from skinny_core.intake.geometry.smoothing import split_at_edges, split_at_hard_angles
+from skinny_core.intake.geometry.smoothing import group_as_authored, split_at_edges, split_at_hard_angles
 from skinny_core.intake.geometry.stencils import Stencils
 from skinny_core.intake.geometry.tessellation import Tessellation
 from skinny_core.intake.geometry.triangulation import Triangulation, triangulate
@@ -43,6 +43,16 @@ def tessellate_polygons(cage: Cage, cuts: Cuts | None, creases: Creases | None, 
         smoothing = split_at_edges(triangles, creases.edges[creases.edge_sharpness >= SHARP_SHADING], cage.point_count)
     topology = Topology(triangles, triangulation.faces, triangulation.by_triangle(cage.slots), smoothing)
     return Polygons(topology, Stencils(), cage, triangulation)
+
+
+def smooth_as_authored(polygons: Polygons, rest: Points, normals: Primvar, warn: Warn) -> Polygons:
+    """For skinned polygons: the device makes new normals for each pose, smooth wherever the authored ones are."""
+    topology = polygons.topology
+    rows = topology.elements if normals.rate == Rate.POINT else normals.corners
+    if rows is None:
+        return polygons
+    smoothing = group_as_authored(topology.elements, rest.keys[0], normals.values, rows)
+    return replace(polygons, topology=replace(topology, smoothing=smoothing))
 
 
 def smooth_by_angle(polygons: Polygons, rest: Points, warn: Warn) -> Polygons:

@@ -9,6 +9,8 @@ from skinny_core.scene.arrays import Floats, Indices
 
 HARD_ANGLE = math.radians(75)
 """Keeps the edges of a box, and rounds a tube of five sides."""
+_NORMAL_STEPS = 100
+"""Normals are compared this coarsely, since exporters round each corner's separately."""
 
 
 def edge_keys(first: Array, second: Array) -> Array:
@@ -25,6 +27,23 @@ def split_at_edges(triangles: Indices, sharp_edges: Array, point_count: int) -> 
     first, second, keys = _corners_across_edges(triangles, affected)
     smooth = ~np.isin(keys, edge_keys(sharp_edges[:, 0], sharp_edges[:, 1]))
     return _join(triangles, affected, first[smooth], second[smooth])
+
+
+def group_as_authored(triangles: Indices, points: Floats, normals: Floats, normal_of_corner: Array) -> Indices:
+    """`Topology.smoothing` that joins corners with one place and one normal, even across the seams of split points."""
+    places = _number_rows(points + np.float32(0))
+    directions = _number_rows(np.rint(unit_vectors(normals) * _NORMAL_STEPS).astype(np.int32))
+    if normal_of_corner is triangles:
+        by_point = np.unique(places << 32 | directions, return_inverse=True)[1]
+        return triangles if by_point.max() + 1 == len(points) else by_point.astype(np.uint32)[triangles]
+    pairs = places[triangles] << 32 | directions[normal_of_corner]
+    return np.unique(pairs, return_inverse=True)[1].astype(np.uint32).reshape(-1, 3)
+
+
+def _number_rows(rows: Array) -> Array:
+    """Equal numbers for equal rows of three 32-bit values."""
+    x, y, z = rows.view(np.uint32).astype(np.int64).T
+    return np.unique(np.unique(x << 32 | y, return_inverse=True)[1] << 32 | z, return_inverse=True)[1]
 
 
 def split_at_hard_angles(triangles: Indices, points: Floats) -> Indices:

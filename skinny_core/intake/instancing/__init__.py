@@ -1,0 +1,7 @@
+"""Native, point and nested instancing."""
+
+from skinny_core.intake.instancing.inheritance import inherited_primvar, links
+from skinny_core.intake.instancing.instancers import Instancer, read_instancer
+from skinny_core.intake.instancing.placement import Level, levels_above, place
+
+__all__ = ["Instancer", "Level", "inherited_primvar", "levels_above", "links", "place", "read_instancer"]

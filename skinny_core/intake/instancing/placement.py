@@ -1,0 +1,74 @@
+"""Where the instances of a prim stand, under any nesting of instancers."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from skinny_core.intake import motion
+from skinny_core.intake.geometry.arrays import Array, is_finite
+from skinny_core.intake.geometry.limits import MAX_COORDINATE, MAX_INSTANCES, MAX_NESTING, refuse_over
+from skinny_core.intake.instancing.instancers import Instancer, Rows, affordable_keys, determinant, is_identity
+from skinny_core.intake.motion import Timing
+from skinny_core.intake.records import Fields, Samples
+from skinny_core.intake.steps import Steps
+from skinny_core.scene.arrays import Floats
+from skinny_core.scene.problems import BadPrim, Warn
+
+
+class Level(NamedTuple):
+    """One instancer above a prim, and the rows of it that repeat the prim."""
+
+    instancer: Instancer
+    rows: Array
+
+
+def levels_above(path: str, fields: Fields, instancers: Mapping[str, Instancer]) -> tuple[Level, ...] | None:
+    """The instancers that repeat a prim, outermost first. None when there is no instance of it."""
+    levels: list[Level] = []
+    while parent := fields.get("instancer", ""):
+        instancer = instancers.get(parent)
+        if instancer is None:
+            return None
+        if len(levels) == MAX_NESTING:
+            raise BadPrim(f"its instancers form a cycle, or nest more than {MAX_NESTING} deep")
+        levels.append(Level(instancer, instancer.rows_of_child.get(path, np.empty(0, np.int32))))
+        path, fields = parent, instancer.fields
+    count = math.prod(len(level.rows) for level in levels)
+    refuse_over(MAX_INSTANCES, count, "instances")
+    return tuple(reversed(levels)) if count else None
+
+
+def place(levels: Sequence[Level], transform: Samples, scale: float, timing: Timing, steps: Steps) -> Floats:
+    """(keys, instances, 3, 4) world-from-object transforms, after a uniform `scale`."""
+    shutter = timing.shutter if len(transform) > 1 else motion.STILL.shutter
+    return steps.run(_place, tuple((level.instancer.rows, level.rows) for level in levels), transform, scale, shutter)
+
+
+def _place(
+    levels: Sequence[tuple[Rows, Array]], transform: Samples, scale: float, shutter: motion.Shutter, warn: Warn
+) -> Floats:
+    own = motion.transform_keys(transform, shutter)
+    if all(determinant(rows) == 0 for rows in own[..., :3].tolist()) and own[..., :3].any():
+        warn("its transform is singular, so it is not drawn")
+    placed = (own if scale == 1 else own * (scale, scale, scale, 1))[:, None]
+    count = math.prod(len(chosen) for _, chosen in levels)
+    key_count = affordable_keys(max([len(own), *(len(rows.parent_from_instance) for rows, _ in levels)]), count)
+    placed = motion.resample(placed, key_count)
+    for rows, chosen in reversed(levels):
+        outer = rows.parent_from_instance
+        if len(chosen) != outer.shape[1] or (chosen != np.arange(len(chosen))).any():
+            outer = outer.take(chosen, axis=1)
+        outer = motion.resample(outer, key_count)
+        if placed.shape[:2] == (1, 1) and is_identity(placed):
+            placed = outer
+        else:
+            placed = motion.compose(outer[:, :, None], placed[:, None])
+            placed = placed.reshape(len(placed), -1, 3, 4)
+    if len(placed) > 1 and (placed[1:] == placed[0]).all():
+        placed = placed[:1]
+    single = placed.astype(np.float32)
+    if (levels or scale != 1) and not is_finite(single):
+        raise BadPrim(f"its transform reaches beyond {MAX_COORDINATE:g}")
+    return single
