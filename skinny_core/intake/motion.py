@@ -124,7 +124,7 @@ def compose(outer: Doubles, inner: Doubles) -> Doubles:
     shape = np.broadcast_shapes(outer.shape, inner.shape)
     # With a single matrix on one side, the whole is one large product, which is several times faster.
     if inner.size == 12:
-        return (outer.reshape(-1, 4) @ np.vstack([inner.reshape(3, 4), (0, 0, 0, 1)])).reshape(shape)
+        return np.reshape(outer.reshape(-1, 4) @ np.vstack([inner.reshape(3, 4), (0, 0, 0, 1)]), shape)
     if outer.size == 12:
         product = (inner.reshape(-1, 12) @ np.kron(outer.reshape(3, 4)[:, :3].T, np.eye(4))).reshape(shape)
     else:

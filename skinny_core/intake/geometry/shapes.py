@@ -145,7 +145,7 @@ def _read_normals(tessellation: Tessellation, record: PrimvarRecord, warn: Warn)
 
 def _read_radii(tessellation: Curves | Particles, record: PrimvarRecord | None, warn: Warn) -> _Radii:
     widths = read_primvar(tessellation, "widths", record, warn) if record else None
-    return _Radii(np.maximum(tessellation.at_points(widths or _UNIT_WIDTH)[:, 0], 0) / np.float32(2))
+    return _Radii(np.divide(tessellation.at_points(widths or _UNIT_WIDTH)[:, 0].clip(0), 2, dtype=np.float32))
 
 
 def _ribbons(curves: Curves, points: Points, radii: _Radii, normals: Primvar, warn: Warn) -> Geometry:
