@@ -60,8 +60,7 @@ void HdSkinnyGprim::_Fetch(HdDirtyBits bits) {
         _record.Set("refine_level", _scene->GetDisplayStyle(id).refineLevel);
     }
     if (bits & (Tracker::DirtyPoints | Tracker::DirtyNormals | Tracker::DirtyWidths | Tracker::DirtyPrimvar)) {
-        _record.SetPrimvars(source.GetPrimvars());
-        _FetchSkin(source);
+        _FetchPrimvarsAndSkin(source, bits);
     }
     if (bits & Tracker::DirtyPrimvar) {
         _record.Set("light", source.Get("light/isLight").IsEmpty() ? VtValue() : VtValue(source.GetLightParameters()));
@@ -102,10 +101,18 @@ void HdSkinnyGprim::_FetchMeshTopology(HdSkinnyPrimSource const& source) {
     }
 }
 
-void HdSkinnyGprim::_FetchSkin(HdSkinnyPrimSource const& source) {
+void HdSkinnyGprim::_FetchPrimvarsAndSkin(HdSkinnyPrimSource const& source, HdDirtyBits bits) {
     HdRenderIndex const& index = _scene->GetRenderIndex();
     VtValue const id = source.Get("extComputationPrimvars/points/sourceComputation");
     auto const* skinning = HdSkinnyComputation::Find(index, id.GetWithDefault<SdfPath>());
+
+    VtDictionary primvars = source.GetPrimvars(bits);
+    if (skinning && !(bits & Tracker::DirtyNormals)) {
+        primvars[HdTokens->normals] = VtValue();
+    } else if (VtValue const normals = skinning ? source.Get("skinny/restNormals") : VtValue(); !normals.IsEmpty()) {
+        primvars[HdTokens->normals] = normals;
+    }
+    _record.SetPrimvars(primvars);
     _record.Set("skin", skinning ? skinning->GetAggregatedInputs(index) : VtValue());
     _record.Set("pose", skinning ? skinning->SampleInputs(index, _record.GetScope().shutter) : VtValue());
 }

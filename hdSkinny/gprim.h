@@ -31,7 +31,7 @@ protected:
 private:
     void _Fetch(HdDirtyBits bits);
     void _FetchMeshTopology(HdSkinnyPrimSource const& source);
-    void _FetchSkin(HdSkinnyPrimSource const& source);
+    void _FetchPrimvarsAndSkin(HdSkinnyPrimSource const& source, HdDirtyBits bits);
 
     HdSceneDelegate* _scene = nullptr;
     HdSkinnyRecord _record;

@@ -33,7 +33,7 @@ void HdSkinnyInstancer::_Fetch(HdDirtyBits bits) {
         _record.Set("transform", source.SampleTransform());
     }
     if (bits & Tracker::DirtyPrimvar) {
-        _record.SetPrimvars(source.GetPrimvars());
+        _record.SetPrimvars(source.GetPrimvars(bits));
     }
     if (bits & Tracker::DirtyInstanceIndex) {
         VtDictionary rows;

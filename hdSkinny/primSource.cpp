@@ -8,8 +8,6 @@
 #include <pxr/imaging/hd/tokens.h>
 #include <pxr/imaging/hd/xformSchema.h>
 
-#include <algorithm>
-
 PXR_NAMESPACE_OPEN_SCOPE
 
 using List = std::vector<VtValue>;
@@ -42,6 +40,30 @@ static bool IsRate(TfToken const& primvar) {
            primvar == HdTokens->angularVelocities;
 }
 
+struct Rates {
+    TfToken::Set names;
+    float time = 0.0f;
+};
+
+/// As in UsdGeom, rates count only if they were sampled along with the positions, and then all come from that sample.
+static Rates FindRates(HdPrimvarsSchema const& schema, TfTokenVector const& names) {
+    auto const valueOf = [&](TfToken const& name) { return schema.GetPrimvar(name).GetPrimvarValue(); };
+    Rates rates;
+    for (TfToken const& name : names) {
+        auto const rate = IsRate(name) ? valueOf(name) : nullptr;
+        if (rate && rate->GetValue(0.0f).GetArraySize()) {
+            auto const points = valueOf(HdTokens->points);
+            auto const held =
+                HdSkinnyFindHeldSample(points ? points : valueOf(HdInstancerTokens->instanceTranslations));
+            if (HdSkinnyFindHeldSample(rate) == held) {
+                rates.names.insert(name);
+                rates.time = held.value_or(0.0f);
+            }
+        }
+    }
+    return rates;
+}
+
 HdSkinnyPrimSource::HdSkinnyPrimSource(HdRenderIndex const& index, SdfPath const& id, GfVec2f const& shutter)
     : _prim(index.GetTerminalSceneIndex()->GetPrim(id).dataSource), _shutter(shutter) {}
 
@@ -70,38 +92,29 @@ VtValue HdSkinnyPrimSource::SampleTransform() const {
     return HdSkinnySampleTransform(matrix ? matrix : identity, _shutter);
 }
 
-VtDictionary HdSkinnyPrimSource::GetPrimvars() const {
+VtDictionary HdSkinnyPrimSource::GetPrimvars(HdDirtyBits bits) const {
     HdPrimvarsSchema const schema = HdPrimvarsSchema::GetFromParent(_prim);
     TfTokenVector const names = schema.GetPrimvarNames();
-
-    // As in UsdGeom, rates count only if they were sampled along with the positions, and then all come from that
-    // sample.
-    TfTokenVector rates;
-    std::optional<float> held;
-    for (TfToken const& name : names) {
-        auto const rate = IsRate(name) ? schema.GetPrimvar(name).GetPrimvarValue() : nullptr;
-        if (rate && rate->GetValue(0.0f).GetArraySize()) {
-            auto const points = schema.GetPrimvar(HdTokens->points).GetPrimvarValue();
-            held = HdSkinnyFindHeldSample(
-                points ? points : schema.GetPrimvar(HdInstancerTokens->instanceTranslations).GetPrimvarValue());
-            if (HdSkinnyFindHeldSample(rate) == held) {
-                rates.push_back(name);
-            }
-        }
-    }
+    Rates const rates = FindRates(schema, names);
+    GfVec2f const motionInterval = rates.names.empty() ? _shutter : GfVec2f(rates.time);
 
     VtDictionary primvars;
     for (TfToken const& name : names) {
-        HdPrimvarSchema const primvar = schema.GetPrimvar(name);
-        auto const value = primvar.IsIndexed() ? primvar.GetIndexedPrimvarValue() : primvar.GetPrimvarValue();
-        if (!value || (IsRate(name) && std::find(rates.begin(), rates.end(), name) == rates.end())) {
+        if (IsRate(name) && !rates.names.count(name)) {
             continue;
         }
         bool const moves =
             IsRate(name) || name == HdTokens->points || TfStringStartsWith(name.GetString(), "hydra:instance");
-        GfVec2f const interval = !moves ? GfVec2f(0.0f) : rates.empty() ? _shutter : GfVec2f(held.value_or(0.0f));
-        primvars[name] =
-            List{Plain(primvar.GetInterpolation()), HdSkinnySampleOver(value, interval), Plain(primvar.GetIndices())};
+        if (moves ? !(bits & (HdChangeTracker::DirtyPoints | HdChangeTracker::DirtyPrimvar))
+                  : !HdChangeTracker::IsPrimvarDirty(bits, SdfPath(), name)) {
+            primvars[name] = VtValue();
+            continue;
+        }
+        HdPrimvarSchema const primvar = schema.GetPrimvar(name);
+        if (auto const value = primvar.IsIndexed() ? primvar.GetIndexedPrimvarValue() : primvar.GetPrimvarValue()) {
+            VtValue const samples = HdSkinnySampleOver(value, moves ? motionInterval : GfVec2f(0.0f));
+            primvars[name] = List{Plain(primvar.GetInterpolation()), samples, Plain(primvar.GetIndices())};
+        }
     }
     return primvars;
 }

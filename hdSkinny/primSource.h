@@ -23,8 +23,8 @@ public:
 
     VtValue SampleTransform() const;
 
-    /// (interpolation, samples, indices) by name.
-    VtDictionary GetPrimvars() const;
+    /// (interpolation, samples, indices) by name. Those that the bits leave clean are not read, and are empty.
+    VtDictionary GetPrimvars(HdDirtyBits bits) const;
 
     /// What the prim has of UsdLux's inputs.
     VtDictionary GetLightParameters() const;

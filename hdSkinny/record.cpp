@@ -54,7 +54,9 @@ void HdSkinnyRecord::SetPrimvars(VtDictionary const& primvars) {
         }
     }
     for (auto const& [name, value] : primvars) {
-        _Set(primvarPrefix + name, value);
+        if (!value.IsEmpty()) {
+            _Set(primvarPrefix + name, value);
+        }
     }
 }
 

@@ -41,7 +41,7 @@ public:
         _Set(name, VtValue(value));
     }
 
-    /// Queues the primvars that are new, and the removal of those that are gone.
+    /// Queues the primvars that are new, and the removal of those that are not named. An empty one stays as it is.
     void SetPrimvars(VtDictionary const& primvars);
 
     TfToken const& GetKind() const { return _kind; }

@@ -1,16 +1,19 @@
 // Puts into the scene what Skinny needs of a stage and UsdImaging leaves out:
 //
-//   skinny/stage      on root prims: units, up axis and frame rate (the pseudo-root gets no adapter)
-//   skinny/settings   on render settings: their `skinny:*` attributes
-//   skinny/lens       on cameras: the `skinny:lens:*` attributes of each child
+//   skinny/stage         on root prims: units, up axis and frame rate (the pseudo-root gets no adapter)
+//   skinny/settings      on render settings: their `skinny:*` attributes
+//   skinny/lens          on cameras: the `skinny:lens:*` attributes of each child
+//   skinny/restNormals   on meshes: the authored normals, which UsdSkelImaging hides
 //
-// UsdImaging asks this adapter about every prim, whatever the renderer. Nothing is read from the stage until the
-// render pass asks, which it does on every draw, so there is nothing to invalidate.
+// UsdImaging asks this adapter about every prim, whatever the renderer. Nothing is read from the stage until Skinny
+// asks. It asks for normals when they are dirty and for the rest on every draw, so there is nothing to invalidate.
 
 #include <pxr/base/vt/dictionary.h>
 #include <pxr/imaging/hd/retainedDataSource.h>
 #include <pxr/usd/usdGeom/camera.h>
+#include <pxr/usd/usdGeom/mesh.h>
 #include <pxr/usd/usdGeom/metrics.h>
+#include <pxr/usd/usdGeom/primvarsAPI.h>
 #include <pxr/usd/usdRender/settings.h>
 #include <pxr/usdImaging/usdImaging/apiSchemaAdapter.h>
 #include <pxr/usdImaging/usdImaging/dataSourceStageGlobals.h>
@@ -65,6 +68,24 @@ static VtValue ReadLens(UsdPrim const& camera, UsdTimeCode time) {
     return VtValue::Take(surfaces);
 }
 
+/// In the form of a primvar's record.
+static VtValue ReadNormals(UsdPrim const& prim, UsdTimeCode time) {
+    UsdGeomMesh const mesh(prim);
+    UsdGeomPrimvar const primvar = UsdGeomPrimvarsAPI(prim).GetPrimvar(UsdGeomTokens->normals);
+    VtValue values, indices;
+    TfToken interpolation = mesh.GetNormalsInterpolation();
+    if (primvar && primvar.Get(&values, time)) {
+        interpolation = primvar.GetInterpolation();
+        if (primvar.IsIndexed()) {
+            primvar.GetIndicesAttr().Get(&indices, time);
+        }
+    } else if (!mesh.GetNormalsAttr().Get(&values, time)) {
+        return VtValue();
+    }
+    std::vector<VtValue> const samples{VtValue(std::vector{VtValue(0.0f), values})};
+    return VtValue(std::vector{VtValue(interpolation), VtValue(samples), indices});
+}
+
 class HdSkinnyStageAdapter final : public UsdImagingAPISchemaAdapter {
 public:
     HdContainerDataSourceHandle GetImagingSubprimData(UsdPrim const& prim, TfToken const& subprim, TfToken const&,
@@ -84,6 +105,9 @@ public:
         }
         if (prim.IsA<UsdGeomCamera>()) {
             add("lens", ReadLens);
+        }
+        if (prim.IsA<UsdGeomMesh>()) {
+            add("restNormals", ReadNormals);
         }
         if (names.empty() || !subprim.IsEmpty()) {
             return nullptr;

@@ -158,6 +158,18 @@ def test_bindings_for_full_renders_come_first_and_for_previews_last(host):
         assert host.changes()["/Ball"]["material"] == f"/Looks/{name}"
 
 
+def test_a_skinned_mesh_keeps_its_normals_and_then_sends_only_its_pose(host):
+    host.stage.GetRootLayer().TransferContent(Sdf.Layer.FindOrOpen(str(TILES.parents[1] / "conformance/skinned.usda")))
+    host.hydra.SetCameraPath("/Cam")
+    host.set("/Rig/Skin.normals", [(0, 0, 1)] * 4)
+    first = host.changes()["/Rig/Skin"]
+    assert list(first["primvars"]["normals"].samples[0][1]) == [(0, 0, 1)] * 4
+    assert len(first["skin"]["restPoints"]) == 4
+    assert list(host.changes(frame=2)["/Rig/Skin"]) == ["pose"]
+    host.set("/Rig/Skin.normals", [(0, 1, 0)] * 4)
+    assert host.changes(frame=2)["/Rig/Skin"]["primvars"]["normals"].samples[0][1][0] == (0, 1, 0)
+
+
 def test_arrays_arrive_uncopied(host):
     points = Vt.Vec3fArray(6)
     host.set("/Still.points", points)
