@@ -7,7 +7,6 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from skinny_core.render.gpu.gpu import Gpu
-from skinny_core.render.gpu.memory import Block, address_of
 from skinny_core.render.lights.environment import Environment
 from skinny_core.render.lights.influences import Influences
 from skinny_core.render.textures import Textures
@@ -22,7 +21,8 @@ class InfiniteLights:
         self._influences = influences
         self._environments: WeakValueDictionary[str, Environment] = WeakValueDictionary()
         self._lights: dict[str, tuple[np.ndarray, Environment | None]] = {}
-        self._block: Block | None = None
+        # Never null: lavapipe makes the loads of a loop's body even when no lane enters it.
+        self._block = gpu.upload(gpu.record("lights.infinite", "InfiniteLight"))
         self._count = 0
         self._has_changed = False
 
@@ -41,8 +41,8 @@ class InfiniteLights:
             records = sorted((rows for rows, _ in self._lights.values()), key=_content)
             self._count = sum(map(len, records))
             joined = np.frombuffer(b"".join(rows.tobytes() for rows in records), np.uint8)
-            self._block, self._has_changed = self._gpu.upload(joined) if records else None, False
-        return {"infinite": address_of(self._block), "infinite_count": self._count}
+            self._block, self._has_changed = self._gpu.upload(joined) if records else self._block, False
+        return {"infinite": self._block.address, "infinite_count": self._count}
 
     def _environment(self, image: Image) -> Environment:
         environment = self._environments.get(image.key) or Environment(self._gpu, self._textures, image)
