@@ -12,6 +12,7 @@ from skinny_core.intake.records import Batch
 from skinny_core.intake.stage import StageSource
 from skinny_core.intake.stage.moment import Time
 from skinny_core.intake.stage.opening import choose_camera, open_stage, render_settings, shutter_of
+from skinny_core.render.renderer import Renderer
 from skinny_core.scene.cameras import Camera
 from skinny_core.scene.problems import Problem, SkinnyError, log_problem
 from skinny_core.scene.view import View, check_aovs, check_size
@@ -52,6 +53,10 @@ class Session:
         self._size = size
         self._engine = Engine(settings or {}, report)
         self._source = StageSource(self.stage)
+
+    @property
+    def renderer(self) -> Renderer:
+        return self._engine.renderer
 
     @property
     def device_name(self) -> str:

@@ -50,6 +50,8 @@ class TopologyRecord(TypedDict, total=False):
     """Face numbers and their material's path."""
     # BasisCurves'.
     curveVertexCounts: ArrayLike
+    curveIndices: ArrayLike
+    """Only a draw mode's lines have them: pairs of points, with the wrap `segmented`."""
     type: str
     basis: str
     wrap: str

@@ -1,13 +1,101 @@
-"""The stand-ins that `UsdGeom.ModelAPI` asks for in place of a model."""
+"""The stand-ins that `UsdGeom.ModelAPI` asks for in place of a model, laid out as Hydra's are."""
 
-from skinny_core.intake.records import Record
+import numpy as np
+from pxr import Gf, Sdf, Usd, UsdGeom
+
+from skinny_core.intake.records import Fields, NetworkRecord, NodeRecord, PrimvarRecord, Record, TopologyRecord
 from skinny_core.intake.stage.inherited import Inherited
 from skinny_core.intake.stage.tracking import Prim
 
+_GREY = Gf.Vec3f(0.18)
+_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
+_EDGES = np.array([(corner, corner | axis) for corner in range(8) for axis in (1, 2, 4) if not corner & axis])
+_CARD_CORNERS = {
+    "XPos": (7, 5, 4, 6),
+    "XNeg": (1, 3, 2, 0),
+    "YPos": (3, 7, 6, 2),
+    "YNeg": (5, 1, 0, 4),
+    "ZPos": (7, 3, 1, 5),
+    "ZNeg": (4, 0, 2, 6),
+}
+"""From the texture's upper right, counter-clockwise."""
+_CARD_UV = np.array([(1, 1), (0, 1), (0, 0), (1, 0)], np.float32)
+_CARD_GAP = 1e-4
+"""Between the two sides of a cross's card, as a part of the model's size."""
+
 
 def applies_draw_mode(prim: Prim, mode: str) -> bool:
-    return False
+    if mode not in ("origin", "bounds", "cards") or not prim.usd.HasAPI(UsdGeom.ModelAPI):
+        return False
+    return bool(prim.get("model:applyDrawMode") if "model:applyDrawMode" in prim.names else prim.usd.IsComponent())
 
 
-def stand_in(prim: Prim, inherited: Inherited) -> dict[str, Record]:
-    return {}
+def stand_in(prim: Prim, inherited: Inherited) -> Record:
+    color = prim.get("model:drawModeColor") or _GREY
+    primvars: dict[str, PrimvarRecord | None] = {"displayColor": PrimvarRecord("constant", ((0.0, color),))}
+    fields = Fields(visible=inherited.visible, purpose=inherited.purpose, material="", primvars=primvars)
+    if inherited.draw_mode == "cards":
+        points, uv, fields["topology"] = _cards(prim)
+        primvars["cardsUv"] = PrimvarRecord("vertex", ((0.0, uv),))
+    else:
+        origin = inherited.draw_mode == "origin"
+        points, ends = (_CORNERS, _EDGES[:3]) if origin else (_box(prim), _EDGES)
+        fields["topology"] = TopologyRecord(curveIndices=ends.ravel(), type="linear", wrap="segmented")
+    primvars["points"] = PrimvarRecord("vertex", ((0.0, points.astype(np.float32)),))
+    return Record("mesh" if inherited.draw_mode == "cards" else "basisCurves", fields)
+
+
+def card_network(model: Prim, attribute: str) -> NetworkRecord | None:
+    """The material of a card, whose path is that of the attribute with its texture."""
+    if model.usd is None or not isinstance(file := model.get(attribute), Sdf.AssetPath):
+        return None
+    fallback = Gf.Vec4f(*(model.get("model:drawModeColor") or _GREY), 1)
+    texture = {"file": file, "fallback": fallback, "wrapS": "clamp", "wrapT": "clamp"}
+    surface = {"diffuseColor": ("texture", "rgb"), "opacity": ("texture", "a")}
+    nodes = {
+        "uv": NodeRecord("UsdPrimvarReader_float2", {"varname": "cardsUv"}, {}),
+        "texture": NodeRecord("UsdUVTexture", texture, {"st": ("uv", "result")}),
+        "surface": NodeRecord("UsdPreviewSurface", {"opacityThreshold": 0.1}, surface),
+    }
+    return NetworkRecord(nodes, {"surface": ("surface", "surface")})
+
+
+def _box(prim: Prim) -> np.ndarray:
+    """The corners of the model's bounds, in its own space."""
+    hint = np.asarray(prim.get("extentsHint"))
+    if hint.shape[1:] == (3,) and len(hint) >= 2:
+        low, high = hint[0:6:2].min(axis=0), hint[1:6:2].max(axis=0)  # It has a box for each purpose, guides last.
+    else:
+        prim.tracker.join(prim.tracker.any_edit)  # Computed bounds may follow from any prim, through a relationship.
+        cache = UsdGeom.BBoxCache(Usd.TimeCode.EarliestTime(), ["default", "proxy", "render"], False, True)
+        box = cache.ComputeUntransformedBound(prim.usd).ComputeAlignedRange()
+        low, high = np.array(box.min), np.array(box.max)
+    return np.where(_CORNERS, high, low) if (low <= high).all() else np.zeros((8, 3))
+
+
+def _cards(prim: Prim) -> tuple[np.ndarray, np.ndarray, TopologyRecord]:
+    box = _box(prim)
+    textured = {side for side in _CARD_CORNERS if prim.get(f"model:cardTexture{side}")}
+    points, uvs, subsets = [], [], []
+    for side, corners in _CARD_CORNERS.items():
+        axis, opposite = "XYZ".index(side[0]), side[0] + ("Neg" if side.endswith("Pos") else "Pos")
+        shown = side if side in textured else opposite
+        if textured and shown not in textured:
+            continue
+        card, uv = box[list(corners)], _CARD_UV.copy()
+        if prim.get("model:cardGeometry") in (None, "cross"):
+            gap = _CARD_GAP * np.ptp(box, axis=0).max()
+            card[:, axis] = box[:, axis].mean() + (gap if side.endswith("Pos") else -gap)
+        if shown != side:  # The opposite card's texture is seen from behind.
+            uv[:, int(axis == 2)] = 1 - uv[:, int(axis == 2)]
+        if textured:
+            subsets.append(((len(points),), f"{prim.path}.model:cardTexture{shown}"))
+        points.append(card)
+        uvs.append(uv)
+    topology = TopologyRecord(
+        faceVertexCounts=np.full(len(points), 4),
+        faceVertexIndices=np.arange(4 * len(points)),
+        subdivisionScheme="none",
+        subsets=tuple(subsets),
+    )
+    return np.concatenate(points), np.concatenate(uvs), topology

@@ -44,7 +44,7 @@ def gprim_fields(prim: Prim, inherited: Inherited, own: Mapping[str, PrimvarReco
     elif prim.schema.kind == "basisCurves":
         fields["topology"] = curves_topology(prim)
     if inherited.rig.under_root and (skinning := skinning_fields(prim, inherited.rig, warn)):
-        for name in ("points", "normals", *RATE_NAMES):  # They belong to the rest pose.
+        for name in ("points", *RATE_NAMES):  # The pose says where the points are.
             primvars.pop(name, None)
         fields |= skinning
     return fields

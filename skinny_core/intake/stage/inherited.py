@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pxr import UsdSkel
+from pxr import UsdGeom, UsdSkel
 
 from skinny_core.intake.records import PrimvarRecord
 from skinny_core.intake.stage.bindings import Bindings, own_bindings
@@ -50,8 +50,9 @@ def inherit(above: Inherited, prim: Prim) -> tuple[Inherited, Mapping[str, Primv
         constants = {name: record for name, record in merged.items() if record.interpolation == "constant"}
     if own := own_bindings(prim):
         bindings = (own, *bindings)
-    if "model:drawMode" in names and prim.usd.IsModel() and prim.get("model:drawMode") not in (None, "inherited"):
-        draw_mode = str(prim.get("model:drawMode"))
+    if "model:drawMode" in names and prim.usd.HasAPI(UsdGeom.ModelAPI):
+        mode = prim.get("model:drawMode")
+        draw_mode = draw_mode if mode in (None, "inherited") else str(mode)
     skel_names = [name for name in names if "skel:" in name]
     if skel_names or prim.schema.base is UsdSkel.Root:
         rig = _inherit_rig(rig, prim, skel_names)

@@ -66,7 +66,7 @@ class Group:
         self._key = key
         self._members: dict[str, Node] = {}
         self._first: Node | None = None
-        self._root: Node | None = None
+        self.root: Node | None = None
         self._row_of: dict[str, int] | None = None
         """None after a member came or went."""
         self._touched: set[str] = set()
@@ -95,9 +95,9 @@ class Group:
         if self._row_of is not None:
             self._touched.add(node.prim.path)
         self._scope.context.unpublished[self] = None
-        if node is self._first and self._root and node.stale:
-            self._root.above = _handed_down(node)
-            self._root.invalidate()
+        if node is self._first and self.root and node.stale:
+            self.root.above = _handed_down(node)
+            self.root.invalidate()
 
     def prepare(self) -> None:
         if self._row_of is not None or not self._members:
@@ -107,12 +107,12 @@ class Group:
             self._drop_prototype()
             self._first, self.path = first, f"{first.prim.path}.instances{self._scope.suffix}"
             inner = replace(self._scope, top=first.prim, instancer=self, members=set(), groups={})
-            self._root = inner.anchor = Node(first.prim, inner, None, _handed_down(first), first.depth + 1)
-            self._root.invalidate()
+            self.root = inner.anchor = Node(first.prim, inner, None, _handed_down(first), first.depth + 1)
+            self.root.invalidate()
             first.prim.enter()
 
     def publish(self) -> None:
-        if self._root is None:
+        if self.root is None:
             return
         if self._row_of is None:
             self._start_rows()
@@ -126,15 +126,15 @@ class Group:
             visible=True,
             instancer=self._scope.instancer_path,
             primvars=primvars,
-            instance_indices=dict.fromkeys(self._root.scope.members, np.flatnonzero(self._visible)),
+            instance_indices=dict.fromkeys(self.root.scope.members, np.flatnonzero(self._visible)),
         )
         self._scope.put(self.path, Record("instancer", fields))
 
     def _drop_prototype(self) -> None:
-        if self._root:
-            self._scope.context.cut.append(self._root)
+        if self.root:
+            self._scope.context.cut.append(self.root)
             self._scope.put(self.path, None)
-        self._first = self._root = None
+        self._first = self.root = None
 
     def _start_rows(self) -> None:
         paths = sorted(self._members)

@@ -99,7 +99,7 @@ class Node(Reader):
         "parent",
         "point_instancer",
         "prim",
-        "records",
+        "record",
         "resynced",
         "scope",
         "stale",
@@ -121,8 +121,8 @@ class Node(Reader):
         self.children: dict[str, Node] | None = None
         """None while they are not drawn as its children."""
         self.resynced: tuple[str, ...] | list[str] = ()
-        self.records: tuple[tuple[str, Record], ...] = ()
-        """By path, less the transform."""
+        self.record: Record | None = None
+        """Less the transform."""
         self.materials: tuple[str, ...] = ()
         self.links: tuple[tuple[Collection, bool], ...] = ()
         self.group: Group | None = None

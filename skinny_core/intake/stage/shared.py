@@ -5,17 +5,18 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from pxr import UsdShade
 
-from skinny_core.intake.records import Record
+from skinny_core.intake.records import NetworkRecord, Record
 from skinny_core.intake.stage.collections import Collection
+from skinny_core.intake.stage.draw_modes import card_network
 from skinny_core.intake.stage.networks import read_network
 from skinny_core.intake.stage.outbox import Outbox
-from skinny_core.intake.stage.tracking import Reader, Tracker
+from skinny_core.intake.stage.tracking import Prim, Reader, Tracker
 
 
-class _Material(Reader):
+class BoundMaterial(Reader):
     __slots__ = ("path", "stale", "users")
 
-    def __init__(self, path: str, stale: dict[str, "_Material"]) -> None:
+    def __init__(self, path: str, stale: dict[str, "BoundMaterial"]) -> None:
         super().__init__()
         self.path = path
         self.stale = stale
@@ -31,14 +32,14 @@ class Materials:
     def __init__(self, tracker: Tracker, outbox: Outbox) -> None:
         self._tracker = tracker
         self._outbox = outbox
-        self._bound: dict[str, _Material] = {}
-        self._stale: dict[str, _Material] = {}
+        self._bound: dict[str, BoundMaterial] = {}
+        self._stale: dict[str, BoundMaterial] = {}
         self._let_go: set[str] = set()
 
     def exchange(self, old: Iterable[str], new: Iterable[str]) -> None:
         for path in new:
             if path not in self._bound:
-                self._bound[path] = self._stale[path] = _Material(path, self._stale)
+                self._bound[path] = self._stale[path] = BoundMaterial(path, self._stale)
             self._bound[path].users += 1
         for path in old:
             self._bound[path].users -= 1
@@ -52,11 +53,16 @@ class Materials:
                 self._outbox.put_material(path, None)
         for path, material in self._stale.items():
             self._tracker.begin(material)
-            prim = self._tracker.prim(path)
-            exists = prim.schema.base is UsdShade.Material and prim.path == path and prim.usd.IsActive()
-            self._outbox.put_material(path, Record("material", {"network": read_network(prim)}) if exists else None)
+            network = _network(self._tracker.prim(path), path.partition(".")[2])
+            self._outbox.put_material(path, network and Record("material", {"network": network}))
         self._let_go.clear()
         self._stale.clear()
+
+
+def _network(prim: Prim, attribute: str) -> NetworkRecord | None:
+    if attribute:
+        return card_network(prim, attribute)
+    return read_network(prim) if prim.schema.base is UsdShade.Material and prim.usd.IsActive() else None
 
 
 class Links:

@@ -1,6 +1,6 @@
 """The inputs of UsdSkel deformation, as UsdSkelImaging's two computations name and lay them out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,16 +13,19 @@ from skinny_core.intake.stage.transforms import world_transform
 from skinny_core.scene.problems import BadPrim, Warn
 
 _JOINTS, _WEIGHTS = "primvars:skel:jointIndices", "primvars:skel:jointWeights"
+_UNPOSED = "so it is drawn in its rest pose"
 
 
-class _Binding(NamedTuple):
-    """What a skinned prim has that does not follow the animation."""
-
+class _Influences(NamedTuple):
     inputs: Mapping[str, Any]
     dual_quaternions: bool
-    joint_order: Vt.TokenArray | None
-    shape_order: Vt.TokenArray
-    shapes: UsdSkel.BlendShapeQuery | None
+    joint_order: tuple[str, ...] | None
+
+
+class _BlendShapes(NamedTuple):
+    inputs: Mapping[str, Any] = {}
+    order: Sequence[str] = ()
+    query: UsdSkel.BlendShapeQuery | None = None
     fault: str = ""
 
 
@@ -31,28 +34,27 @@ def skinning_fields(prim: Prim, rig: Rig, warn: Warn) -> Fields | None:
     tracker = prim.tracker
     if not rig.skeleton or not (_JOINTS in dict(rig.holders) or "skel:blendShapeTargets" in prim.names):
         return None
-    try:
-        query = tracker.derive(_skeleton_query, rig.skeleton)
-        if query is None:
-            raise BadPrim(f"{rig.skeleton} is not a sound Skeleton")
-        binding = tracker.derive(_binding, prim.path, rig.holders)
-        if binding.fault:
-            raise BadPrim(binding.fault)
-        pose = {
-            "skelLocalToWorld": world_transform(tracker.prim(rig.skeleton)),
-            "primWorldToLocal": tuple((offset, matrix.GetInverse()) for offset, matrix in world_transform(prim)),
-            "blendShapeWeights": _sub_shape_weights(tracker, query.GetAnimQuery(), binding),
-        }
-        if binding.inputs["numInfluencesPerComponent"]:
-            order = None if binding.joint_order is None else tuple(binding.joint_order)
-            joints = tracker.derive(_joint_pose, rig.skeleton, order, binding.dual_quaternions)
-            if joints is None:
-                raise BadPrim(f"the bind, rest or animated transforms of {rig.skeleton} do not match its joints")
-            pose |= joints
-    except BadPrim as fault:
-        warn(f"{fault}, so it is not deformed")
+    query = tracker.derive(_skeleton_query, rig.skeleton)
+    influences = tracker.derive(_influences, rig.holders)
+    if query is None or influences is None:
+        cause = "its jointIndices and jointWeights do not match" if query else f"{rig.skeleton} is not a sound Skeleton"
+        warn(f"{cause}, {_UNPOSED}")
         return None
-    return {"skin": {**binding.inputs, "restPoints": prim.get("points")}, "pose": pose}
+    joints: dict[str, Samples] | None = {}
+    if influences.inputs["numInfluencesPerComponent"]:
+        joints = tracker.derive(_joint_pose, rig.skeleton, influences.joint_order, influences.dual_quaternions)
+    if joints is None:
+        warn(f"the bind, rest or animated transforms of {rig.skeleton} do not match its joints, {_UNPOSED}")
+        return None
+    shapes = tracker.derive(_blend_shapes, prim.path)
+    if shapes.fault:
+        warn(f"{shapes.fault}, so its blend shapes are ignored")
+    pose = {
+        "skelLocalToWorld": world_transform(tracker.prim(rig.skeleton)),
+        "primWorldToLocal": tuple((offset, matrix.GetInverse()) for offset, matrix in world_transform(prim)),
+        "blendShapeWeights": _sub_shape_weights(tracker, query.GetAnimQuery(), shapes),
+    }
+    return {"skin": {**influences.inputs, **shapes.inputs, "restPoints": prim.get("points")}, "pose": pose | joints}
 
 
 def _skeleton_query(tracker: Tracker, path: str) -> UsdSkel.SkeletonQuery | None:
@@ -65,47 +67,47 @@ def _skeleton_query(tracker: Tracker, path: str) -> UsdSkel.SkeletonQuery | None
     return UsdSkel.Cache().GetSkelQuery(UsdSkel.Skeleton(skeleton.usd)) or None
 
 
-def _binding(tracker: Tracker, path: str, holders: tuple[tuple[str, str], ...]) -> _Binding:
-    prim = tracker.prim(path)
+def _influences(tracker: Tracker, holders: tuple[tuple[str, str], ...]) -> _Influences | None:
+    """None when the indices and the weights are not as many numbers."""
     holder_of = {name: tracker.prim(holder) for name, holder in holders}
-    values = {name: holder.get(name) for name, holder in holder_of.items()}
-    inputs: dict[str, Any] = {
-        "geomBindXform": values.get("primvars:skel:geomBindTransform", Gf.Matrix4d(1)),
-        "influences": np.empty((0, 2), np.float32),
-        "numInfluencesPerComponent": 0,
-        "hasConstantInfluences": False,
-    }
-    shape_order, shapes, fault = prim.get("skel:blendShapes") or Vt.TokenArray(), None, ""
-    try:
-        if _JOINTS in values:
-            inputs |= _influences(holder_of, values)
-        targets = [tracker.prim(target) for target in prim.targets("skel:blendShapeTargets")]
-        if len(targets) != len(shape_order):
-            raise BadPrim(f"it has {len(shape_order)} blend shape names for {len(targets)} targets")
-        if targets:
-            shapes = UsdSkel.BlendShapeQuery(UsdSkel.BindingAPI(prim.usd))
-            inputs |= _packed_shapes(shapes, len(prim.get("points") or ()))
-    except BadPrim as error:
-        fault = str(error)
-    dual_quaternions = values.get("primvars:skel:skinningMethod") == "dualQuaternion"
-    return _Binding(inputs, dual_quaternions, values.get("skel:joints"), shape_order, shapes, fault)
-
-
-def _influences(holder_of: Mapping[str, Prim], values: Mapping[str, Any]) -> dict[str, Any]:
+    values = {name: value for name, holder in holder_of.items() if (value := holder.get(name)) is not None}
     joints, weights = (_flattened(values.get(name), values.get(f"{name}:indices")) for name in (_JOINTS, _WEIGHTS))
-    if len(joints) != len(weights):
-        raise BadPrim(f"it has {len(joints)} joint indices for {len(weights)} weights")
-    declaration = holder_of[_JOINTS].usd.GetAttribute(_JOINTS)
-    return {
+    if len(joints) != len(weights) or not {joints.dtype.kind, weights.dtype.kind} <= set("iuf"):
+        return None
+    declared = holder_of[_JOINTS].usd.GetAttribute(_JOINTS).GetAllMetadata() if len(joints) else {"elementSize": 0}
+    inputs = {
+        "geomBindXform": values.get("primvars:skel:geomBindTransform", Gf.Matrix4d(1)),
         "influences": np.column_stack([joints, weights]).astype(np.float32),
-        "numInfluencesPerComponent": declaration.GetMetadata("elementSize") or 1,
-        "hasConstantInfluences": declaration.GetMetadata("interpolation") in (None, "constant"),
+        "numInfluencesPerComponent": declared.get("elementSize", 1),
+        "hasConstantInfluences": declared.get("interpolation", "constant") == "constant",
     }
+    order = values.get("skel:joints")
+    dual_quaternions = values.get("primvars:skel:skinningMethod") == "dualQuaternion"
+    return _Influences(inputs, dual_quaternions, tuple(order) if isinstance(order, Vt.TokenArray) else None)
 
 
 def _flattened(values: Any, indices: Any) -> np.ndarray:
     array = np.ravel(() if values is None else values)
     return array.take(indices, mode="clip") if indices and array.size else array
+
+
+def _blend_shapes(tracker: Tracker, path: str) -> _BlendShapes:
+    prim = tracker.prim(path)
+    order, points = prim.get("skel:blendShapes"), prim.get("points")
+    targets = [tracker.prim(target) for target in prim.targets("skel:blendShapeTargets")]
+    if not targets or not isinstance(points, Vt.Vec3fArray):
+        return _BlendShapes()
+    if not isinstance(order, Vt.TokenArray) or len(order) != len(targets):
+        return _BlendShapes(fault=f"skel:blendShapes does not name its {len(targets)} targets")
+    for target in targets:
+        # USD's query reads out of bounds for an inactive one.
+        if target.schema.base is not UsdSkel.BlendShape or not target.usd.IsActive():
+            return _BlendShapes(fault=f"{target.path} is not an active BlendShape")
+    query = UsdSkel.BlendShapeQuery(UsdSkel.BindingAPI(prim.usd))
+    try:
+        return _BlendShapes(_packed_shapes(query, len(points)), tuple(order), query)
+    except BadPrim as fault:
+        return _BlendShapes(fault=str(fault))
 
 
 def _packed_shapes(shapes: UsdSkel.BlendShapeQuery, point_count: int) -> dict[str, Any]:
@@ -131,8 +133,8 @@ def _packed_shapes(shapes: UsdSkel.BlendShapeQuery, point_count: int) -> dict[st
     }
 
 
-def _sub_shape_weights(tracker: Tracker, animation: UsdSkel.AnimQuery, binding: _Binding) -> Samples:
-    if binding.shapes is None:
+def _sub_shape_weights(tracker: Tracker, animation: UsdSkel.AnimQuery, shapes: _BlendShapes) -> Samples:
+    if shapes.query is None:
         return ((0.0, np.empty(0, np.float32)),)
     offsets = [0.0]
     if animation and animation.BlendShapeWeightsMightBeTimeVarying():
@@ -142,9 +144,9 @@ def _sub_shape_weights(tracker: Tracker, animation: UsdSkel.AnimQuery, binding: 
     for offset in offsets:
         animated = animation.ComputeBlendShapeWeights(tracker.moment.code_at(offset)) if animation else None
         by_name = dict(zip(animation.GetBlendShapeOrder(), animated, strict=False)) if animated else {}
-        weights = Vt.FloatArray([by_name.get(name, 0.0) for name in binding.shape_order])
-        active, _, numbers = binding.shapes.ComputeSubShapeWeights(weights)
-        every = np.zeros(binding.shapes.GetNumSubShapes(), np.float32)
+        weights = Vt.FloatArray([by_name.get(name, 0.0) for name in shapes.order])
+        active, _, numbers = shapes.query.ComputeSubShapeWeights(weights)
+        every = np.zeros(shapes.query.GetNumSubShapes(), np.float32)
         every[np.asarray(numbers, np.intp)] = active
         samples.append((offset, every))
     return tuple(samples)

@@ -1,11 +1,8 @@
 """Follows a stage through edits and time, and hands out what changed."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from pxr import Sdf, Tf, Usd
 
+from skinny_core.intake.collector import collector_paused
 from skinny_core.intake.records import Batch
 from skinny_core.intake.stage.info import read_info
 from skinny_core.intake.stage.moment import Moment, Time
@@ -28,7 +25,7 @@ class StageSource:
     def read(self, time: Time = None, shutter: tuple[float, float] = (0.0, 0.0)) -> Batch:
         """Everything at first; afterwards what edits, the time or the shutter have changed."""
         moment = Moment.of(time, shutter)
-        with _collector_paused():
+        with collector_paused():
             tracker, walk = self._catch_up(moment)
             walk.settle()
             tracker.begin(Reader())
@@ -42,6 +39,10 @@ class StageSource:
     def drawn_paths(self) -> list[str]:
         """By `prim_id`."""
         return list(self._outbox.prim_ids)
+
+    def animated_paths(self) -> set[str]:
+        """Of the drawn prims, lights, cameras and materials of the last read, those that another frame may change."""
+        return self._reading[1].animated_paths() if self._reading else set()
 
     def close(self) -> None:
         """Stops listening to the stage."""
@@ -67,15 +68,3 @@ class StageSource:
         tracker = Tracker(self.stage, moment)
         self._reading = tracker, Walk(tracker, self._outbox)
         return self._reading
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes many small objects that all live on, which Python's cycle collector would scan again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -126,7 +126,7 @@ class Prim:
         return tuple(dict.fromkeys(names) if self.clipped else names)
 
 
-class _Derived(Reader):
+class Derived(Reader):
     """A value that several readers share. It is worked out again when one of them next asks."""
 
     __slots__ = ("key", "readers", "tracker", "value")
@@ -158,7 +158,8 @@ class Tracker:
         self.varying: set[Reader] = set()
         self.structure: set[Reader] = set()
         """Readers that any change to a prim, as against its properties, may concern."""
-        self.derived: dict[Hashable, _Derived] = {}
+        self.any_edit: set[Reader] = set()
+        self.derived: dict[Hashable, Derived] = {}
         self.entered: defaultdict[str, set[str]] = defaultdict(set)
         """For each prototype, the instances through which its prims were read."""
         self.root = Prim(self, None, "/", stage.GetPseudoRoot())
@@ -198,7 +199,7 @@ class Tracker:
         key = (work, *arguments)
         derived = self.derived.get(key)
         if derived is None:
-            derived, asking = _Derived(self, key), self.reader
+            derived, asking = Derived(self, key), self.reader
             self.reader = derived
             try:
                 derived.value = work(self, *arguments)
@@ -225,6 +226,8 @@ class Tracker:
                 invalidate(prim.readers)
         if any(path.IsPrimPath() for path, _ in changed):
             invalidate(self.structure)
+        if resynced or edited:
+            invalidate(self.any_edit)
 
     def _on_stage(self, path: str) -> list[str]:
         """USD reports an edit inside instances by its path in their prototype."""

@@ -1,11 +1,15 @@
 """Brings the nodes up to date with the stage, from the top down, and goes only where something changed."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from operator import attrgetter
 
 from pxr import Tf, Usd
 
-from skinny_core.intake.records import Fields, Record
+from skinny_core.intake.objects import material_paths
+from skinny_core.intake.records import Fields, PrimvarRecord, Record
+from skinny_core.intake.stage.animation import records_following
+from skinny_core.intake.stage.collections import Collection
 from skinny_core.intake.stage.draw_modes import applies_draw_mode, stand_in
 from skinny_core.intake.stage.fields import camera_fields, gprim_fields, light_parameters
 from skinny_core.intake.stage.inherited import Inherited, inherit
@@ -34,6 +38,9 @@ class Walk:
 
     def time_changed(self) -> None:
         self._context.waiting |= self._animated
+
+    def animated_paths(self) -> set[str]:
+        return records_following(self._animated | self._context.tracker.varying)
 
     def settle(self) -> None:
         context = self._context
@@ -83,8 +90,8 @@ class Walk:
                 self._animated.discard(node)
         shows_children = self._read(node) if node.stale else node.children is not None
 
-        for path, (kind, fields) in node.records:
-            scope.put(path, Record(kind, {**fields, "transform": node.transform}))
+        if node.record:
+            scope.put(node.path, Record(node.record.kind, {**node.record.fields, "transform": node.transform}))
         if node.group:
             node.group.touch(node)
         if node.point_instancer:
@@ -132,56 +139,57 @@ class Walk:
             node.inherited = node.above
             return True
         node.inherited, primvars = inherit(node.above, prim)
-        kind, replaced = prim.schema.kind, applies_draw_mode(prim, node.inherited.draw_mode)
-
-        records: dict[str, Record] = {}
-        collections = []
+        replaced = applies_draw_mode(prim, node.inherited.draw_mode)
+        repeats = prim.schema.kind == "instancer" and not replaced
+        if node.point_instancer and not repeats:
+            self._drop_point_instancer(node)
         if replaced:
-            records = {
-                f"{prim.path}.{name}{scope.suffix}": each for name, each in stand_in(prim, node.inherited).items()
-            }
-        elif kind == "camera":
-            records = {} if scope.instancer else {node.path: Record(kind, camera_fields(prim))}
-        elif prim.schema.base in LIGHTS:
-            parameters, collections = light_parameters(prim)
-            records = {node.path: Record(kind, Fields(visible=node.inherited.visible, parameters=parameters))}
-        elif kind and kind != "instancer":
-            fields = gprim_fields(prim, node.inherited, primvars, partial(self._context.outbox.warn, prim.path))
-            if "LightAPI" in prim.usd.GetAppliedSchemas():
-                fields["light"], collections = light_parameters(prim)
-            records = {node.path: Record(kind, fields)}
-        if records or node.records:
-            self._keep(node, records)
-        if collections or node.links:
-            old, node.links = node.links, tuple((each, prim.usd.IsInstanceProxy()) for each in collections)
-            self._context.links.exchange(old, node.links)
-
-        if kind == "instancer" and not replaced:
+            self._keep(node, stand_in(prim, node.inherited), ())
+        elif node.record or (prim.schema.kind and not repeats):
+            self._keep(node, *self._record(node, primvars))
+        if repeats:
             node.point_instancer = node.point_instancer or PointInstancer(node)
             node.point_instancer.read(primvars)
             return False
-        self._drop_point_instancer(node)
         self._regroup(node, not replaced and prim.usd.IsInstance())
         return not replaced and node.group is None
 
-    def _keep(self, node: Node, records: dict[str, Record]) -> None:
-        """Completes its records, and withdraws those that it no longer has."""
-        scope, materials = node.scope, []
-        for path, _ in node.records:
-            if path not in records:
-                scope.put(path, None)
-        for kind, fields in records.values():
-            if kind != "camera":
-                fields["instancer"] = scope.instancer_path
-            if "purpose" in fields:
-                self._linkable.add(node)
-                fields["categories"] = self._context.links.holding(scope.linked_as or node.prim.path)
-                materials.append(fields["material"])
-                materials += [material for _, material in fields.get("topology", {}).get("subsets", ())]
-        node.records = tuple(records.items())
-        old, node.materials = node.materials, tuple(filter(None, materials))
-        if old != node.materials:
-            self._materials.exchange(old, node.materials)
+    def _record(self, node: Node, primvars: Mapping[str, PrimvarRecord]) -> tuple[Record | None, Sequence[Collection]]:
+        """With the collections that it links to, if it is a light."""
+        prim, kind = node.prim, node.prim.schema.kind
+        collections: Sequence[Collection] = ()
+        if kind in ("", "instancer"):
+            return None, ()
+        if kind == "camera":
+            return None if node.scope.instancer else Record(kind, camera_fields(prim)), ()
+        if prim.schema.base in LIGHTS:
+            parameters, collections = light_parameters(prim)
+            return Record(kind, Fields(visible=node.inherited.visible, parameters=parameters)), collections
+        fields = gprim_fields(prim, node.inherited, primvars, partial(self._context.outbox.warn, prim.path))
+        if "LightAPI" in prim.usd.GetAppliedSchemas():
+            fields["light"], collections = light_parameters(prim)
+        return Record(kind, fields), collections
+
+    def _keep(self, node: Node, record: Record | None, collections: Sequence[Collection]) -> None:
+        """Completes its record, or withdraws it, and counts what it uses."""
+        scope, fields = node.scope, record.fields if record else Fields()
+        materials: tuple[str, ...] = ()
+        if node.record and not record:
+            scope.put(node.path, None)
+        node.record = record
+        if record and record.kind != "camera":
+            fields["instancer"] = scope.instancer_path
+        if "material" in fields:
+            self._linkable.add(node)
+            fields["categories"] = self._context.links.holding(scope.linked_as or node.prim.path)
+            materials = tuple(filter(None, material_paths(fields)))
+        if materials != node.materials:
+            self._materials.exchange(node.materials, materials)
+            node.materials = materials
+        if collections or node.links:
+            links = tuple((collection, node.prim.usd.IsInstanceProxy()) for collection in collections)
+            self._context.links.exchange(node.links, links)
+            node.links = links
 
     def _regroup(self, node: Node, is_instance: bool) -> None:
         groups, group = node.scope.groups, None
@@ -208,8 +216,7 @@ class Walk:
             context.tracker.release(node)
             for nodes in (context.waiting, self._animated, self._linkable):
                 nodes.discard(node)
-            self._keep(node, {})
-            context.links.exchange(node.links, ())
+            self._keep(node, None, ())
             self._drop_point_instancer(node)
             self._regroup(node, False)
             context.cut += (node.children or {}).values()
