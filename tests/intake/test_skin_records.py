@@ -62,13 +62,6 @@ def test_skinned_polygons_are_smooth_where_their_authored_normals_are(rate):
         assert len(set(geometry.topology.smoothing.flat)) == groups and geometry.normals is None
 
 
-def test_skinned_polygons_are_smooth_but_for_hard_edges():
-    assert len(set(made(skinned()).geometry.topology.smoothing.flat)) == 24
-    tube = [(np.cos(angle), np.sin(angle), z) for angle in np.arange(6) * np.pi / 3 for z in (0, 1)]
-    topology = made(skinned(tube, (np.arange(0, 12, 2)[:, None] + (0, 2, 3, 1)) % 12)).geometry.topology
-    assert topology.smoothing is topology.elements
-
-
 @pytest.mark.parametrize(
     "fault",
     [

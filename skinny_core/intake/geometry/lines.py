@@ -13,7 +13,7 @@ _WIDTH = 0.01
 def as_thin_curves(fields: Fields) -> Fields:
     """Any other prim's fields come back as they are."""
     topology, primvars = fields.get("topology", {}), fields.get("primvars", {})
-    if topology.get("wrap") != "segmented" or "curveIndices" not in topology or not (record := primvars.get("points")):
+    if "curveIndices" not in topology or topology.get("wrap") != "segmented" or not (record := primvars.get("points")):
         return fields
     points = floats(current_value(record), "points", (3,))
     ends = points[indices_below(len(points), topology["curveIndices"], "curveIndices")]

@@ -8,7 +8,7 @@ from skinny_core.intake.geometry.cages import Cage
 from skinny_core.intake.geometry.concave import Cuts
 from skinny_core.intake.geometry.creases import SHARP_SHADING, Creases
 from skinny_core.intake.geometry.primvars import Values
-from skinny_core.intake.geometry.smoothing import group_as_authored, split_at_edges, split_at_hard_angles
+from skinny_core.intake.geometry.smoothing import group_as_authored, split_at_edges
 from skinny_core.intake.geometry.stencils import Stencils
 from skinny_core.intake.geometry.tessellation import Tessellation
 from skinny_core.intake.geometry.triangulation import Triangulation, triangulate
@@ -53,9 +53,3 @@ def smooth_as_authored(polygons: Polygons, rest: Points, normals: Primvar, warn:
         return polygons
     smoothing = group_as_authored(topology.elements, rest.keys[0], normals.values, rows)
     return replace(polygons, topology=replace(topology, smoothing=smoothing))
-
-
-def smooth_by_angle(polygons: Polygons, rest: Points, warn: Warn) -> Polygons:
-    """For skinned polygons, whose authored normals Hydra does not deliver."""
-    smoothing = split_at_hard_angles(polygons.topology.elements, rest.keys[0])
-    return replace(polygons, topology=replace(polygons.topology, smoothing=smoothing))

@@ -13,7 +13,7 @@ from skinny_core.intake.geometry.creases import read_creases
 from skinny_core.intake.geometry.curves import Curves, ribbon_geometry, tessellate_curves
 from skinny_core.intake.geometry.gprims import SHAPE_KINDS, ShapeMesh, read_shape, shape_mesh
 from skinny_core.intake.geometry.particles import Particles, tessellate_particles
-from skinny_core.intake.geometry.polygons import smooth_as_authored, smooth_by_angle, tessellate_polygons
+from skinny_core.intake.geometry.polygons import smooth_as_authored, tessellate_polygons
 from skinny_core.intake.geometry.skins import read_binding, read_pose
 from skinny_core.intake.geometry.subdivision import affordable_level, subdivide
 from skinny_core.intake.geometry.tessellation import Tessellation, read_primvar
@@ -97,8 +97,6 @@ def _mesh(fields: Fields, points: Points, level: int, timing: Timing, steps: Ste
             normals = steps.run(_read_normals, polygons, record)
         if polygons and normals and fields.get("skin"):
             tessellation, normals = steps.run(smooth_as_authored, polygons, points, normals), None
-        elif polygons and not creases and fields.get("skin"):
-            tessellation = steps.run(smooth_by_angle, polygons, points)
     if tessellation is None:
         return None
     placed = _posed(fields, tessellation, points, timing, steps)

@@ -1,14 +1,10 @@
 """Decides which corners share a shading normal."""
 
-import math
-
 import numpy as np
 
 from skinny_core.intake.geometry.arrays import Array, Mask, unit_vectors
 from skinny_core.scene.arrays import Floats, Indices
 
-HARD_ANGLE = math.radians(75)
-"""Keeps the edges of a box, and rounds a tube of five sides."""
 _NORMAL_STEPS = 100
 """Normals are compared this coarsely, since exporters round each corner's separately."""
 
@@ -44,22 +40,6 @@ def _number_rows(rows: Array) -> Array:
     """Equal numbers for equal rows of three 32-bit values."""
     x, y, z = rows.view(np.uint32).astype(np.int64).T
     return np.unique(np.unique(x << 32 | y, return_inverse=True)[1] << 32 | z, return_inverse=True)[1]
-
-
-def split_at_hard_angles(triangles: Indices, points: Floats) -> Indices:
-    """`Topology.smoothing` that is smooth except where triangles meet at more than `HARD_ANGLE`."""
-    a, b, c = points.take(triangles.T, axis=0)
-    normals = unit_vectors(np.cross(b - a, c - a))
-    # Two faces at a hard angle cannot both be within half of it of any one direction, such as a third face's normal.
-    reference = np.zeros_like(points)
-    reference[triangles] = normals[:, None]
-    strays = np.einsum("tci,ti->tc", reference.take(triangles, axis=0), normals) < math.cos(HARD_ANGLE / 2)
-    affected = np.zeros(len(points), bool)
-    affected[triangles[strays]] = True
-    first, second, _ = _corners_across_edges(triangles, affected)
-    left, right = normals[first // 3], normals[second // 3]
-    smooth = (np.einsum("ni,ni->n", left, right) > math.cos(HARD_ANGLE)) | ~left.any(axis=1) | ~right.any(axis=1)
-    return triangles if smooth.all() else _join(triangles, affected, first[smooth], second[smooth])
 
 
 def _corners_across_edges(triangles: Indices, affected: Mask) -> tuple[Array, Array, Array]:
