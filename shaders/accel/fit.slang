@@ -1,0 +1,137 @@
+// Fills trees whose links are in place with boxes, leaves and instances, for a build and a refit alike.
+// A thread starts at each cell that has none below it, and the last to arrive at a node goes on with it.
+import core.affine;
+import core.dispatch;
+import accel.handover;
+import accel.job;
+import accel.leaf;
+
+struct FitJob
+{
+    Shape* shape; // Null: the top tree.
+    Cell* tree;
+}
+
+Summary fit_instance(Accel* accel, Cell* address, Links links)
+{
+    let object = accel.objects + links.first_child;
+    let box = instance_box(accel, uint2(links.first_child, links.first_leaf));
+    uint64_t tree = box.is_empty ? 0 : uint64_t(accel.placements[links.first_child].tree);
+    uint traits = uint(object.shape.is_round ? LeafKind.Segment : LeafKind.Triangle) |
+                  (object.key_count > 1 ? Traits.MOVES : 0) | (object.shape.key_count > 1 ? Traits.DEFORMS : 0);
+    let rows = Entry.of(Affine.load(object.world_from_object + links.first_leaf)).terms.rows;
+    Cell cell = { uint4(uint(tree), uint(tree >> 32), object.flags, traits), links,
+                  { asuint(rows[0]), asuint(rows[1]), asuint(rows[2]) } };
+    cell.store_all_but_links(address);
+    return { box, 1, 0 };
+}
+
+Box fit_leaf(Shape* shape, uint4* address)
+{
+    uint element = ((Leaf*)address).element;
+    let box = element_box(shape, element);
+    // What has no box must not be hit either.
+    var leaf = Leaf.naming(element);
+    if (!box.is_empty)
+        leaf = shape.is_round ? gather_segment(shape, element, 0) : gather_triangle(shape, element, 0);
+    leaf.store(address);
+    return box;
+}
+
+Cell quantise(Box whole, Box boxes[WIDTH])
+{
+    // The least powers of two that span the box in 255 steps.
+    uint3 exponents = (asuint(max(whole.size * (1.00001 / 255), 1e-30)) >> 23) + 1;
+    float3 per_step = asfloat((254 - exponents) << 23);
+    float3 corner = whole.is_empty ? 0 : whole.low;
+    Cell node = {};
+    node.head = uint4(asuint(corner), exponents.x | exponents.y << 8 | exponents.z << 16);
+    [ForceUnroll]
+    for (int slot = 0; slot < WIDTH; slot++)
+    {
+        // An empty box comes out as 255 to 0.
+        uint3 low = uint3(clamp(floor((boxes[slot].low - corner) * per_step), 0, 255)) << (8 * (slot % 4));
+        uint3 high = uint3(clamp(ceil((boxes[slot].high - corner) * per_step), 0, 255)) << (8 * (slot % 4));
+        [ForceUnroll]
+        for (int axis = 0; axis < 3; axis++)
+        {
+            node.rows[axis][slot / 4] |= low[axis];
+            node.rows[axis][slot / 4 + 2] |= high[axis];
+        }
+    }
+    return node;
+}
+
+Summary fit_node(FitJob job, Cell* address, Links links, Summary* summaries)
+{
+    Summary whole = { Box.empty(), 0, 0 };
+    Box boxes[WIDTH] = {};
+    float areas = 0;
+    [loop]
+    for (uint slot = 0; slot < WIDTH; slot++)
+    {
+        Summary part = { Box.empty(), 0, 0 };
+        if ((links.slots & Links.cell_bit(slot)) != 0)
+            part = collect(summaries + links.first_child + rank_of(slot, links.cell_slots));
+        [loop]
+        for (uint leaves = links.slots & Links.leaf_bits(slot); leaves != 0; leaves &= leaves - 1)
+        {
+            uint quad = links.first_leaf + LEAF_QUADS * rank_of(firstbitlow(leaves), links.slots);
+            part.box = part.box.joined(fit_leaf(job.shape, (uint4*)job.tree + quad));
+            part.elements++;
+        }
+        boxes[slot] = part.box;
+        areas += part.box.area;
+        whole = { whole.box.joined(part.box), whole.elements + part.elements, whole.overlap + part.overlap };
+    }
+    quantise(whole.box, boxes).store_all_but_links(address);
+    float met = max(areas / max(whole.box.area, 1e-36), 1);
+    whole.overlap += whole.elements * met * met;
+    return whole;
+}
+
+// `wear` gets each tree's overlap, as a multiple of what it was when built. `arrivals` starts as zeros.
+[shader("compute")]
+[numthreads(64, 1, 1)]
+void fit(uint3 id: SV_DispatchThreadID, uniform Accel* accel, uniform FitJob* jobs, uniform uint* firsts,
+         uniform Summary* summaries, uniform uint* arrivals, uniform float* wear, uniform uint job_count,
+         uniform uint count, uniform bool is_new)
+{
+    uint index = thread_index(id);
+    if (index >= count)
+        return;
+    uint number = range_holding(firsts, job_count, index);
+    let job = jobs[number];
+    uint first = firsts[number];
+    uint cell = index - first;
+    var links = job.tree[cell].links;
+    if (cell < ROOT || links.cell_slots != 0)
+        return;
+
+    Summary summary;
+    [loop]
+    while (true)
+    {
+        if (links.is_instance)
+            summary = fit_instance(accel, job.tree + cell, links);
+        else
+            summary = fit_node(job, job.tree + cell, links, summaries + first);
+        if (cell == ROOT)
+            break;
+        publish(summaries + first + cell, summary);
+        cell = links.parent;
+        links = job.tree[cell].links;
+        uint earlier;
+        DeviceMemoryBarrier();
+        InterlockedAdd(arrivals[first + cell], 1, earlier);
+        if (earlier + 1 < countbits(links.cell_slots))
+            return;
+        DeviceMemoryBarrier();
+    }
+
+    let header = (Header*)job.tree;
+    header.summary = summary;
+    if (is_new)
+        header.overlap_when_built = summary.overlap;
+    wear[number] = summary.overlap / header.overlap_when_built;
+}

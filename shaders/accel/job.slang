@@ -1,0 +1,95 @@
+// The trees that one launch works on, and the boxes of their elements.
+import core.affine;
+import core.math;
+__exported import accel.tree;
+
+struct Job
+{
+    Shape* shape;    // Null: the top tree, whose elements are instances.
+    Cell* tree;
+    uint first;      // Its elements' range in the batch.
+    uint count;
+    uint balanced;   // Halve ranges whatever their boxes, which bounds the number of levels.
+
+    // What the kernels find.
+    uint centres[6]; // The bounds of the elements' centres, in the code of keys.slang.
+    uint root;       // Of the binary tree.
+    uint too_deep;
+    uint cell_count; // Starts with the header and the root.
+    uint leaf_count;
+}
+
+// The range that holds `index`, given where each starts. Ranges may be empty.
+uint range_holding(uint* firsts, uint range_count, uint index)
+{
+    uint low = 0;
+    [loop]
+    for (uint high = range_count; high - low > 1;)
+    {
+        uint middle = (low + high) / 2;
+        if (firsts[middle] <= index)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+// The object and instance of an element of the top tree.
+uint2 instance_numbered(Accel* accel, uint element)
+{
+    uint object = range_holding(accel.first_instances, accel.object_count, element);
+    return uint2(object, element - accel.first_instances[object]);
+}
+
+// It holds the element at all times, since points move in straight lines between keys.
+Box element_box(Shape* shape, uint element)
+{
+    uint3 corners = shape.corners(element);
+    bool is_exact = !shape.is_round && shape.key_count == 1;
+    var box = Box.empty();
+    bool usable = true;
+    [loop]
+    for (uint key = 0; key < shape.key_count; key++)
+    {
+        [ForceUnroll]
+        for (int i = 0; i < 3; i++)
+        {
+            float3 point = shape.points[key * shape.point_count + corners[i]];
+            float radius = shape.is_round ? abs(shape.radii[corners[i]]) : 0;
+            let around = Box.around(point, is_exact ? 0 : radius + 3e-7 * (abs(point) + radius));
+            usable = usable && !around.is_empty;
+            box = box.joined(around);
+        }
+    }
+    return usable ? box : Box.empty();
+}
+
+// Whether the transform is singular, to a float's precision, or not a number.
+bool is_flat(Affine transform)
+{
+    let size = transform.absolute();
+    float3 x = size.rows[0].xyz, y = size.rows[1].xyz, z = size.rows[2].xyz;
+    float terms = dot(x, y.yzx * z.zxy + y.zxy * z.yzx);
+    return !(abs(transform.determinant()) > max(3e-7 * terms, 1e-37));
+}
+
+// Empty when the instance is not drawn. Under a rotation, the root's children give a tighter box than the root.
+Box instance_box(Accel* accel, uint2 instance)
+{
+    let object = accel.objects + instance.x;
+    let tree = accel.placements[instance.x].tree;
+    let root = Cell.load(tree + ROOT);
+    var box = Box.empty();
+    bool drawn = false;
+    [loop]
+    for (uint key = 0; key < object.key_count; key++)
+    {
+        let transform = Affine.load(object.world_from_object + key * object.instance_count + instance.y);
+        drawn = drawn || !is_flat(transform);
+        [loop]
+        for (uint slot = 0; slot < WIDTH; slot++)
+            box = box.joined(root.box_in(slot).clipped(((Header*)tree).summary.box).transformed(transform));
+    }
+    return drawn ? box : Box.empty();
+}
