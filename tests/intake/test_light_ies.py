@@ -1,0 +1,99 @@
+"""IES files, as makers and tools save them."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pxr import Sdf
+
+from skinny_core.intake.lights.ies import UnreadableProfile, load_profile, parse_web, tabulate
+
+PLAIN = """IESNA:LM-63-2002
+[TEST] 12 at 25 \xb0C
+TILT=NONE
+1 -1 2 3 1 1 2 0 0 0
+1 1 10
+0 45 90
+0
+100 50 0
+"""
+
+
+def web(vertical, horizontal, candelas, photometry=1):
+    numbers = [1, -1, 1, len(vertical), len(horizontal), photometry, 2, 0, 0, 0, 1, 1, 10, *vertical, *horizontal]
+    return parse_web(f"TILT=NONE\n{' '.join(map(str, [*numbers, *np.ravel(candelas)]))}".encode())
+
+
+def at(profile, tilt, turn=0):
+    turns, tilts = profile.factors.shape
+    return profile.factors[round(turn / 360 * (turns - 1)), round(tilt / 180 * (tilts - 1))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PLAIN.encode("latin-1"),
+        PLAIN.encode("utf-8-sig"),
+        PLAIN.replace("\n", "\r\n").encode() + b"\x1a",
+        PLAIN.replace("\n", "\r").encode(),
+        PLAIN.replace("0 45 90", "0.,4.5E+01,\n\t90.0,").encode(),
+        PLAIN.replace("TILT=NONE", " Tilt = None ").encode() + b"END\n",
+        PLAIN.replace("NONE", "INCLUDE\n1\n2\n0 90\n1 .9").encode(),
+        PLAIN.replace("NONE", "lamp12.tlt").replace("[TEST]", "[MORE] TILT=5").encode(),
+        PLAIN[PLAIN.index("TILT") :].encode("utf-8-sig"),
+    ],
+)
+def test_the_ways_in_which_files_are_saved(text):
+    profile = tabulate(parse_web(text), 0, False)
+    assert [at(profile, tilt) for tilt in (0, 22.5, 45, 90, 120)] == [200, 150, 100, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("horizontal", "expected"),
+    [
+        ((0, 45, 90), (1, 3, 1, 3, 2)),
+        ((0, 90, 180), (1, 2, 3, 2, 1.5)),
+        ((90, 180, 270), (2, 1, 2, 3, 2.5)),
+        ((0, 90, 270), (1, 2, 2.5, 3, 2)),
+        ((0, 180, 360), (1, 1.5, 2, 2.5, 2.75)),
+    ],
+)
+def test_symmetries(horizontal, expected):
+    profile = tabulate(web((0, 180), horizontal, [(1, 1), (2, 2), (3, 3)]), 0, False)
+    assert [at(profile, 60, turn) for turn in (0, 90, 180, 270, 315)] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("photometry", [2, 3])
+def test_floodlights_are_measured_from_their_beam(photometry):
+    profile = tabulate(web((-40, 0, 40), (0, 20), [(0, 8, 4), (0, 2, 0)], photometry), 0, False)
+    directions = [(0, 0), (10, 0), (10, 180), (20, 90), (20, 270), (30, 0), (170, 0)]
+    assert [at(profile, *direction) for direction in directions] == pytest.approx([8, 5, 5, 6, 4, 0, 0])
+
+
+@pytest.mark.parametrize("last_angle", [90, 180])
+def test_a_normalized_even_profile_changes_nothing(last_angle):
+    assert at(tabulate(web((0, last_angle), (0,), (70, 70)), 0, True), 30) == pytest.approx(1)
+
+
+def test_angle_scale_pivots_on_either_pole():
+    ramp = web((0, 180), (0,), (0, 180))
+    assert [at(tabulate(ramp, 0.5, False), tilt) for tilt in (30, 100)] == [60, 0]
+    assert [at(tabulate(ramp, -0.5, False), tilt) for tilt in (150, 80)] == [120, 0]
+
+
+@given(st.integers(0, len(PLAIN)), st.integers(0, 12), st.sampled_from(["", "0", " -1 ", " 1e99 ", " 999999999 ", "\0"]))
+@settings(max_examples=200, derandomize=True, deadline=None)
+def test_a_damaged_file_is_refused_or_gives_finite_factors(start, length, insert):
+    try:
+        profile = tabulate(parse_web((PLAIN[:start] + insert + PLAIN[start + length :]).encode()), 0, True)
+    except UnreadableProfile:
+        return
+    assert np.isfinite(profile.factors).all() and (profile.factors >= 0).all()
+
+
+def test_lights_share_a_profile_and_a_folder_is_refused(tmp_path):
+    (tmp_path / "lamp.ies").write_text(PLAIN)
+    asset = Sdf.AssetPath("lamp.ies", str(tmp_path / "lamp.ies"))
+    assert load_profile(asset, 0, False) is load_profile(asset, 0, False)
+    with pytest.raises(UnreadableProfile, match="cannot be opened"):
+        load_profile(Sdf.AssetPath("folder", str(tmp_path)), 0, False)
