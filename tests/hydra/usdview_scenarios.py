@@ -147,10 +147,11 @@ def test_picking(usdview):
     assert usdview.tiles() == START
 
 
-def test_selection_highlights_one_instance(usdview):
+def test_selection_is_highlighted(usdview):
     usdview.settings.selHighlightMode = SelectionHighlightModes.ALWAYS
-    usdview.controller._dataModel.selection.setPrimPath(Sdf.Path("/Second"))
-    assert usdview.tiles() == "R.G. .... G?.. RRR."
+    for path, tiles in (("/Still", "?.G. .... GG.. RRR."), ("/Row", "R.G. .... GG.. ???.")):
+        usdview.controller._dataModel.selection.setPrimPath(Sdf.Path(path))
+        assert usdview.tiles() == tiles
 
 
 def test_clear_colour_lies_under_the_picture(usdview):
@@ -197,5 +198,5 @@ def test_reload(usdview):
     assert usdview.tiles() == START
     usdview.controller._reopenStage()
     usdview.reset()
-    assert usdview.viewport.GetCurrentRendererId() == "HdSkinnyRendererPlugin"
     assert usdview.tiles() == START
+    assert usdview.viewport.GetCurrentRendererId() == "HdSkinnyRendererPlugin"
