@@ -1,0 +1,117 @@
+"""Materials in pictures. Textures' own rules are in the conformance stages and render/test_material_table.py."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.testing import assert_allclose
+from pxr import Sdf, UsdShade
+from stages import add_camera, add_light, add_material, add_prim, add_quad, add_shader, color_at, new_stage
+
+from skinny_core.render.graphs import kernels
+
+TEXTURES = Path(__file__).parent / "conformance" / "tex"
+
+
+def texture(name):
+    return Sdf.AssetPath(str(TEXTURES / name))
+
+
+def scene():
+    stage = new_stage()
+    add_camera(stage)
+    return stage
+
+
+def node(stage, identifier, output="out", **inputs):
+    path = f"/M/N{len(stage.DefinePrim('/M').GetChildren())}"
+    shader = add_shader(stage, path, identifier, **{name.rstrip("_"): value for name, value in inputs.items()})
+    return shader.CreateOutput(output, Sdf.ValueTypeNames.Float3)
+
+
+def materialx(stage, **inputs):
+    material = UsdShade.Material.Define(stage, "/M")
+    surface = node(stage, "ND_open_pbr_surface_surfaceshader", specular_weight=0, **inputs)
+    material.CreateSurfaceOutput("mtlx").ConnectToSource(surface)
+    return material
+
+
+def glowing(stage, color):
+    return materialx(stage, base_weight=0, emission_luminance=1, emission_color=color)
+
+
+def sun(stage, **options):
+    """It makes a white surface that faces it 1."""
+    add_light(stage, kind="Distant", intensity=np.pi, angle=0, **options)
+
+
+def test_a_normal_map_tilts_towards_u_on_mirrored_geometry_too(render):
+    stage = scene()
+    sun(stage, rotate=(0, 45, 0))
+    # The texture is grey, and its scale and bias make it (0.6, 0, 0.8).
+    normal = node(stage, "UsdUVTexture", "rgb", file=texture("mid.png"), scale=(0, 0, 0), bias=(0.6, 0, 0.8))
+    material = add_material(stage, "/M", diffuseColor=(1, 1, 1), normal=normal)
+    add_quad(stage, "/Plain", at=(-1, 0, 0), material=material)
+    add_quad(stage, "/Mirrored", at=(1, 0, 0), scale=(-1, 1, 1), material=material)
+    image = render(stage)
+    assert_allclose(color_at(image, -1, 0), 1.4 * 0.5**0.5, rtol=0.1)
+    assert color_at(image, 1, 0).max() < 0.25
+
+
+def test_a_uv_set_under_another_name(render):
+    stage = scene()
+    uvs = node(stage, "UsdPrimvarReader_float2", "result", varname="UVMap")
+    color = node(stage, "UsdUVTexture", "rgb", file=texture("quadrants.png"), st=uvs)
+    add_quad(stage, "/Quad", size=4, material=add_material(stage, "/M", diffuseColor=(0, 0, 0), emissiveColor=color))
+    image = render(stage, samples=1)
+    assert_allclose([color_at(image, -1, 1), color_at(image, 1, -1)], [(1, 0, 0), (1, 1, 0)], atol=0.01)
+
+
+def test_a_bad_graph_falls_back_to_the_preview_surface(render, capfd):
+    stage = scene()
+    add_material(stage, "/M", diffuseColor=(0, 0, 0), emissiveColor=(0, 0.5, 0))
+    add_quad(stage, "/Quad", material=glowing(stage, node(stage, "ND_mystery_color3")))
+    assert_allclose(color_at(render(stage, samples=1), 0, 0), (0, 0.5, 0), atol=0.01)
+    (warning,) = [line for line in capfd.readouterr().err.splitlines() if "/M" in line]
+    assert "ND_mystery_color3" in warning
+
+
+def position_to_the(stage, power):
+    return node(
+        stage,
+        "ND_power_vector3FA",
+        in1=node(stage, "ND_absval_vector3", in_=node(stage, "ND_position_vector3")),
+        in2=power,
+    )
+
+
+def test_a_graph_sees_object_space_and_its_edits_compile_nothing(follow):
+    stage = scene()
+    color = position_to_the(stage, 2)
+    add_prim(stage, "/Cube", "Cube", size=3, at=(0.5, 0, 0), material=glowing(stage, color))
+    route = follow(stage)
+    assert_allclose(color_at(route.render(), 1.5, -0.5), (1, 0.25, 2.25), atol=0.015)
+    compiled = kernels._compile.cache_info().misses
+    UsdShade.Shader(color.GetPrim()).GetInput("in2").Set(1)
+    assert_allclose(color_at(route.render(), 1.5, -0.5), (1, 0.5, 1.5), atol=0.015)
+    assert kernels._compile.cache_info().misses == compiled
+
+
+def test_a_graphs_emission_lights_the_scene(render):
+    stage = scene()
+    # Seen from the white quad, the inside of the cube is 1 everywhere.
+    add_prim(stage, "/Room", "Cube", size=30, material=glowing(stage, position_to_the(stage, 0)))
+    add_quad(stage, "/Quad", size=4, material=add_material(stage, "/Grey", diffuseColor=(0.5, 0.5, 0.5)))
+    assert_allclose(render(stage, samples=4, max_bounces=1)[..., :3].mean(), 0.5, rtol=0.02)
+
+
+def test_a_graphs_opacity_cuts_the_picture_and_the_shadow(render):
+    stage = scene()
+    sun(stage, rotate=(-45, 0, 0))
+    u = node(stage, "ND_extract_vector2", in_=node(stage, "ND_texcoord_vector2"))
+    right_half = node(stage, "ND_ifgreater_float", value1=u, value2=0.5, in1=1, in2=0)
+    blind = materialx(stage, base_color=(1, 0, 0), geometry_opacity=right_half)
+    add_quad(stage, "/Blind", size=2, at=(0, 1, 2), material=blind)
+    add_quad(stage, "/Wall", size=4, material=add_material(stage, "/Green", diffuseColor=(0, 1, 0)))
+    image, lit = render(stage, max_bounces=1), 0.5**0.5
+    seen = [color_at(image, x, y) for y in (1, -1) for x in (-0.5, 0.5)]
+    assert_allclose(seen, [(0, lit, 0), (lit, 0, 0), (0, lit, 0), (0, 0, 0)], atol=0.01)
