@@ -46,9 +46,10 @@ set_target_properties(hdSkinny PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/plugin
   INSTALL_RPATH_USE_LINK_PATH ON)
 configure_file(plugInfo/hdSkinny.json plugin/plugInfo.json @ONLY)
+configure_file(plugInfo/usdview.json plugin/usdview.json COPYONLY)
 
 install(TARGETS hdSkinny DESTINATION skinny_core/plugin)
-install(FILES ${CMAKE_BINARY_DIR}/plugin/plugInfo.json DESTINATION skinny_core/plugin)
+install(FILES ${CMAKE_BINARY_DIR}/plugin/plugInfo.json plugInfo/usdview.json DESTINATION skinny_core/plugin)
 
 # A USD that shares Python's prefix searches plugin/usd there, so that its hosts need no PXR_PLUGINPATH_NAME.
 if(SKBUILD AND pxr_DIR STREQUAL python_prefix)

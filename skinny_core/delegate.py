@@ -13,7 +13,8 @@ from pxr import Gf, Sdf, Tf, Vt  # noqa: F401
 
 from skinny_core.intake.cameras import host_camera
 from skinny_core.intake.hydra.batches import BatchReader, RawBatch
-from skinny_core.scene.problems import SkinnyError
+from skinny_core.live import HANDLE_SETTING, Live
+from skinny_core.scene.problems import Problem, SkinnyError
 from skinny_core.scene.settings import SETTINGS, Settings, Value, parse_settings, resolve_settings
 from skinny_core.scene.view import AOVS, View, check_size
 
@@ -26,6 +27,7 @@ _PREFIX = "skinny:"
 class Delegate:
     def __init__(self) -> None:
         self._engine: Engine | None = None
+        self._live: Live | None = None
         self._reader = BatchReader()
         self._explicit: dict[str, Value] = {}
         self._defaults = _environment_settings()
@@ -39,6 +41,8 @@ class Delegate:
 
     def get_setting(self, key: str) -> Value | None:
         """The value in force, wherever it came from."""
+        if key == HANDLE_SETTING:
+            return self._live.handle if self._live else None
         name = key.removeprefix(_PREFIX)
         if name in SETTINGS:
             in_force = self._engine.settings if self._engine else self._defaults
@@ -62,10 +66,12 @@ class Delegate:
 
     def draw(self, batch: RawBatch | None, view: Mapping[str, Any]) -> dict[str, bool]:
         """Takes in what changed, and renders: for a moment, or to the end for a host that only waits."""
-        engine = self._engine or self._start()
+        live = self._live or self._start()
+        engine = live.engine
         engine.configure(self._explicit)
         if batch:
             engine.feed(self._reader.read(batch))
+            live.batches += 1
         renderer = engine.renderer
         _announce(renderer.device_name)
         renderer.set_view(_view(view, engine))
@@ -92,18 +98,26 @@ class Delegate:
     def close(self) -> None:
         """Frees the renderer. Another draw starts a new one, and must bring the whole scene."""
         engine, self._engine, self._reader = self._engine, None, BatchReader()
+        self._live = None
         if engine:
             self._close_engine()
 
-    def _start(self) -> "Engine":
+    def _start(self) -> Live:
         # Not at the top: hosts also make delegates just to list their settings.
         from skinny_core.engine import Engine
 
         name = self._reader.stage_path
-        self._engine = Engine(self._explicit, lambda problem: _warn(replace(problem, path=name(problem.path))))
+        problems: list[Problem] = []
+
+        def report(problem: Problem) -> None:
+            problems.append(replace(problem, path=name(problem.path)))
+            _warn(problems[-1])
+
+        self._engine = Engine(self._explicit, report)
         # The host may destroy its delegate only after Python has shut down, and the GPU must be idle before that.
         self._close_engine = weakref.finalize(self, self._engine.close)
-        return self._engine
+        self._live = Live(self._engine, self._explicit, problems, name)
+        return self._live
 
 
 def _view(view: Mapping[str, Any], engine: "Engine") -> View:

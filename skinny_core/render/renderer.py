@@ -10,7 +10,7 @@ from skinny_core.render.pacing import Pacer
 from skinny_core.render.wavefront import Wavefront
 from skinny_core.render.world import World
 from skinny_core.scene.cameras import Camera, framing_camera
-from skinny_core.scene.materials import Constant
+from skinny_core.scene.materials import Constant, Material
 from skinny_core.scene.problems import Problem, log_problem
 from skinny_core.scene.settings import Settings
 from skinny_core.scene.updates import Scene, SceneUpdate, TimeSample
@@ -41,6 +41,25 @@ class Renderer:
     @property
     def cameras(self) -> Mapping[str, Camera]:
         return self._world.cameras
+
+    @property
+    def scene(self) -> Scene:
+        """What it holds, to look at: the mappings are its own."""
+        world = self._world
+        return Scene(world.objects, world.materials, world.lights, world.cameras, world.info)
+
+    @property
+    def disabled(self) -> frozenset[str]:
+        return frozenset(self._world.disabled)
+
+    @property
+    def view(self) -> View | None:
+        return self._view
+
+    @property
+    def memory_used(self) -> int:
+        """Bytes on the device."""
+        return self._gpu.heap.used
 
     @property
     def converged(self) -> bool:
@@ -79,6 +98,10 @@ class Renderer:
         self._world.override_material(path, name, value)
         self._pacer.stop()
 
+    def material(self, path: str) -> Material:
+        """As it is drawn, overrides included."""
+        return self._world.material(path)
+
     def configure(self, settings: Settings) -> None:
         if settings == self._settings:
             return
@@ -101,6 +124,11 @@ class Renderer:
             self._framed = self._scene.accel.bounds()
         low, high = np.array(self._framed or ((-1, -1, -1), (1, 1, 1)), np.float64)
         return framing_camera(low, high, self._world.info.up_axis, aspect)
+
+    def commit(self) -> None:
+        """Sends the changes to the device now, rather than with the next picture."""
+        assert self._view, "set_view comes first"
+        self._scene.commit(self._settings, self._view.purposes)
 
     def advance(self) -> bool:
         """Keeps the device at work, and hardly waits. True when there is a newer picture."""

@@ -1,0 +1,281 @@
+"""Edits a stage without writing its files."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdShade, UsdUtils
+
+from skinny_core.editing import presets
+from skinny_core.editing.errors import EditError, usd_errors
+from skinny_core.editing.history import History
+from skinny_core.editing.nodes import SHOWN, Node, editable_ancestor, free_path, is_editable, node_of
+from skinny_core.editing.presets import Spot
+from skinny_core.editing.saving import save_layer
+from skinny_core.editing.transforms import author_local_transform, local_from_world
+from skinny_core.scene.arrays import Color
+from skinny_core.scene.materials import PARAMETERS, Constant
+
+PrimPath: TypeAlias = str | Sdf.Path
+_GREY = (0.7, 0.7, 0.7)
+
+
+class Editor:
+    """Each method is one undo step, and raises an `EditError` with nothing changed if it cannot be made.
+
+    Edits lie in `layer`, a sublayer of the session layer. That makes them stronger than every file of the
+    stage, and keeps them apart from what a host authors in the session layer itself.
+    """
+
+    def __init__(self, stage: Usd.Stage, on_change: Callable[[], None] = lambda: None) -> None:
+        self.stage = stage
+        self.layer = Sdf.Layer.CreateAnonymous("edits")
+        self.history = History(on_change)
+        self.time = Usd.TimeCode.EarliestTime()
+        """The frame at which transforms and bounds are read."""
+        self._on_change = on_change
+        self._saved_revision = 0
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        return self.history.revision != self._saved_revision
+
+    def list_nodes(self, root: PrimPath = "/") -> list[Node]:
+        """The prims below `root`, parents first."""
+        top = self.prim(root)
+        return [node_of(prim, self.history.runtime) for prim in Usd.PrimRange(top, SHOWN) if prim != top]
+
+    def add_model(
+        self,
+        asset: str | Path,
+        parent: PrimPath = "/",
+        name: str = "",
+        validate: Callable[[Usd.Stage, Usd.Prim], bool | None] | None = None,
+    ) -> str:
+        """References a file, turned and scaled to the stage's up axis and units. Returns the new prim's path.
+
+        `validate` sees the composed prim, and vetoes it by returning False or by raising.
+        """
+        file = os.path.abspath(asset) if Path(asset).exists() else str(asset)  # noqa: PTH100 (links stay as named)
+        with usd_errors(f"add {asset}"):
+            model = Sdf.Layer.FindOrOpen(file)
+        if not model or not model.rootPrims:
+            raise EditError(f"cannot add {asset}: " + ("it has no prims" if model else "there is no such USD file"))
+        if model in self.stage.GetLayerStack():
+            raise EditError(f"cannot add {asset}: it is a layer of the open stage")
+        with self._adding("Xform", parent, name or Path(asset).stem) as prim:
+            if model.defaultPrim and model.GetPrimAtPath(model.GetDefaultPrimAsPath()):
+                roots = [model.GetDefaultPrimAsPath()]
+            else:
+                roots = [root.path for root in model.rootPrims if root.specifier != Sdf.SpecifierClass]
+            self._reference(prim, model, file, roots)
+            if validate and validate(self.stage, prim) is False:
+                raise EditError(f"{asset} was vetoed")
+        return str(prim.GetPath())
+
+    def add_primitive(
+        self, kind: str, parent: PrimPath = "/", name: str = "", color: Color = _GREY, spot: Spot | None = None
+    ) -> str:
+        """One of `presets.PRIMITIVES` with a material of its own, standing on `spot` or in the middle of the stage."""
+        _require_kind(kind, presets.PRIMITIVES)
+        spot = spot or Spot.around(self.stage.GetPseudoRoot(), self.time)
+        with self._adding(kind, parent, name or kind) as prim:
+            self.set_world_transform(prim.GetPath(), presets.shape_primitive(prim, spot, self.time))
+            self.add_material(prim.GetPath(), color)
+        return str(prim.GetPath())
+
+    def add_light(
+        self,
+        kind: str,
+        parent: PrimPath = "/",
+        name: str = "",
+        intensity: float | None = None,
+        color: Color | None = None,
+        spot: Spot | None = None,
+    ) -> str:
+        """One of `presets.LIGHTS`, aimed at `spot` or at the whole stage."""
+        _require_kind(kind, presets.LIGHTS)
+        spot = spot or Spot.around(self.stage.GetPseudoRoot(), self.time)
+        with self._adding(kind, parent, name or kind) as prim:
+            self.set_world_transform(prim.GetPath(), presets.shape_light(prim, spot, intensity, color))
+        return str(prim.GetPath())
+
+    def add_material(self, path: PrimPath, color: Color = _GREY) -> str:
+        """Gives a prim and all below it a new UsdPreviewSurface material, which lies under the prim."""
+        with self.editing("New material for", path) as prim:
+            # Nothing can be authored under an instance.
+            home = prim.GetParent() if prim.IsInstance() else prim
+            place = free_path(self.stage, home.GetPath(), "Material")
+            self.history.touch(self.layer, place)
+            material = presets.define_material(self.stage, place, color)
+            binding = UsdShade.MaterialBindingAPI.Apply(prim)
+            binding.Bind(material, UsdShade.Tokens.strongerThanDescendants)
+            if binding.ComputeBoundMaterial(UsdShade.Tokens.full)[0].GetPath() != place:
+                binding.Bind(material, UsdShade.Tokens.strongerThanDescendants, UsdShade.Tokens.full)
+        return str(place)
+
+    def remove_node(self, path: PrimPath) -> None:
+        """Deactivates the prim, since a stronger layer cannot delete one."""
+        with self.editing("Delete", path) as prim:
+            if (hosts := self._host_spec(prim)) and hosts.HasActive():
+                hosts.ClearActive()
+            prim.SetActive(False)
+
+    def set_transform(self, path: PrimPath, matrix: Gf.Matrix4d) -> None:
+        """Relative to the parent. An animated prim keeps its motion, and has this transform at `time`."""
+        with self.editing("Transform", path) as prim:
+            author_local_transform(prim, Gf.Matrix4d(matrix), self.time)
+
+    def set_world_transform(self, path: PrimPath, matrix: Gf.Matrix4d) -> None:
+        self.set_transform(path, local_from_world(self.prim(path), Gf.Matrix4d(matrix), self.time))
+
+    def set_attribute(self, path: PrimPath, value: Any, type_name: Sdf.ValueTypeName | None = None) -> None:
+        """One value for all frames. With `type_name`, the attribute need not exist yet."""
+        path = Sdf.Path(path)
+        with self.editing(f"Set {path.name.removeprefix('inputs:')} of", path.GetPrimPath()) as prim:
+            attribute = prim.GetAttribute(path.name)
+            if not attribute and not type_name:
+                raise EditError(f"there is no attribute {path}")
+            attribute = attribute or prim.CreateAttribute(path.name, type_name, custom=False)
+            if (hosts := self._host_spec(prim)) and path.name in hosts.attributes:
+                hosts.RemoveProperty(hosts.attributes[path.name])
+            if attribute.GetTypeName() == Sdf.ValueTypeNames.Asset and isinstance(value, str) and value:
+                value = self.stage.GetRootLayer().ComputeAbsolutePath(value)
+            attribute.Set(value)
+            if path.name in presets.PRIMITIVES.get(prim.GetTypeName(), ()):
+                presets.fit_extent(prim, self.time)
+
+    def make_editable(self, path: PrimPath) -> None:
+        """Turns the instances that hold a prim into ordinary prims."""
+        with self.history.step(f"Make {Sdf.Path(path).name} editable"):
+            while self.prim(path).IsInstanceProxy():
+                with self.editing("Unshare", editable_ancestor(self.prim(path)).GetPath()) as instance:
+                    instance.SetInstanceable(False)
+
+    def set_enabled(self, path: PrimPath, enabled: bool) -> None:
+        """A runtime toggle."""
+        runtime, paths = self.history.runtime, {str(path)}
+        with self.history.step(f"Switch {Sdf.Path(path).name} {'on' if enabled else 'off'}"):
+            disabled = runtime.disabled - paths if enabled else runtime.disabled | paths
+            self.history.runtime = replace(runtime, disabled=disabled)
+
+    def override_material(self, path: PrimPath, parameter: str, value: Constant | None) -> None:
+        """A runtime value for one of the surface's `PARAMETERS`. None gives it back to the material."""
+        if parameter not in PARAMETERS or (value is not None and len(value) != len(PARAMETERS[parameter])):
+            raise EditError(f"{value} is not a value for a surface parameter named {parameter}")
+        runtime, key = self.history.runtime, (str(path), parameter)
+        with self.history.step(f"Override {parameter} of {Sdf.Path(path).name}"):
+            others = {held: old for held, old in runtime.overrides.items() if held != key}
+            self.history.runtime = replace(runtime, overrides=others if value is None else others | {key: value})
+
+    def save_edits(self, file: str | Path) -> None:
+        """Writes a layer that opens as the edited stage."""
+        save_layer(self.stage, self.layer, Path(os.path.abspath(file)))  # noqa: PTH100
+        self.mark_saved()
+
+    def mark_saved(self) -> None:
+        self._saved_revision = self.history.revision
+        self._on_change()
+
+    def unsaved_overrides(self) -> list[str]:
+        """What shapes the picture and is left out by `save_edits`, in words."""
+        runtime = self.history.runtime
+        notes = [f"{path} is switched off" for path in sorted(runtime.disabled)]
+        notes += [f"{path} has {parameter} overridden" for path, parameter in sorted(runtime.overrides)]
+        specs = list(self.stage.GetSessionLayer().rootPrims)
+        for spec in specs:
+            specs += spec.nameChildren
+            if names := [*spec.properties.keys(), *(key for key in spec.ListInfoKeys() if key != "specifier")]:
+                notes.append(f"{spec.path} has {', '.join(names)} set in the viewer's session")
+        return notes
+
+    @contextmanager
+    def merged_into_session(self) -> Iterator[None]:
+        """For a host that exports the session layer by itself."""
+        session, kept = self.stage.GetSessionLayer(), Sdf.Layer.CreateAnonymous()
+        kept.TransferContent(session)
+        with Sdf.ChangeBlock():
+            if self.layer.identifier in session.subLayerPaths:
+                session.subLayerPaths.remove(self.layer.identifier)
+            UsdUtils.StitchLayers(session, self.layer)
+        try:
+            yield
+        finally:
+            session.TransferContent(kept)
+
+    def prim(self, path: PrimPath) -> Usd.Prim:
+        prim = self.stage.GetPrimAtPath(_prim_path(path))
+        if not prim:
+            raise EditError(f"there is no prim {path}")
+        return prim
+
+    @contextmanager
+    def editing(self, verb: str, path: PrimPath) -> Iterator[Usd.Prim]:
+        """One step that authors on a prim, or below it, with USD's own calls."""
+        prim = self.prim(path)
+        if not is_editable(prim):
+            cause = "is part of an instance: make it editable first" if prim.IsInstanceProxy() else "cannot be edited"
+            raise EditError(f"{path} {cause}")
+        with self._authoring(f"{verb} {prim.GetName()}", prim.GetPath()):
+            yield prim
+
+    @contextmanager
+    def _authoring(self, label: str, path: Sdf.Path) -> Iterator[None]:
+        attach_sublayer(self.stage, self.layer)
+        with (
+            self.history.step(label),
+            usd_errors(label[0].lower() + label[1:]),
+            Usd.EditContext(self.stage, self.layer),
+        ):
+            self.history.touch(self.layer, path)
+            yield
+
+    @contextmanager
+    def _adding(self, kind: str, parent: PrimPath, name: str) -> Iterator[Usd.Prim]:
+        path = free_path(self.stage, _prim_path(parent), name)
+        with self._authoring(f"Add {path.name}", path):
+            for ancestor in path.GetPrefixes()[:-1]:
+                group = self.stage.GetPrimAtPath(ancestor) or self.stage.DefinePrim(ancestor, "Xform")
+                if group.IsInstance() or not group.IsActive():
+                    raise EditError(f"nothing can be added to {ancestor}, which is an instance or has been deleted")
+            yield self.stage.DefinePrim(path, kind)
+
+    def _reference(self, prim: Usd.Prim, model: Sdf.Layer, file: str, roots: list[Sdf.Path]) -> None:
+        """Under `prim`, so that the model keeps its own type and transform when `prim` is moved."""
+        for root in roots:
+            self.stage.DefinePrim(prim.GetPath().AppendChild(root.name)).GetReferences().AddReference(file, root)
+        facts = {key: model.pseudoRoot.GetInfo(key) for key in model.pseudoRoot.ListInfoKeys()}
+        units, up_axis = UsdGeom.GetStageMetersPerUnit(self.stage), UsdGeom.GetStageUpAxis(self.stage)
+        upright = Gf.Rotation(presets.up_vector(facts.get("upAxis", up_axis)), presets.up_vector(up_axis))
+        scale = facts.get("metersPerUnit", units) / units if units > 0 else 1
+        self.set_transform(prim.GetPath(), Gf.Matrix4d().SetScale(scale) * Gf.Matrix4d().SetRotate(upright))
+
+    def _host_spec(self, prim: Usd.Prim) -> Sdf.PrimSpec | None:
+        """The host's own opinions on the prim, which would mask an edit, made ready to be changed."""
+        session = self.stage.GetSessionLayer()
+        if spec := session.GetPrimAtPath(prim.GetPath()):
+            self.history.touch(session, prim.GetPath())
+        return spec
+
+
+def attach_sublayer(stage: Usd.Stage, layer: Sdf.Layer) -> None:
+    """Only when first needed, so that a stage that is just looked at stays as it was opened."""
+    sublayers = stage.GetSessionLayer().subLayerPaths
+    if layer.identifier not in sublayers:
+        sublayers.insert(0, layer.identifier)
+
+
+def _prim_path(path: PrimPath) -> Sdf.Path:
+    if Sdf.Path.IsValidPathString(str(path)):
+        parsed = Sdf.Path(path)
+        if parsed.IsAbsolutePath() and parsed.IsAbsoluteRootOrPrimPath():
+            return parsed
+    raise EditError(f"{str(path)!r} is not a prim's path, such as /World/Lamp")
+
+
+def _require_kind(kind: str, kinds: dict[str, Any]) -> None:
+    if kind not in kinds:
+        raise EditError(f"cannot add a {kind}: choose from {', '.join(kinds)}")

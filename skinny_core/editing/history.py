@@ -1,0 +1,148 @@
+"""Undo and redo, at a cost that follows the prims an edit touches."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from pxr import Sdf
+
+from skinny_core.scene.materials import Constant
+
+
+@dataclass(frozen=True)
+class RuntimeState:
+    """What the user has switched in the renderer alone. It is never authored, and so never saved."""
+
+    disabled: frozenset[str] = frozenset()
+    """Prims that are off, with all below them."""
+    overrides: Mapping[tuple[str, str], Constant] = field(default_factory=dict)
+    """By material path and surface parameter."""
+
+
+@dataclass(frozen=True)
+class _Backup:
+    """One prim of a layer with all below it, or its absence."""
+
+    layer: Sdf.Layer
+    path: Sdf.Path
+    copy: Sdf.Layer | None
+
+    @classmethod
+    def of(cls, layer: Sdf.Layer, path: Sdf.Path) -> Self:
+        if not layer.GetPrimAtPath(path):
+            return cls(layer, path, None)
+        copy = Sdf.Layer.CreateAnonymous()
+        # At its own path, since a copy to another would retarget the relationships inside it.
+        Sdf.CreatePrimInLayer(copy, path)
+        Sdf.CopySpec(layer, path, copy, path)
+        return cls(layer, path, copy)
+
+    def again(self) -> Self:
+        return self.of(self.layer, self.path)
+
+    def is_current(self) -> bool:
+        before, now = (backup.copy and backup.copy.ExportToString() for backup in (self, self.again()))
+        return bool(before == now)
+
+    def restore(self) -> None:
+        if self.copy:
+            Sdf.CreatePrimInLayer(self.layer, self.path)
+            Sdf.CopySpec(self.copy, self.path, self.layer, self.path)
+        elif self.layer.GetPrimAtPath(self.path):
+            del self.layer.GetPrimAtPath(self.path.GetParentPath()).nameChildren[self.path.name]
+
+
+@dataclass(frozen=True, eq=False)
+class _Step:
+    """How things were, to go back to."""
+
+    label: str
+    runtime: RuntimeState
+    revision: int
+    backups: list[_Backup] = field(default_factory=list)
+
+
+class History:
+    """Steps nest. The outermost is what undo takes back, and each can be cancelled by itself."""
+
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self.runtime = RuntimeState()
+        self.revision = 0
+        """Names the state of the layers: undo and redo come back to the same number."""
+        self._last_revision = 0
+        self._on_change = on_change
+        self._done: list[_Step] = []
+        self._undone: list[_Step] = []
+        self._open: list[_Step] = []
+
+    @property
+    def undo_label(self) -> str | None:
+        return self._done[-1].label if self._done and not self._open else None
+
+    @property
+    def redo_label(self) -> str | None:
+        return self._undone[-1].label if self._undone and not self._open else None
+
+    @contextmanager
+    def step(self, label: str) -> Iterator[None]:
+        """Leaves no trace if its body raises."""
+        self.begin(label)
+        try:
+            yield
+        except BaseException:
+            self.cancel()
+            raise
+        self.commit()
+
+    def begin(self, label: str) -> None:
+        self._open.append(_Step(label, self.runtime, self.revision))
+
+    def touch(self, layer: Sdf.Layer, path: Sdf.Path) -> None:
+        """Call within a step, before authoring at or below that prim. Parents that are made on the way count too."""
+        missing = (prefix for prefix in path.GetPrefixes() if not layer.GetPrimAtPath(prefix))
+        self._open[-1].backups.append(_Backup.of(layer, next(missing, path)))
+
+    def commit(self) -> None:
+        step = self._open.pop()
+        changed = [backup for backup in step.backups if not backup.is_current()]
+        if self._open:
+            outer = self._open[-1].backups
+            # A drag touches one prim again and again, and only the first backup matters.
+            outer += [new for new in changed if not outer or (new.layer, new.path) != (outer[-1].layer, outer[-1].path)]
+        elif changed or step.runtime != self.runtime:
+            self._done.append(step if changed else replace(step, backups=[]))
+            self._undone.clear()
+            if changed:
+                self.revision = self._last_revision = self._last_revision + 1
+        self._on_change()
+
+    def cancel(self) -> None:
+        self._go_back(self._open.pop())
+        self._on_change()
+
+    def undo(self) -> None:
+        if self.undo_label is not None:
+            self._undone.append(self._go_back(self._done.pop()))
+            self._on_change()
+
+    def redo(self) -> None:
+        if self.redo_label is not None:
+            self._done.append(self._go_back(self._undone.pop()))
+            self._on_change()
+
+    def forget(self) -> None:
+        """Makes the present the state that undo stops at."""
+        self._done.clear()
+        self._undone.clear()
+        self._on_change()
+
+    def _go_back(self, step: _Step) -> _Step:
+        """Returns the step that comes here again."""
+        opposite = _Step(step.label, self.runtime, self.revision)
+        with Sdf.ChangeBlock():
+            for backup in reversed(step.backups):
+                opposite.backups.append(backup.again())
+                backup.restore()
+        self.runtime, self.revision = step.runtime, step.revision
+        return opposite

@@ -1,0 +1,149 @@
+"""The typed editors for a prim: its transform, light, shape, camera, lens and material."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from pxr import Sdf, Usd, UsdGeom, UsdShade
+
+from skinny_core.editing.editor import Editor
+from skinny_core.editing.fields import Field, Kind, Section, attribute_field, label_of
+from skinny_core.editing.nodes import FALLBACK_LIGHTS, Role, editable_ancestor, is_editable, material_of, role_of
+from skinny_core.editing.presets import PRIMITIVES
+from skinny_core.editing.renderer_fields import override_field, setting_field
+from skinny_core.editing.runtime import Controllable
+from skinny_core.editing.shading import port_fields, surface_of
+from skinny_core.editing.transforms import Trs
+
+_LIGHT = (
+    *("intensity", "exposure", "color", "radius", "width", "height", "length", "angle", "texture:file", "normalize"),
+    *("enableColorTemperature", "colorTemperature", "shaping:cone:angle", "shaping:cone:softness"),
+)
+_CAMERA = (
+    *("projection", "focalLength", "fStop", "focusDistance", "exposure"),
+    *("horizontalAperture", "verticalAperture", "clippingRange"),
+)
+_LENS = "skinny:lens:"
+_LENS_NUMBERS = ("radius", "thickness", "ior", "aperture")
+_MAIN_INPUTS = {
+    *("diffuseColor", "roughness", "metallic", "opacity", "emissiveColor"),
+    *("base_color", "base_metalness", "metalness", "specular_roughness"),
+}
+_OVERRIDES = (
+    "base_color",
+    "base_metalness",
+    "specular_roughness",
+    "coat_weight",
+    "transmission_weight",
+    "specular_ior",
+)
+
+
+def sections_of(editor: Editor, path: str, renderer: Controllable | None) -> list[Section]:
+    """The same fields hold until prims or attributes come or go."""
+    if path in FALLBACK_LIGHTS:
+        fields = (setting_field(renderer, FALLBACK_LIGHTS[path][1]),) if renderer else ()
+        return [Section("Fallback light", fields, "It shines only while the stage has no light of its own.")]
+    prim = editor.stage.GetPrimAtPath(path)
+    if not prim or prim.IsPseudoRoot():
+        return []
+    sections = [*_own_sections(editor, editable_ancestor(prim)), *_material_sections(editor, prim, renderer)]
+    if prim.IsInstanceProxy():
+        unshare = _action("", "Make editable", partial(editor.make_editable, path))
+        sections.insert(
+            0, Section("Instance", (unshare,), f"This is part of the instance {editable_ancestor(prim).GetName()}.")
+        )
+    return [section for section in sections if section.fields]
+
+
+def _own_sections(editor: Editor, prim: Usd.Prim) -> Iterator[Section]:
+    if not is_editable(prim):
+        return
+    if prim.IsA(UsdGeom.Xformable):
+        yield Section("Transform", tuple(_transform_field(editor, prim.GetPath(), part) for part in vars(Trs())))
+    yield Section("Shape", _attributes(editor, prim, PRIMITIVES.get(prim.GetTypeName(), ())))
+    yield Section(
+        "Light", _attributes(editor, prim, (f"inputs:{name}" for name in _LIGHT if role_of(prim) != Role.OTHER))
+    )
+    if role_of(prim) == Role.CAMERA:
+        yield Section("Camera", _attributes(editor, prim, _CAMERA))
+        surfaces = [child for child in prim.GetChildren() if child.HasAttribute(f"{_LENS}aperture")]
+        surfaces.sort(key=lambda child: _lens_number(child, "order"))
+        note = "Radius, thickness, index and aperture of each surface, in millimetres, scene side first."
+        yield Section("Lens", tuple(_lens_field(editor, surface) for surface in surfaces), note)
+    if prim.HasAttribute(f"{_LENS}aperture"):
+        fields = _attributes(editor, prim, (_LENS + name for name in ("role", *_LENS_NUMBERS, "order")))
+        yield Section("Lens surface", tuple(replace(f, label=f.label.split()[-1].capitalize()) for f in fields))
+
+
+def _material_sections(editor: Editor, prim: Usd.Prim, renderer: Controllable | None) -> Iterator[Section]:
+    material, role = material_of(prim), role_of(prim)
+    if role in (Role.LIGHT, Role.CAMERA):
+        return
+    bindable = editable_ancestor(prim)
+    fresh = _action("", "New material", partial(editor.add_material, bindable.GetPath()))
+    actions = (fresh,) if role == Role.SHAPE or (material and role == Role.GROUP) else ()
+    if not material:
+        yield Section("Material", actions, "None is bound.")
+        return
+    yield from _input_sections(editor, material, actions)
+    if renderer:
+        fields = tuple(override_field(editor, renderer, str(material.GetPath()), name) for name in _OVERRIDES)
+        yield Section("Overrides", fields, "For trying out: they replace textures too, and are not saved.", folded=True)
+
+
+def _input_sections(editor: Editor, material: UsdShade.Material, actions: tuple[Field, ...]) -> Iterator[Section]:
+    surface = surface_of(material)
+    ports = list(port_fields(editor, surface)) if surface else []
+    note = "" if is_editable(material.GetPrim()) else "It is part of an instance."
+    ports = [(port, replace(field, problem=note)) for port, field in ports]
+    main = tuple(field for port, field in ports if port.name in _MAIN_INPUTS)
+    yield Section(f"Material {material.GetPrim().GetName()}", main + actions, note)
+    rest = tuple(field for port, field in ports if port.name not in _MAIN_INPUTS)
+    yield Section("More inputs", rest, note, folded=True)
+
+
+def _action(label: str, text: str, act: partial[Any]) -> Field:
+    return Field(label, Kind.ACTION, lambda: text, lambda _: act())
+
+
+def _attributes(editor: Editor, prim: Usd.Prim, names: Iterable[str]) -> tuple[Field, ...]:
+    fields = (
+        attribute_field(editor, a.GetPath(), a.GetTypeName(), choices=tuple(a.GetMetadata("allowedTokens") or ()))
+        for a in filter(None, map(prim.GetAttribute, names))
+    )
+    return tuple(filter(None, fields))
+
+
+def _transform_field(editor: Editor, path: Sdf.Path, part: str) -> Field:
+    def current() -> Trs:
+        return Trs.of(UsdGeom.Xformable(editor.prim(path)).GetLocalTransformation(editor.time))
+
+    return Field(
+        label_of(part),
+        Kind.VECTOR,
+        lambda: tuple(round(number, 9) + 0.0 for number in vars(current())[part]),
+        lambda value: editor.set_transform(path, replace(current(), **{part: value}).matrix()),
+    )
+
+
+def _lens_number(surface: Usd.Prim, name: str) -> float:
+    attribute = surface.GetAttribute(_LENS + name)
+    value = attribute.Get() if attribute else None
+    return float(value) if isinstance(value, int | float) else 0.0
+
+
+def _lens_field(editor: Editor, surface: Usd.Prim) -> Field:
+    path = surface.GetPath()
+
+    def read() -> tuple[float, ...]:
+        return tuple(_lens_number(editor.prim(path), name) for name in _LENS_NUMBERS)
+
+    def write(values: tuple[float, ...]) -> None:
+        with editor.history.step(f"Change {path.name}"):
+            for name, old, new in zip(_LENS_NUMBERS, read(), values, strict=True):
+                if new != old:
+                    editor.set_attribute(path.AppendProperty(_LENS + name), new, Sdf.ValueTypeNames.Float)
+
+    return Field(path.name, Kind.VECTOR, read, write)

@@ -1,0 +1,47 @@
+"""Fields for what lives in the renderer: its settings, and overrides of materials."""
+
+from functools import partial
+from typing import Any
+
+from skinny_core.editing.editor import Editor
+from skinny_core.editing.fields import SCALAR_KINDS, Field, Kind, label_of, span_of
+from skinny_core.editing.runtime import Controllable
+from skinny_core.scene.materials import PARAMETERS, Material
+from skinny_core.scene.settings import SETTINGS
+
+# The limits of these settings are too wide for a slider.
+_SPANS = {"exposure": (-6.0, 6.0), "env_intensity": (0.0, 4.0), "sun_intensity": (0.0, 4.0)}
+
+
+def setting_field(renderer: Controllable, name: str) -> Field:
+    row = SETTINGS[name]
+    return Field(
+        label_of(name),
+        Kind.CHOICE if row.choices else SCALAR_KINDS[type(row.default)],
+        partial(renderer.setting, name),
+        partial(renderer.set_setting, name),
+        _SPANS.get(name),
+        row.choices,
+        f"{row.description} ({row.accepts})",
+    )
+
+
+def override_field(editor: Editor, renderer: Controllable, path: str, parameter: str) -> Field:
+    is_color = len(PARAMETERS[parameter]) == 3
+
+    def read() -> Any:
+        value = editor.history.runtime.overrides.get((path, parameter))
+        value = value or (renderer.material(path) or Material()).typical(parameter)
+        return value if is_color else value[0]
+
+    def write(value: Any) -> None:
+        editor.override_material(path, parameter, tuple(map(float, value)) if is_color else (float(value),))
+
+    return Field(
+        label_of(parameter),
+        Kind.COLOR if is_color else Kind.NUMBER,
+        read,
+        write,
+        None if is_color else span_of(parameter),
+        reset=partial(editor.override_material, path, parameter, None),
+    )

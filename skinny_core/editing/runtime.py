@@ -1,0 +1,90 @@
+"""Hands an editor's runtime state to a live renderer."""
+
+from collections.abc import Iterable, Mapping
+from typing import Protocol
+
+from pxr import Sdf, Usd, UsdGeom
+
+from skinny_core.editing.editor import attach_sublayer
+from skinny_core.editing.history import RuntimeState
+from skinny_core.editing.nodes import FALLBACK_LIGHTS
+from skinny_core.scene.materials import Constant, Material
+from skinny_core.scene.settings import Value
+from skinny_core.scene.updates import Scene
+
+
+class Controllable(Protocol):
+    """What controls need of a renderer."""
+
+    def setting(self, name: str) -> Value: ...
+
+    def set_setting(self, name: str, value: object) -> None: ...
+
+    def material(self, path: str) -> Material | None:
+        """As it is drawn, overrides included."""
+
+
+class Switchable(Protocol):
+    """What runtime state needs of a renderer, whose paths may differ from the stage's."""
+
+    @property
+    def scene(self) -> Scene: ...
+
+    def set_enabled(self, path: str, enabled: bool) -> None: ...
+
+    def override_material(self, path: str, name: str, value: Constant | None) -> None: ...
+
+
+class RuntimeSync:
+    """For one renderer. Call `apply` after a change to the state or to the renderer's scene."""
+
+    def __init__(self, renderer: Switchable) -> None:
+        self._renderer = renderer
+        self._disabled: set[str] = set()
+        self._overrides: dict[tuple[str, str], Constant] = {}
+
+    def apply(self, state: RuntimeState, renderer_paths: Mapping[str, Iterable[str]]) -> bool:
+        """`renderer_paths` has the renderer's names for each overridden material. True if anything changed."""
+        scene = self._renderer.scene
+        roots = tuple(f"{path}/" for path in state.disabled)
+        known = (*scene.objects, *scene.lights, *FALLBACK_LIGHTS) if roots else ()
+        disabled = {path for path in known if f"{path}/".startswith(roots)}
+        overrides = {
+            (held, name): value for (path, name), value in state.overrides.items() for held in renderer_paths[path]
+        }
+        toggled = disabled ^ self._disabled
+        changed = {key for key, _ in overrides.items() ^ self._overrides.items()}
+        for path in toggled:
+            self._renderer.set_enabled(path, path not in disabled)
+        for key in changed:
+            self._renderer.override_material(*key, overrides.get(key))
+        self._disabled, self._overrides = disabled, overrides
+        return bool(toggled or changed)
+
+
+class InstanceHider:
+    """Instances share the renderer's objects, so those switched off are hidden by a layer that is never saved."""
+
+    def __init__(self, stage: Usd.Stage) -> None:
+        self._stage = stage
+        self._layer = Sdf.Layer.CreateAnonymous("switched off")
+        self._disabled: frozenset[str] = frozenset()
+
+    def apply(self, state: RuntimeState) -> None:
+        if state.disabled == self._disabled or not self._stage.GetPrototypes():
+            return
+        self._disabled = state.disabled
+        wanted = Sdf.Layer.CreateAnonymous()
+        for root in filter(None, map(self._stage.GetPrimAtPath, state.disabled)):
+            for instance in filter(Usd.Prim.IsInstance, Usd.PrimRange(root)):
+                spec = Sdf.CreatePrimInLayer(wanted, instance.GetPath())
+                if UsdGeom.Tokens.visibility not in spec.attributes:
+                    Sdf.AttributeSpec(spec, UsdGeom.Tokens.visibility, Sdf.ValueTypeNames.Token).default = "invisible"
+        attach_sublayer(self._stage, self._layer)
+        self._layer.TransferContent(wanted)
+
+
+def shared_path(stage: Usd.Stage, path: str) -> Sdf.Path:
+    """The same for a prim in every instance of one prototype."""
+    prim = stage.GetPrimAtPath(path)
+    return prim.GetPrimInPrototype().GetPath() if prim and prim.IsInstanceProxy() else Sdf.Path(path)

@@ -1,0 +1,50 @@
+"""Writes edits as a layer of their own, over the file that was opened."""
+
+from pathlib import Path
+
+from pxr import Sdf, Usd, UsdUtils
+
+from skinny_core.editing.errors import EditError, usd_errors
+
+SUFFIXES = (".usda", ".usdc", ".usd")
+
+
+def suggested_file(stage: Usd.Stage, ending: str = "_edits.usda") -> Path:
+    """Named after the opened file, beside it, and not there yet."""
+    opened = Path(stage.GetRootLayer().realPath or "stage").absolute()
+    first = file = opened.with_name(opened.stem + ending)
+    number = 1
+    while file.exists():
+        number += 1
+        file = first.with_stem(f"{first.stem}_{number}")
+    return file
+
+
+def save_layer(stage: Usd.Stage, edits: Sdf.Layer, file: Path) -> None:
+    """Files in or below the new layer's folder are named relative to it, and others in full."""
+    root = stage.GetRootLayer()
+    if root.anonymous:
+        raise EditError("the stage has no file for the edits to lie over: export the whole stage instead")
+    if file.suffix.lower() not in SUFFIXES:
+        raise EditError(f"cannot save edits as {file.name}: end the name with {', '.join(SUFFIXES)}")
+    if not file.parent.is_dir():
+        raise EditError(f"cannot save edits as {file}: there is no folder {file.parent}")
+    if file.exists() and any(_is_file_of(layer, file) for layer in stage.GetUsedLayers()):
+        raise EditError(f"{file} is part of the open stage, which is never written: choose another name")
+
+    def portable(asset: str) -> str:
+        inside = Path(asset).is_relative_to(file.parent)
+        return f"./{Path(asset).relative_to(file.parent).as_posix()}" if inside else asset
+
+    saved = Sdf.Layer.CreateAnonymous()
+    saved.TransferContent(edits)
+    # Units, the up axis and the time range count only in a stage's root layer.
+    UsdUtils.CopyLayerMetadata(root, saved, skipSublayers=True)
+    saved.subLayerPaths.append(root.realPath or root.identifier)
+    UsdUtils.ModifyAssetPaths(saved, portable)
+    with usd_errors(f"write {file}"):
+        saved.Export(str(file))  # USD writes beside the file, and renames.
+
+
+def _is_file_of(layer: Sdf.Layer, file: Path) -> bool:
+    return bool(layer.realPath) and Path(layer.realPath).is_file() and file.samefile(layer.realPath)

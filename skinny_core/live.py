@@ -1,0 +1,51 @@
+"""A running Hydra delegate's renderer, for tools in the host's process such as the usdview plugin."""
+
+import itertools
+import weakref
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from skinny_core.scene.materials import Material
+from skinny_core.scene.problems import Problem
+from skinny_core.scene.settings import Value
+
+if TYPE_CHECKING:
+    from skinny_core.engine import Engine
+    from skinny_core.scene.lobes import Lobes
+
+HANDLE_SETTING = "skinny:handle"
+"""The render setting whose value `find_live` takes."""
+
+_handles = itertools.count(1)
+_living: "weakref.WeakValueDictionary[int, Live]" = weakref.WeakValueDictionary()
+
+
+class Live:
+    """It lasts from a delegate's first draw until the host replaces the delegate, so ask for it anew after a draw."""
+
+    def __init__(
+        self, engine: "Engine", explicit: Mapping[str, Value], problems: list[Problem], stage_path: Callable[[str], str]
+    ) -> None:
+        self.engine = engine
+        self.renderer = engine.renderer
+        self.explicit = explicit
+        """The settings that the host has changed."""
+        self.problems = problems
+        """Every warning so far."""
+        self.stage_path = stage_path
+        """From one of the renderer's paths, which are Hydra's, to where a user finds that prim."""
+        self.batches = 0
+        """Goes up whenever the host sends changes."""
+        self.handle = next(_handles)
+        _living[self.handle] = self
+
+    def lobes(self, material: Material, tilt: float, turn: float) -> "Lobes":
+        """Waits for the device, and the first time for a compile."""
+        from skinny_core.render.bsdf_plot import measure_lobes
+        from skinny_core.render.gpu.device import open_gpu
+
+        return measure_lobes(open_gpu(self.engine.settings.device), material, tilt, turn)
+
+
+def find_live(handle: object) -> Live | None:
+    return _living.get(handle) if isinstance(handle, int) else None

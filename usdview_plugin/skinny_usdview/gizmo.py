@@ -1,0 +1,187 @@
+"""Draws the transform gizmo over usdview's viewport, and takes its drags."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QApplication, QWidget
+
+from skinny_core.editing.gizmo import RADIUS, Gizmo, Mode
+from skinny_core.editing.nodes import editable_ancestor, is_editable
+from skinny_core.editing.projection import joined
+from skinny_core.scene.arrays import Doubles
+from skinny_usdview.bench import Bench
+from skinny_usdview.widgets import draw_lines
+
+_AXIS_COLORS = (QColor(240, 70, 70), QColor(90, 215, 80), QColor(80, 140, 255))
+_ACTIVE = QColor(255, 225, 70)
+_SHADE = QColor(0, 0, 0, 130)
+_MARGIN = 34
+
+
+@dataclass(frozen=True)
+class _Drag:
+    gizmo: Gizmo
+    path: str
+    axis: int
+    start: Doubles
+
+
+class GizmoOverlay(QWidget):
+    """It lets the mouse through, and watches the viewport's events instead, so that other clicks still pick."""
+
+    mode_changed = Signal()
+
+    def __init__(self, bench: Bench, mode: Mode) -> None:
+        self._viewport = bench.usdview.viewport
+        super().__init__(self._viewport)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.hide()
+        self.mode, self.wanted = mode, True
+        self.gizmo: Gizmo | None = None
+        self._bench = bench
+        self._path = ""
+        self._hovered: int | None = None
+        self._drag: _Drag | None = None
+        self._placed_for: object = None
+        self._keys = _KeyFilter(self)
+        self._viewport.installEventFilter(self)
+        self._viewport.frameSwapped.connect(self._follow)
+        bench.changed.connect(self._place)
+
+    def set_mode(self, mode: Mode) -> None:
+        self.mode, self._hovered = mode, None
+        self._place()
+        self.mode_changed.emit()
+
+    def set_wanted(self, wanted: bool) -> None:
+        self.wanted = wanted
+        self._place()
+
+    def take_key(self, event: QKeyEvent) -> bool:
+        """Space is the next mode, and Escape gives a drag up."""
+        pressed = event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat()
+        if event.key() == Qt.Key.Key_Escape and self._drag:
+            if pressed:
+                self._end_drag(keep=False)
+            return True
+        if event.key() != Qt.Key.Key_Space or event.modifiers() or QApplication.activeModalWidget():
+            return False
+        if pressed and not self._drag:
+            self.set_mode(self.mode.next())
+            self._bench.usdview.say(self.mode.label)
+        return True
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Enter, QEvent.Type.Leave):
+            self._keys.listen(bool(self.gizmo) and event.type() == QEvent.Type.Enter)
+        if not isinstance(event, QMouseEvent) or not (self.gizmo or self._drag):
+            return False
+        pixel = np.array([event.position().x(), event.position().y()])
+        if drag := self._drag:
+            if event.type() == QEvent.Type.MouseMove:
+                self._move(drag, pixel)
+            elif event.type() == QEvent.Type.MouseButtonRelease and event.button() == Qt.MouseButton.LeftButton:
+                self._end_drag(keep=True)
+            return True
+        return self._hover_or_grasp(event, pixel)
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        if not (gizmo := self.gizmo):
+            return
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.translate(-self.pos())
+            for axis, line in gizmo.handles.items():
+                color = _ACTIVE if axis == self._hovered else _AXIS_COLORS[axis]
+                for pen in (QPen(_SHADE, 4), QPen(color, 2.2)):
+                    pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+                    painter.setPen(pen)
+                    draw_lines(painter, joined(line))
+                if not gizmo.mode.rotates:
+                    _draw_arrowhead(painter, line, color)
+            x, y = gizmo.centre
+            badge = QRectF(x - 9, y - RADIUS - _MARGIN + 2, 18, 18)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(_SHADE)
+            painter.drawRoundedRect(badge, 4, 4)
+            painter.setPen(QColor("white"))
+            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, gizmo.mode.glyph)
+
+    def _hover_or_grasp(self, event: QMouseEvent, pixel: Doubles) -> bool:
+        assert self.gizmo
+        grasps = event.type() != QEvent.Type.MouseMove and event.buttons() == Qt.MouseButton.LeftButton
+        axis = self.gizmo.axis_at(pixel) if (grasps or not event.buttons()) and not event.modifiers() else None
+        if axis != self._hovered:
+            self._hovered = axis
+            self.update()
+        if not grasps or axis is None:
+            return False
+        self._viewport.setFocus()
+        self._bench.begin_gesture(self, f"{'Rotate' if self.mode.rotates else 'Move'} {self._path.rpartition('/')[2]}")
+        self._drag = _Drag(self.gizmo, self._path, axis, pixel)
+        self._keys.listen(True)
+        return True
+
+    def _move(self, drag: _Drag, pixel: Doubles) -> None:
+        world = drag.gizmo.dragged(drag.axis, drag.start, pixel)
+        if not self._bench.attempt(lambda: self._bench.editor.set_world_transform(drag.path, world)):
+            self._end_drag(keep=False)
+
+    def _end_drag(self, keep: bool) -> None:
+        self._drag = None
+        self._bench.end_gesture(keep)
+
+    def _follow(self) -> None:
+        camera = self._viewport.gfCamera
+        placed_for = (camera and camera.frustum, self._viewport.size(), self._bench.editor.time)
+        if placed_for != self._placed_for:
+            self._placed_for = placed_for
+            self._place()
+
+    def _place(self) -> None:
+        bench, self.gizmo = self._bench, None
+        prim = bench.is_open and self.wanted and bench.usdview.selected_prim()
+        if prim and is_editable(prim := editable_ancestor(prim)) and prim.IsActive():
+            self._path, projection = str(prim.GetPath()), bench.usdview.projection()
+            self.gizmo = Gizmo.on(prim, bench.editor.time, self.mode, projection) if projection else None
+        if self.gizmo:
+            reach = 2 * RADIUS
+            x, y = self.gizmo.centre.clip(-1e6, 1e6) - reach
+            area = QRect(int(x), int(y), int(2 * reach), int(2 * reach)) & self._viewport.rect()
+            self.gizmo = None if area.isEmpty() else self.gizmo
+            self.setGeometry(area)
+            self._viewport.setMouseTracking(True)
+            self.update()
+        self.setVisible(bool(self.gizmo))
+        self._keys.listen(bool(self._drag or (self.gizmo and self._viewport.underMouse())))
+
+
+class _KeyFilter(QObject):
+    """Keys go to the focus, which may be anywhere. This sees all of the application's events, so it listens seldom."""
+
+    def __init__(self, overlay: GizmoOverlay) -> None:
+        super().__init__(overlay)
+        self._overlay = overlay
+        self._listening = False
+
+    def listen(self, wanted: bool) -> None:
+        if wanted != self._listening and (application := QApplication.instance()):
+            self._listening = wanted
+            (application.installEventFilter if wanted else application.removeEventFilter)(self)
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and self._overlay.take_key(event):
+            event.accept()
+            return True
+        return False
+
+
+def _draw_arrowhead(painter: QPainter, line: Doubles, color: QColor) -> None:
+    along = (line[1] - line[0]) / np.linalg.norm(line[1] - line[0])
+    across = np.array([-along[1], along[0]])
+    corners = line[1] + np.array([8 * along, 5 * across - 6 * along, -5 * across - 6 * along])
+    painter.setPen(QPen(_SHADE, 1))
+    painter.setBrush(color)
+    painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in corners]))

@@ -1,0 +1,115 @@
+"""The Material Graph dock: the selected material's nodes, beside the selected node's values."""
+
+from functools import partial
+
+from pxr import UsdShade
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QCompleter, QLineEdit, QMenu, QSplitter, QVBoxLayout
+
+from skinny_core.editing.errors import EditError
+from skinny_core.editing.fields import Section
+from skinny_core.editing.node_types import catalogue
+from skinny_core.editing.nodes import material_of
+from skinny_core.editing.shading import NodeGraphView, add_node, delete_node, port_fields, read_graph, surface_of
+from skinny_usdview.bench import Bench, sentence
+from skinny_usdview.form import Form
+from skinny_usdview.graph_view import GraphView
+from skinny_usdview.widgets import Panel, button, note, row
+
+_HELP = "Drag from a port to wire it, and off an input to cut its wire."
+
+
+class MaterialGraph(Panel):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._material = ""
+        self._note, self._form = note(), Form(bench)
+        self.view = GraphView(bench, bench.touch)
+        self._menu = QMenu(self)
+        self._menu.setStyleSheet("QMenu { menu-scrollable: 1 }")
+        self._menu.aboutToShow.connect(self._fill_menu)
+        self._add, self._delete = button("Add node"), button("Delete node", self._delete_selected)
+        self._add.setMenu(self._menu)
+        self._search = QLineEdit(placeholderText="Add by name")
+        self._search.textEdited.connect(self._offer_names)
+        QShortcut(QKeySequence("Delete"), self.view, self._delete_selected, context=Qt.ShortcutContext.WidgetShortcut)
+
+        splitter = QSplitter()
+        splitter.addWidget(self.view)
+        splitter.addWidget(self._form)
+        splitter.setStretchFactor(0, 1)
+        splitter.setSizes([700, 320])
+        tools = (self._add, self._search, self._delete, button("Arrange", self.view.arrange), self._note)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(4, 4, 4, 4)
+        column.addWidget(row(*tools, stretched=self._note))
+        column.addWidget(splitter, 1)
+
+    def refresh(self) -> None:
+        bench = self._bench
+        # It stays on show while something without a material is selected, such as the light that shows it off.
+        kept = UsdShade.Material(bench.editor.stage.GetPrimAtPath(self._material)) if self._material else None
+        material = material_of(bench.usdview.selected_prim()) or kept
+        self._show(material if material and material.GetPrim().IsActive() else None)
+        for widget in (self._add, self._search):
+            widget.setEnabled(bool(self._material))
+        nodes = self.view.selected
+        self._delete.setEnabled(any(node.removable for node in nodes))
+        sections = [
+            Section(node.title, tuple(field for _, field in port_fields(bench.editor, node))) for node in nodes[:1]
+        ]
+        self._form.show_sections(sections or [Section("", (), _HELP)], nodes[0].key if nodes else "")
+
+    def _show(self, material: UsdShade.Material | None) -> None:
+        path = str(material.GetPath()) if material else ""
+        self._note.setText(path or "Select a prim that has a material.")
+        try:
+            self.view.show_graph(read_graph(material) if material else NodeGraphView(()))
+        except EditError as error:
+            self.view.show_graph(NodeGraphView(()))
+            self._note.setText(sentence(error))
+        if material and path != self._material and (surface := surface_of(material)):
+            self.view.select(surface.key)
+        self._material = path
+
+    def _fill_menu(self) -> None:
+        """Only now, as MaterialX's library takes a moment to load."""
+        if self._menu.isEmpty():
+            for group, identifiers in sorted(catalogue().items(), key=lambda entry: (entry[0] != "USD", entry[0])):
+                menu = self._menu.addMenu(group)
+                for identifier in identifiers:
+                    menu.addAction(identifier.removeprefix("ND_"), partial(self._add_node, identifier))
+
+    def _offer_names(self) -> None:
+        if not self._search.completer():
+            completer = QCompleter([name for names in catalogue().values() for name in names], self)
+            completer.setFilterMode(Qt.MatchFlag.MatchContains)
+            completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+            completer.activated.connect(self._add_searched, Qt.ConnectionType.QueuedConnection)
+            self._search.setCompleter(completer)
+
+    def _add_searched(self, identifier: str) -> None:
+        self._search.clear()
+        self.view.setFocus()
+        self._add_node(identifier)
+
+    def _add_node(self, identifier: str) -> None:
+        def add() -> None:
+            path = add_node(self._bench.editor, self.view.graph.nodes[0].prim, identifier)
+            self.refresh()
+            self.view.select(path)
+
+        if self.view.graph.nodes:
+            self._bench.attempt(add)
+
+    def _delete_selected(self) -> None:
+        editor, graph, nodes = self._bench.editor, self.view.graph, self.view.selected
+
+        def delete() -> None:
+            with editor.history.step(f"Delete {', '.join(node.title for node in nodes)}"):
+                for node in nodes:
+                    delete_node(editor, graph, node)
+
+        self._bench.attempt(delete)

@@ -1,0 +1,167 @@
+"""The Render dock: progress, settings, the transport and the stage's warnings."""
+
+import time
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QVBoxLayout, QWidget
+
+from skinny_core.editing.fields import Field, Kind, Section
+from skinny_core.editing.nodes import FALLBACK_LIGHTS
+from skinny_core.editing.renderer_fields import setting_field
+from skinny_core.editing.saving import suggested_file
+from skinny_core.live import Live
+from skinny_core.output import check_output, write_image
+from skinny_core.scene.problems import Problem, SkinnyError
+from skinny_core.scene.settings import SETTINGS
+from skinny_core.scene.view import AOVS
+from skinny_usdview.bench import Bench
+from skinny_usdview.commands import ask_where_to_save
+from skinny_usdview.editors import FieldEditor, Slider
+from skinny_usdview.form import Form
+from skinny_usdview.widgets import Panel, button, label, note, row, set_note, tip
+
+_FALLBACK_SETTINGS = [setting for _, setting in FALLBACK_LIGHTS.values()]
+_MOST_WARNINGS = 500
+_BAR = (
+    "QProgressBar { border: none; background: rgb(34, 34, 34) } QProgressBar::chunk { background: rgb(130, 106, 58) }"
+)
+
+
+class RenderControls(Panel):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._idle, self._device = note(), note()
+        self._bar = QProgressBar()
+        self._bar.setRange(0, 1000)
+        self._bar.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._bar.setStyleSheet(_BAR)
+        self._pause = button("Pause", bench.usdview.pause_action.trigger)
+        self._pause.setCheckable(True)
+        bench.usdview.pause_action.toggled.connect(self._pause.setChecked)
+        self._buttons = row(self._pause, button("Save image…", lambda: bench.attempt(self._save_image)))
+        self._transport, self._form, self._warnings = Transport(bench), Form(bench), Warnings(bench)
+        self._first_seen = (0.0, 0.0)
+        self._last_done = 0.0
+
+        column = QVBoxLayout(self)
+        column.setContentsMargins(4, 4, 4, 4)
+        for widget in (self._idle, self._bar, self._device, self._buttons, self._transport):
+            column.addWidget(widget)
+        column.addWidget(self._form, 1)
+        column.addWidget(self._warnings)
+
+    def refresh(self) -> None:
+        link, usdview = self._bench.link, self._bench.usdview
+        set_note(self._idle, self._bench.idle_reason)
+        for widget in (self._bar, self._device, self._buttons):
+            widget.setVisible(not self._bench.idle_reason)
+        self._transport.refresh()
+        sections = []
+        if link:
+            aov = Field(
+                "Show", Kind.CHOICE, lambda: usdview.viewport.rendererAovName, usdview.set_aov, choices=(*AOVS,)
+            )
+            settings = (setting_field(link, name) for name in SETTINGS if name not in _FALLBACK_SETTINGS)
+            sections = [Section("", (aov,)), Section("Settings", tuple(settings))]
+            if link.live and link.live.renderer.uses_default_lights:
+                sections.insert(
+                    1, Section("Fallback lights", tuple(setting_field(link, name) for name in _FALLBACK_SETTINGS))
+                )
+        self._form.show_sections(sections)
+        self.follow()
+
+    def follow(self) -> None:
+        live = self._bench.link.live if self._bench.link else None
+        self._warnings.show_problems([*self._bench.problems, *(live.problems if live else ())])
+        if live:
+            renderer = live.renderer
+            self._show_progress(live)
+            self._device.setText(f"{renderer.device_name}\n{renderer.memory_used / (1 << 20):,.0f} MiB in use")
+            self._pause.setChecked(self._bench.usdview.pause_action.isChecked())
+            self._pause.setEnabled(self._pause.isChecked() or not renderer.converged)
+
+    def _show_progress(self, live: Live) -> None:
+        wanted, now = live.engine.settings.samples, time.monotonic()
+        done = wanted if live.renderer.converged else live.renderer.samples_done
+        if done < self._last_done or not self._last_done or self._pause.isChecked():
+            self._first_seen = (now, done)
+        self._last_done = done
+        since, first = self._first_seen
+        text = f"{int(done):,} of {wanted:,} samples"
+        if self._pause.isChecked():
+            text += ", paused"
+        elif first < done < wanted:
+            text += f", {_duration((wanted - done) * (now - since) / (done - first))} left"
+        self._bar.setFormat(text)
+        self._bar.setValue(round(1000 * done / wanted))
+
+    def _save_image(self) -> None:
+        bench = self._bench
+        aov = bench.usdview.viewport.rendererAovName
+        start = suggested_file(bench.editor.stage, ".png" if aov == "color" else f"_{aov}.exr")
+        if not (file := ask_where_to_save(bench, "Save Image", start, "Images (*.png *.jpg *.exr)")):
+            return
+        check_output(file, [aov])
+        if not bench.link or not bench.link.live or (image := bench.link.live.renderer.image(aov)) is None:
+            raise SkinnyError("there is no picture to save yet")
+        write_image(file, {aov: image})
+        bench.usdview.say(f"Saved {file}")
+
+
+class Transport(QWidget):
+    """Works usdview's own timeline, for when that is out of sight."""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._usdview = usdview = bench.usdview
+        self._play = button("Play", usdview.play_button.click)
+        self._scrubber = Slider(1)
+        self._scrubber.valueChanged.connect(usdview.frame_slider.setValue)
+        rate = Field("Frames a second", Kind.NUMBER, lambda: usdview.frames_per_second, usdview.set_frames_per_second)
+        self._rate = FieldEditor(bench, rate)
+        self._rate.setFixedWidth(44)
+        usdview.play_button.toggled.connect(self.refresh)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(row(self._play, self._scrubber, self._rate, label("fps"), stretched=self._scrubber))
+
+    def refresh(self) -> None:
+        slider, play = self._usdview.frame_slider, self._usdview.play_button
+        self.setVisible(play.isEnabled())
+        self._play.setText("Stop" if play.isChecked() else "Play")
+        self._rate.refresh()
+        with QSignalBlocker(self._scrubber):
+            self._scrubber.setRange(slider.minimum(), slider.maximum())
+            self._scrubber.setValue(slider.value())
+
+
+class Warnings(QListWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._problems: list[Problem] = []
+        self.setWordWrap(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMaximumHeight(150)
+        self.setStyleSheet("QListWidget { color: rgb(222, 158, 46); background: rgb(42, 42, 42) }")
+        self.itemClicked.connect(lambda item: bench.select(item.data(Qt.ItemDataRole.UserRole)))
+        self.hide()
+
+    def show_problems(self, problems: list[Problem]) -> None:
+        if problems == self._problems:
+            return
+        self._problems = problems
+        self.clear()
+        for problem in problems[:_MOST_WARNINGS]:
+            item = QListWidgetItem(str(problem), self)
+            item.setData(Qt.ItemDataRole.UserRole, problem.path)
+            item.setToolTip(tip(str(problem)))
+        if len(problems) > _MOST_WARNINGS:
+            QListWidgetItem(f"The terminal has {len(problems) - _MOST_WARNINGS:,} more", self).setFlags(
+                Qt.ItemFlag.NoItemFlags
+            )
+        self.setVisible(bool(problems))
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds + 0.5:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"

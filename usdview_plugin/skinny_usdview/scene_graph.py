@@ -1,0 +1,51 @@
+"""The Scene Graph dock: the prim tree above the selected prim's editors."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence, QShortcut
+from PySide6.QtWidgets import QPushButton, QSplitter, QVBoxLayout
+
+from skinny_core.editing.fields import Section
+from skinny_core.editing.properties import sections_of
+from skinny_usdview.bench import Bench
+from skinny_usdview.commands import Commands
+from skinny_usdview.form import Form
+from skinny_usdview.prim_tree import PrimTree
+from skinny_usdview.widgets import Panel, button, row
+
+_NOTHING = Section("", (), "Select a prim here or in the viewport, to edit it.")
+
+
+class SceneGraph(Panel):
+    def __init__(self, bench: Bench, commands: Commands) -> None:
+        super().__init__()
+        self._bench = bench
+        self._tree, self._form = PrimTree(bench), Form(bench)
+        add = button("Add", hint="A model, a light or a primitive")
+        add.setMenu(commands.add_menu)
+        self._save = button("Save", commands.save.trigger, "Save the edits as a layer over the opened file (Ctrl+S)")
+        buttons = (_button_for(action) for action in (commands.delete, commands.undo, commands.redo))
+        QShortcut(
+            QKeySequence("Delete"), self._tree, commands.delete.trigger, context=Qt.ShortcutContext.WidgetShortcut
+        )
+
+        splitter = QSplitter(Qt.Orientation.Vertical)
+        splitter.addWidget(self._tree)
+        splitter.addWidget(self._form)
+        splitter.setSizes([400, 500])
+        column = QVBoxLayout(self)
+        column.setContentsMargins(4, 4, 4, 4)
+        column.addWidget(row(add, *buttons, self._save))
+        column.addWidget(splitter, 1)
+
+    def refresh(self) -> None:
+        bench = self._bench
+        self._tree.refresh()
+        self._form.show_sections(sections_of(bench.editor, bench.selected, bench.link) or [_NOTHING], bench.selected)
+        self._save.setText("Save *" if bench.editor.has_unsaved_edits else "Save")
+
+
+def _button_for(action: QAction) -> QPushButton:
+    push = button(action.objectName(), action.trigger)
+    push.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(push.setEnabled)
+    return push

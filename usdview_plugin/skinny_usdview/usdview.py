@@ -1,0 +1,118 @@
+"""All that the plugin asks of usdview. Its public API stops short of the timeline and the File menu."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from pxr import Gf, Sdf, Usd
+from pxr.Usdviewq.stageView import StageView
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMainWindow, QPushButton, QSlider
+
+from skinny_core.editing.presets import Spot
+from skinny_core.editing.projection import Projection
+
+_RENDERER = "HdSkinnyRendererPlugin"
+_STATUS_SECONDS = 12
+
+
+class Usdview:
+    def __init__(self, api: Any) -> None:
+        self.api = api
+        self.window: QMainWindow = api.qMainWindow
+        self.model = api.dataModel
+        self.viewport: Any = self.window.findChild(StageView)
+        """None under --norender."""
+        self._controller = api._UsdviewApi__appController
+        self._ui = self._controller._ui
+        self.play_button: QPushButton = self._ui.playButton
+        self.frame_slider: QSlider = self._ui.frameSlider
+        self.pause_action: QAction = self._ui.actionPause
+
+    @property
+    def runs_skinny(self) -> bool:
+        """Or will, once it draws."""
+        if not self.viewport:
+            return False
+        current = self.viewport.GetCurrentRendererId()
+        return bool(current == _RENDERER if current else os.environ.get("HD_DEFAULT_RENDERER") in ("Skinny", _RENDERER))
+
+    @property
+    def frames_per_second(self) -> float:
+        return float(self._controller.framesPerSecond)
+
+    def set_frames_per_second(self, rate: float) -> None:
+        self._controller.framesPerSecond = max(rate, 1.0)
+
+    def say(self, message: str) -> None:
+        self._controller.statusMessage(message, _STATUS_SECONDS)
+
+    def select(self, path: str) -> None:
+        """The prim, or the nearest ancestor that the stage has."""
+        prefixes = Sdf.Path(path).GetPrimPath().GetPrefixes() if Sdf.Path.IsValidPathString(path) else []
+        prims = [prim for prim in map(self.model.stage.GetPrimAtPath, prefixes) if prim]
+        self.model.selection.setPrim(prims[-1] if prims else self.model.stage.GetPseudoRoot())
+
+    def deselect_missing(self) -> None:
+        """usdview raises if a selected prim has gone."""
+        stage, selection = self.model.stage, self.model.selection
+        if not all(map(stage.GetPrimAtPath, selection.getPrimPaths())):
+            selection.removeUnpopulatedPrims()
+
+    def redraw(self) -> None:
+        if self.viewport:
+            self.viewport.update()
+
+    def fill_window(self) -> None:
+        """Folds usdview's browsers away, as F11 does."""
+        self._controller._cacheViewerModeEscapeSizes()
+        self.api.viewerMode = True
+
+    def set_aov(self, name: str) -> None:
+        self._controller._rendererAovChanged(name)
+        listed = {action.aov: action for action in self._ui.rendererAovActionGroup.actions()}
+        listed.get(name, listed["Other"]).setChecked(True)
+
+    def set_renderer_setting(self, key: str, value: object) -> None:
+        self.viewport.SetRendererSetting(key, value)
+        self.redraw()
+        for action in self._ui.menuRendererSettings.actions():
+            if vars(action).get("key") == key:
+                action.setChecked(bool(value))
+
+    def guard_file_menu(self, guard: Callable[[Callable[[], None]], None]) -> None:
+        """Has `guard` run the commands that drop the stage."""
+        _reroute(self._ui.actionOpen, lambda: guard(self._controller._openFile))
+        _reroute(self._ui.actionReopen_Stage, lambda: guard(self._controller._reopenStage))
+
+    def guard_session_export(self, guard: Callable[[Callable[[], None]], None]) -> None:
+        _reroute(self._ui.actionSave_Overrides_As, lambda: guard(self._controller._saveOverridesAs))
+
+    def projection(self) -> Projection | None:
+        """Of the last picture drawn, in the viewport widget's coordinates."""
+        view = self.viewport
+        if not view or not view.gfCamera:
+            return None
+        cropped = view._cropImageToCameraViewport
+        area = view.computeCameraViewport(view.gfCamera.aspectRatio) if cropped else view.computeWindowViewport()
+        x, y, width, height = (value / view.devicePixelRatioF() for value in area)
+        return Projection.of(view.gfCamera.frustum, (x, y, width, height)) if min(width, height) > 0 else None
+
+    def spot_in_view(self) -> Spot | None:
+        """What the middle of the viewport shows, and about as much of it as is seen."""
+        if not (projection := self.projection()):
+            return None
+        width, height = self.viewport.GetPhysicalWindowSize()
+        self.viewport.makeCurrent()
+        point, _, path, *_ = self.viewport.pick(self.viewport.computePickFrustum(width / 2, height / 2)[1])
+        if not path:
+            return None
+        return Spot(Gf.Vec3d(point), projection.pixel_size(point) * min(projection.viewport[2:]) / 2)
+
+    def selected_prim(self) -> Usd.Prim:
+        return self.model.stage.GetPrimAtPath(self.model.selection.getFocusPrimPath())
+
+
+def _reroute(action: QAction, command: Callable[[], None]) -> None:
+    action.triggered.disconnect()
+    action.triggered.connect(command)

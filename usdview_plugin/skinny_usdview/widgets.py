@@ -1,0 +1,77 @@
+"""Small widgets. Text from a stage is shown as it is, and never read as markup."""
+
+import html
+from collections.abc import Callable
+
+import numpy as np
+import shiboken6
+from PySide6.QtCore import QLineF, Qt
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QWidget
+
+from skinny_core.scene.arrays import Doubles
+
+
+class Panel(QWidget):
+    """The content of a dock. It hears of changes only while it is seen."""
+
+    def refresh(self) -> None:
+        """On `Bench.changed`."""
+
+    def follow(self) -> None:
+        """On `Bench.rendered`."""
+
+
+def label(text: str = "") -> QLabel:
+    widget = QLabel(text)
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    return widget
+
+
+def note(text: str = "") -> QLabel:
+    widget = label(text)
+    widget.setWordWrap(True)
+    widget.setMinimumWidth(1)
+    widget.setStyleSheet("color: rgb(165, 165, 165)")
+    return widget
+
+
+def set_note(widget: QLabel, text: str) -> None:
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
+def button(text: str, act: Callable[[], object] | None = None, hint: str = "") -> QPushButton:
+    push = QPushButton(text)
+    push.setObjectName(text)
+    push.setToolTip(hint)
+    push.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if act:
+        push.clicked.connect(lambda: act())
+    return push
+
+
+def row(*widgets: QWidget, stretched: QWidget | None = None) -> QWidget:
+    holder = QWidget()
+    layout = QHBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(4)
+    for widget in widgets:
+        layout.addWidget(widget, int(widget is stretched))
+    return holder
+
+
+def tip(text: str) -> str:
+    return f"<qt>{html.escape(text)}</qt>" if text else ""
+
+
+def literal(caption: str) -> str:
+    """For buttons and menus, where an ampersand marks a key."""
+    return caption.replace("&", "&&")
+
+
+def draw_lines(painter: QPainter, lines: Doubles) -> None:
+    """(n, 2, 2) pixels, which lie in memory as n QLineF do."""
+    if len(lines):
+        packed = np.ascontiguousarray(lines, np.float64)
+        painter.drawLines(shiboken6.wrapInstance(packed.ctypes.data, QLineF), len(packed))
