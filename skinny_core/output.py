@@ -67,7 +67,7 @@ def display_encoded(color: np.ndarray, *, with_alpha: bool) -> np.ndarray:
         np.divide(rgb, alpha, out=rgb, where=alpha > 0)
     rgb = np.clip(rgb, 0, 1, out=rgb)
     encoded = np.where(rgb <= 0.0031308, 12.92 * rgb, 1.055 * rgb ** (1 / 2.4) - 0.055)
-    return np.rint(255 * (np.concatenate([encoded, alpha], axis=-1) if with_alpha else encoded)).astype(np.uint8)
+    return np.asarray(np.rint(255 * (np.dstack([encoded, alpha]) if with_alpha else encoded)), np.uint8)
 
 
 def _channel_names(aov: str, count: int) -> tuple[str, ...]:

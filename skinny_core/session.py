@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Self, TypeAlias
 
 import numpy as np
-from pxr import Sdf, Usd
+from pxr import Gf, Sdf, Usd
 
 from skinny_core.engine import Engine
 from skinny_core.intake.records import Batch
@@ -107,7 +107,8 @@ class Session:
     def _pixels(self, camera: Camera | None) -> tuple[int, int]:
         size, settings = self._size, render_settings(self.stage)
         if size is None and settings and settings.GetResolutionAttr().HasAuthoredValue():
-            size = tuple(settings.GetResolutionAttr().Get(Usd.TimeCode.EarliestTime()))
+            resolution = settings.GetResolutionAttr().Get(Usd.TimeCode.EarliestTime())
+            size = (resolution[0], resolution[1]) if isinstance(resolution, Gf.Vec2i) else None
         if size is None or isinstance(size, int):
             width = size or _WIDTH
             size = width, max(round(width / (camera.aspect if camera else _FRAMED_ASPECT)), 1)

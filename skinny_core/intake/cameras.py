@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skinny_core.intake.geometry.arrays import floats
 from skinny_core.intake.lenses import read_lens
 from skinny_core.intake.records import Fields
 from skinny_core.scene.arrays import Doubles
@@ -47,7 +48,7 @@ def read_camera(fields: Fields, world_from_camera: Doubles, warn: Warn) -> Camer
     y, half_height = number["verticalApertureOffset"] * scale, number["verticalAperture"] * scale / 2
     near, far = _clipping_range(parameters, orthographic, warn)
     sensitivity = number["exposure:responsivity"] * number["exposure:time"] * number["exposure:iso"] / 100
-    planes = np.asarray(parameters.get("clippingPlanes") or (), np.float64).reshape(-1, 4)
+    planes = floats(parameters.get("clippingPlanes"), "clippingPlanes", (4,), np.float64)
     return Camera(
         world_from_camera,
         (x - half_width, x + half_width, y - half_height, y + half_height),
@@ -102,7 +103,8 @@ def _numbers(parameters: Mapping[str, Any], warn: Warn) -> dict[str, float]:
 
 
 def _clipping_range(parameters: Mapping[str, Any], orthographic: bool, warn: Warn) -> tuple[float, float]:
-    near, far = parameters.get("clippingRange") or (1.0, 1e6)
+    ranges = floats(parameters.get("clippingRange"), "clippingRange", (2,), np.float64)
+    near, far = ranges[0] if len(ranges) else (1.0, 1e6)
     if not -_FARTHEST < near < far:
         warn(f"its clippingRange ({near:g}, {far:g}) is empty; nothing is clipped")
         near, far = 0.0, _FARTHEST

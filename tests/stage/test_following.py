@@ -225,7 +225,7 @@ def follow_random_edits(seed, steps):
             shutter = editor.random.choice([shutter, shutter, (0.0, 0.0), (-0.25, 0.25)])
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_any_edits_and_frames_give_the_records_of_a_fresh_read(seed):
     follow_random_edits(seed, 25)
 

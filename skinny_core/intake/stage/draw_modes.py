@@ -1,7 +1,7 @@
 """The stand-ins that `UsdGeom.ModelAPI` asks for in place of a model, laid out as Hydra's are."""
 
 import numpy as np
-from pxr import Gf, Sdf, Usd, UsdGeom
+from pxr import Gf, Sdf, Usd, UsdGeom, Vt
 
 from skinny_core.intake.records import Fields, NetworkRecord, NodeRecord, PrimvarRecord, Record, TopologyRecord
 from skinny_core.intake.stage.inherited import Inherited
@@ -31,7 +31,7 @@ def applies_draw_mode(prim: Prim, mode: str) -> bool:
 
 
 def stand_in(prim: Prim, inherited: Inherited) -> Record:
-    color = prim.get("model:drawModeColor") or _GREY
+    color = prim.get_as("model:drawModeColor", Gf.Vec3f) or _GREY
     primvars: dict[str, PrimvarRecord | None] = {"displayColor": PrimvarRecord("constant", ((0.0, color),))}
     fields = Fields(visible=inherited.visible, purpose=inherited.purpose, material="", primvars=primvars)
     if inherited.draw_mode == "cards":
@@ -47,9 +47,9 @@ def stand_in(prim: Prim, inherited: Inherited) -> Record:
 
 def card_network(model: Prim, attribute: str) -> NetworkRecord | None:
     """The material of a card, whose path is that of the attribute with its texture."""
-    if model.usd is None or not isinstance(file := model.get(attribute), Sdf.AssetPath):
+    if model.usd is None or not (file := model.get_as(attribute, Sdf.AssetPath)):
         return None
-    fallback = Gf.Vec4f(*(model.get("model:drawModeColor") or _GREY), 1)
+    fallback = Gf.Vec4f(*(model.get_as("model:drawModeColor", Gf.Vec3f) or _GREY), 1)
     texture = {"file": file, "fallback": fallback, "wrapS": "clamp", "wrapT": "clamp"}
     surface = {"diffuseColor": ("texture", "rgb"), "opacity": ("texture", "a")}
     nodes = {
@@ -62,8 +62,8 @@ def card_network(model: Prim, attribute: str) -> NetworkRecord | None:
 
 def _box(prim: Prim) -> np.ndarray:
     """The corners of the model's bounds, in its own space."""
-    hint = np.asarray(prim.get("extentsHint"))
-    if hint.shape[1:] == (3,) and len(hint) >= 2:
+    hint = np.asarray(prim.get_as("extentsHint", Vt.Vec3fArray) or ())
+    if len(hint) >= 2:
         low, high = hint[0:6:2].min(axis=0), hint[1:6:2].max(axis=0)  # It has a box for each purpose, guides last.
     else:
         prim.tracker.join(prim.tracker.any_edit)  # Computed bounds may follow from any prim, through a relationship.
@@ -76,7 +76,8 @@ def _box(prim: Prim) -> np.ndarray:
 def _cards(prim: Prim) -> tuple[np.ndarray, np.ndarray, TopologyRecord]:
     box = _box(prim)
     textured = {side for side in _CARD_CORNERS if prim.get(f"model:cardTexture{side}")}
-    points, uvs, subsets = [], [], []
+    points: list[np.ndarray] = []
+    uvs, subsets = [], []
     for side, corners in _CARD_CORNERS.items():
         axis, opposite = "XYZ".index(side[0]), side[0] + ("Neg" if side.endswith("Pos") else "Pos")
         shown = side if side in textured else opposite

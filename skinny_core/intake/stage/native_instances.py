@@ -53,7 +53,8 @@ def _primvar_rows(inherited: Inherited) -> dict[str, np.ndarray]:
         value = record.samples[0][1]
         array = np.asarray(value)
         if type(value).__module__ == Vt.__name__ and array.size:
-            array = array.take(record.indices[0] if record.indices else 0, axis=0, mode="clip")  # type: ignore[index]
+            indexed = isinstance(record.indices, Vt.IntArray) and len(record.indices)
+            array = array.take(np.asarray(record.indices)[0] if indexed else 0, axis=0, mode="clip")
         if array.dtype.kind in "biuf" and 1 <= array.size <= 4:
             rows[name] = array.ravel()
     return rows

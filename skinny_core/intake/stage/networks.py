@@ -12,7 +12,7 @@ _INPUT, _OUTPUT = "inputs:", "outputs:"
 
 
 def read_network(material: Prim) -> NetworkRecord:
-    terminals = {}
+    terminals: dict[str, tuple[str, str]] = {}
     for name in _TERMINALS:
         sources = (_producer(material, f"{_OUTPUT}{context}{name}") for context in ("mtlx:", ""))
         outputs = [_connection(*source) for source in sources if source and source[1].startswith(_OUTPUT)]

@@ -10,7 +10,7 @@ from skinny_core.scene.problems import Problem
 
 class Outbox:
     def __init__(self) -> None:
-        self._problems: list[Problem] = []
+        self._warnings: dict[str, dict[str, None]] = {}
         self.prim_ids: dict[str, int] = {}
         self._sent: dict[str, Record] = {}
         self._waiting: dict[str, Record | None] = {}
@@ -26,7 +26,7 @@ class Outbox:
             self._waiting[path] = record
 
     def warn(self, path: str, message: str) -> None:
-        self._problems.append(Problem(path, message))
+        self._warnings.setdefault(path, {})[message] = None
 
     def take(self) -> tuple[dict[str, Record], frozenset[str], tuple[Problem, ...]]:
         """The records, the removed paths and the problems of one batch."""
@@ -45,8 +45,8 @@ class Outbox:
                 records[path] = record
             elif fields := _changed(sent.fields, record.fields):
                 records[path] = Record(record.kind, fields)
-        problems = tuple(self._problems)
-        self._waiting, self._problems = {}, []
+        problems = tuple(Problem(path, "; ".join(messages)) for path, messages in self._warnings.items())
+        self._waiting, self._warnings = {}, {}
         return records, frozenset(removed), problems
 
 

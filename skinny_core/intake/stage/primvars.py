@@ -36,26 +36,25 @@ def moving_primvars(prim: Prim, arrays: Mapping[str, str], interpolation: str) -
     """
     rates = [name for name in RATE_NAMES if name in prim.names and prim.get(name)]
     if rates:
-        offset = _offset_of_held_sample(prim, next(iter(arrays.values())))
-        rates = [name for name in rates if _offset_of_held_sample(prim, name) == offset]
+        around = _samples_around(prim, next(iter(arrays.values())))
+        rates = [name for name in rates if _samples_around(prim, name) == around]
     if not rates:
         sampled = {primvar: prim.samples(name) for primvar, name in arrays.items()}
         return {primvar: PrimvarRecord(interpolation, samples) for primvar, samples in sampled.items() if samples}
-    primvars = {}
+    primvars, offset = {}, around[0] if around else 0.0
     for primvar, name in {**arrays, **{name: name for name in rates}}.items():
         value = prim.get(name)
         if offset and name in prim.names and name not in prim.still:
             value = prim.usd.GetAttribute(name).Get(prim.tracker.moment.code_at(offset))
         if value is not None:
-            primvars[primvar] = PrimvarRecord(interpolation, ((offset or 0.0, value),))
+            primvars[primvar] = PrimvarRecord(interpolation, ((offset, value),))
     return primvars
 
 
-def _offset_of_held_sample(prim: Prim, name: str) -> float | None:
-    """None for an attribute without time samples."""
+def _samples_around(prim: Prim, name: str) -> list[float]:
+    """The offsets of the time samples on either side of the frame; none for an attribute without any."""
     frame, attribute = prim.tracker.moment.frame, prim.usd.GetAttribute(name)
-    around = attribute.GetBracketingTimeSamples(frame) if attribute and frame is not None else ()
-    if not around or frame is None:
-        return None
+    if frame is None or not attribute or not (around := attribute.GetBracketingTimeSamples(frame)):
+        return []
     prim.tracker.note_varying()
-    return float(around[0] - frame)
+    return [time - frame for time in around]

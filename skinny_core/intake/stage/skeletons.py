@@ -88,16 +88,16 @@ def _influences(tracker: Tracker, holders: tuple[tuple[str, str], ...]) -> _Infl
 
 def _flattened(values: Any, indices: Any) -> np.ndarray:
     array = np.ravel(() if values is None else values)
-    return array.take(indices, mode="clip") if indices and array.size else array
+    return array.take(indices, mode="clip") if isinstance(indices, Vt.IntArray) and array.size else array
 
 
 def _blend_shapes(tracker: Tracker, path: str) -> _BlendShapes:
     prim = tracker.prim(path)
-    order, points = prim.get("skel:blendShapes"), prim.get("points")
+    order, points = prim.get_as("skel:blendShapes", Vt.TokenArray), prim.get_as("points", Vt.Vec3fArray)
     targets = [tracker.prim(target) for target in prim.targets("skel:blendShapeTargets")]
-    if not targets or not isinstance(points, Vt.Vec3fArray):
+    if not targets or not points:
         return _BlendShapes()
-    if not isinstance(order, Vt.TokenArray) or len(order) != len(targets):
+    if not order or len(order) != len(targets):
         return _BlendShapes(fault=f"skel:blendShapes does not name its {len(targets)} targets")
     for target in targets:
         # USD's query reads out of bounds for an inactive one.
@@ -162,7 +162,7 @@ def _joint_pose(
         tracker.note_varying()
         offsets = tracker.moment.offsets(animation.GetJointTransformTimeSamplesInInterval)
     poses = [query.ComputeSkinningTransforms(tracker.moment.code_at(offset)) for offset in offsets]
-    if not all(poses):
+    if not (query.HasBindPose() and all(poses)):
         return None
     if order is not None:
         mapper = UsdSkel.AnimMapper(query.GetJointOrder(), Vt.TokenArray(order))

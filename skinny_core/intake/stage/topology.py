@@ -1,7 +1,8 @@
 """The topology of meshes and curves. Like Hydra, it shows NURBS and Hermite curves by their control points."""
 
 import numpy as np
-from pxr import UsdGeom
+from numpy.typing import ArrayLike
+from pxr import UsdGeom, Vt
 
 from skinny_core.intake.records import Fields, TopologyRecord
 from skinny_core.intake.stage.bindings import Bindings, bound_material, own_bindings
@@ -43,7 +44,7 @@ def curves_topology(prim: Prim) -> TopologyRecord:
     return linear | {name: value for name in _CURVES if (value := prim.get(name)) is not None}  # type: ignore[return-value]
 
 
-def _subsets(mesh: Prim, bindings: Bindings) -> tuple[tuple[object, str], ...]:
+def _subsets(mesh: Prim, bindings: Bindings) -> tuple[tuple[ArrayLike, str], ...]:
     subsets = []
     for child in mesh.children():
         if child.schema.base is UsdGeom.Subset and child.get("elementType") == "face":
@@ -56,15 +57,15 @@ def _subsets(mesh: Prim, bindings: Bindings) -> tuple[tuple[object, str], ...]:
 
 
 def _tet_surface(prim: Prim) -> np.ndarray:
-    faces = prim.get("surfaceFaceVertexIndices")
-    if not faces and prim.get("tetVertexIndices"):
+    faces = prim.get_as("surfaceFaceVertexIndices", Vt.Vec3iArray)
+    if not faces and prim.get_as("tetVertexIndices", Vt.Vec4iArray):
         faces = UsdGeom.TetMesh.ComputeSurfaceFaces(UsdGeom.TetMesh(prim.usd), prim.tracker.moment.code)
     return np.asarray(faces or (), np.int32).reshape(-1, 3)
 
 
 def _control_net(prim: Prim) -> np.ndarray:
-    across, up = prim.get("uVertexCount") or 0, prim.get("vVertexCount") or 0
-    if min(across, up) < 2 or across * up != len(prim.get("points") or ()):
+    across, up = prim.get_as("uVertexCount", int) or 0, prim.get_as("vVertexCount", int) or 0
+    if min(across, up) < 2 or across * up != len(prim.get_as("points", Vt.Vec3fArray) or ()):
         return np.empty((0, 4), np.int32)
     grid = np.arange(across * up, dtype=np.int32).reshape(up, across)
     return np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=-1).reshape(-1, 4)

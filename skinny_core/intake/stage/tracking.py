@@ -60,23 +60,29 @@ class Prim:
         if name in self.still:
             return self.still[name]
         attribute = self.usd.GetAttribute(name)
-        value = attribute.Get(self.tracker.moment.code) if attribute else None
+        if not attribute:  # A relationship has the name.
+            return self.schema.fallbacks.get(name)
+        value = attribute.Get(self.tracker.moment.code)
         if value is None:
             value = self.schema.fallbacks.get(name)
-        if attribute and attribute.ValueMightBeTimeVarying():
+        if attribute.ValueMightBeTimeVarying():
             self.tracker.note_varying()
         else:
             self.still[name] = value
         return value
+
+    def get_as(self, name: str, kind: type[Value]) -> Value | None:
+        """For a value that the source itself works with: a layer may give an attribute any type."""
+        value = self.get(name)
+        return value if isinstance(value, kind) else None
 
     def samples(self, name: str) -> Samples:
         """The values over the shutter; none for an attribute that has no value."""
         value, moment = self.get(name), self.tracker.moment
         if value is None:
             return ()
-        if name in self.still or name not in self.names or moment.shutter == (0, 0):
+        if name in self.still or moment.shutter == (0, 0) or not (attribute := self.usd.GetAttribute(name)):
             return ((0.0, value),)
-        attribute = self.usd.GetAttribute(name)
         offsets = moment.offsets(attribute.GetTimeSamplesInInterval)
         values = ((offset, attribute.Get(moment.code_at(offset))) for offset in offsets)
         return tuple((offset, value if found is None else found) for offset, found in values)

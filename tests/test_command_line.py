@@ -1,0 +1,185 @@
+"""`skinny render`, as a user meets it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import OpenImageIO as oiio
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pxr import Gf, Sdf, UsdUtils
+from routes import read_image
+from stages import add_camera, add_glow, add_light, add_prim, add_quad, color_at, new_stage
+
+from skinny_core.cli.frames import frame_paths, parse_frames
+from skinny_core.cli.main import main
+from skinny_core.intake.stage.opening import choose_camera
+from skinny_core.output import write_image
+from skinny_core.scene.problems import SkinnyError
+from skinny_core.session import render
+
+QUICK = ["--size", "16x16", "--set", "samples=4", "--set", "filter=box"]
+
+
+@pytest.fixture
+def shot(tmp_path, monkeypatch):
+    """A grey square that stands left at frame 1, right at frame 3, and on top by default."""
+    monkeypatch.chdir(tmp_path)
+    stage = new_stage(metadata="startTimeCode = 1")
+    add_camera(stage)
+    quad = add_quad(stage, "/Quad", at={1: (-1, 0, 0), 3: (1, 0, 0)}, material=add_glow(stage, "/M", (0.5, 0.5, 0.5)))
+    quad.GetAttribute("xformOp:translate").Set((0, 1, 0))
+    stage.GetRootLayer().Export("shot.usda")
+    return stage
+
+
+def stored_bytes(path):
+    raw = oiio.ImageSpec()
+    raw.attribute("oiio:UnassociatedAlpha", 1)
+    return oiio.ImageBuf(str(path), 0, 0, raw).get_pixels(oiio.UINT8)
+
+
+def test_it_renders_the_first_frame_and_names_the_device(shot, capsys):
+    assert main(["render", "shot.usda", "-o", "é out.EXR", *QUICK]) == 0
+    np.testing.assert_allclose(color_at(read_image("é out.EXR"), -1, 0), 0.5, rtol=1e-3)
+    assert "Rendering /Cam on " in capsys.readouterr().err
+    assert sorted(os.listdir()) == ["shot.usda", "é out.EXR"]
+
+
+def test_frames_and_the_default_time(shot):
+    assert main(["render", "shot.usda", "-o", "{f}.###.png", "--frames", "3:1x-2", *QUICK]) == 0
+    assert main(["render", "shot.usda", "-o", "still.png", "--default-time", *QUICK]) == 0
+    for name, (x, y) in {"{f}.001.png": (-1, 0), "{f}.003.png": (1, 0), "still.png": (0, 1)}.items():
+        assert color_at(stored_bytes(name), x, y).tolist() == [188] * 3
+        assert color_at(stored_bytes(name), -x, -y).tolist() == [0] * 3
+
+
+def test_other_aovs_are_channels_of_the_exr(shot):
+    assert main(["render", "shot.usda", "-o", "out.exr", "--aov", "normal,primId", *QUICK]) == 0
+    image = oiio.ImageBuf("out.exr")
+    on, off = (dict(zip(image.spec().channelnames, image.getpixel(x, 8), strict=True)) for x in (4, 12))
+    assert (on["A"], on["normal.Z"], on["primId"], off["A"], off["primId"]) == pytest.approx((1, 1, 0, 0, -1), abs=1e-3)
+
+
+def test_a_stage_without_a_camera_is_framed(shot):
+    shot.RemovePrim("/Cam")
+    color = render(shot, size=32, samples=4)["color"]
+    assert color.shape == (18, 32, 4)
+    assert color[9, 16, 3] == 1
+    assert not color[:, [0, -1], 3].any()
+
+
+def test_the_stage_gives_camera_resolution_and_settings(shot):
+    add_camera(shot, "/Other", at=(-1, 0, 10), horizontalAperture=4, verticalAperture=4)
+    settings_prim = add_prim(shot, "/Settings", "RenderSettings", resolution=Gf.Vec2i(8, 4))
+    settings_prim.GetRelationship("camera").SetTargets(["/Other"])
+    settings_prim.CreateAttribute("skinny:exposure", Sdf.ValueTypeNames.Float).Set(1)
+    shot.SetMetadata("renderSettingsPrimPath", "/Settings")
+    np.testing.assert_allclose(render(shot, samples=1)["color"], np.ones((4, 8, 4)), rtol=1e-3)
+    np.testing.assert_allclose(render(shot, samples=1, exposure=0)["color"][..., 0], 0.5, rtol=1e-3)
+
+
+def test_cameras_by_path_name_or_custom():
+    stage = new_stage()
+    for path in ("/A/Cam", "/B/Cam", "/B/Close"):
+        add_camera(stage, path)
+    wanted = ("/B/Cam", "B/Cam", "Close", None)
+    assert [choose_camera(stage, name).GetPath() for name in wanted] == ["/B/Cam", "/B/Cam", "/B/Close", "/A/Cam"]
+    add_camera(stage, "/C/main_cam")
+    assert choose_camera(stage, None).GetPath() == "/C/main_cam"
+    with pytest.raises(SkinnyError, match=r"several cameras are named Cam: choose from /A/Cam, /B/Cam$"):
+        choose_camera(stage, "Cam")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cure"),
+    [
+        ("nothing.usda -o a.png", "there is no file nothing.usda"),
+        (". -o a.png", "is a folder"),
+        ("notes.txt -o a.png", "not a USD file"),
+        ("broken.usda -o a.png", "USD cannot open broken.usda"),
+        ("shot.usda -o shot.usda", ".exr, .png or .jpg"),
+        ("shot.usda -o .", "is a folder"),
+        ("shot.usda -o nowhere/a.png", "there is no folder nowhere"),
+        (f"shot.usda -o {'a' * 300}.png", "choose another name"),
+        ("shot.usda -o a.png --camera /Quad", "choose from /Cam"),
+        ("shot.usda -o a.png --camera /Cam.?", "choose from /Cam"),
+        ("shot.usda -o a.png --size big", "like 1920x1080"),
+        ("shot.usda -o a.png --size 0x9", "sides from 1"),
+        ("shot.usda -o a.png --size 30000x30000", "at most"),
+        ("shot.usda -o a.png --frames 1:2", "image.####.exr"),
+        ("shot.usda -o a.#.png", "add --frames"),
+        ("shot.usda -o a.#.png --frames 1-5", "1:24"),
+        ("shot.usda -o a.#.png --frames 1:2x0", "1:24"),
+        ("shot.usda -o a.#.png --frames nan", "1:24"),
+        ("shot.usda -o a.#.png --frames 1:1e99", "in parts"),
+        ("shot.usda -o a.#.png --frames 1:2x0.25", "more decimals"),
+        ("shot.usda -o a.png --set samples", "NAME=VALUE"),
+        ("shot.usda -o a.png --set sample=4", "did you mean samples"),
+        ("shot.usda -o a.png --set samples=many", "a whole number"),
+        ("shot.usda -o a.png --aov depth", "write an .exr"),
+        ("shot.usda -o a.exr --aov z", "choose from color, depth"),
+    ],
+)
+def test_a_mistake_gets_one_line_with_its_cure(shot, capfd, arguments, cure):
+    Path("notes.txt").write_text("hello")
+    Path("broken.usda").write_text("#usda 1.0\ndef {")
+    assert main(["render", *arguments.split()]) == 1
+    [line] = capfd.readouterr().err.splitlines()
+    assert cure in line
+    assert len(os.listdir()) == 3
+
+
+def test_it_runs_as_a_module():
+    command = [sys.executable, "-m", "skinny_core", "render", "shot.usda"]
+    run = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    assert (run.returncode, run.stderr.count("\n")) == (2, 1)
+    assert "--output" in run.stderr
+
+
+def test_it_never_overwrites_an_input(shot, capsys):
+    original = Path(__file__).parent / "conformance" / "tex" / "mid.png"
+    shutil.copy(original, "sky.png")
+    Path("alias.png").symlink_to("sky.png")
+    add_light(shot, texture__file="./sky.png")
+    shot.GetRootLayer().Export("lit.usda")
+    assert [main(["render", "lit.usda", "-o", name, *QUICK]) for name in ("sky.png", "alias.png")] == [1, 1]
+    assert capsys.readouterr().err.count("one of the stage's own files") == 2
+    assert Path("sky.png").read_bytes() == original.read_bytes()
+
+
+def test_an_interrupted_write_leaves_the_old_file_and_no_other(shot, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    Path("out.png").write_text("old")
+    monkeypatch.setattr(Path, "replace", interrupt)
+    assert main(["render", "shot.usda", "-o", "out.png", *QUICK]) == 130
+    assert (Path("out.png").read_text(), sorted(os.listdir())) == ("old", ["out.png", "shot.usda"])
+
+
+def test_png_alpha_is_straight_and_jpeg_lies_over_black(tmp_path):
+    color = np.tile(np.float32([0.25, 0.25, 0.25, 0.5]), (8, 8, 1))
+    for name in ("a.png", "a.jpg", "a.exr"):
+        write_image(tmp_path / name, {"color": color})
+    assert stored_bytes(tmp_path / "a.png")[0, 0].tolist() == [188, 188, 188, 128]
+    assert stored_bytes(tmp_path / "a.jpg")[0, 0].tolist() == [137, 137, 137]
+    np.testing.assert_array_equal(read_image(tmp_path / "a.exr"), color)
+
+
+@settings(derandomize=True, max_examples=40)
+@given(st.integers(-20, 20), st.integers(-20, 20), st.sampled_from([None, 0.25, 2, 7]))
+def test_frame_specs_are_usdrecords(start, end, stride):
+    spec = f"{start}:{end}" + (f"x{stride if end >= start else -stride}" if stride else "")
+    assert parse_frames(spec) == [time.GetValue() for time in UsdUtils.TimeCodeRange.CreateFromFrameSpec(spec)]
+
+
+def test_frame_numbers_in_names():
+    assert frame_paths(Path("#/a.###.##.exr"), parse_frames("1.5, -2")) == [
+        Path("#/a.001.50.exr"),
+        Path("#/a.-02.00.exr"),
+    ]
