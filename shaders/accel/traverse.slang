@@ -160,9 +160,6 @@ bool is_crowded(uint eighths, uint lanes)
     return 8 * WaveActiveCountBits(true) > eighths * lanes;
 }
 
-// Neither the walk nor the stack is read before it is written, which Slang cannot tell.
-#pragma warning(disable : 41035)
-
 // Traces the queue's rays, each to its nearest accepted hit or, with ANY_HIT, to the first one found.
 // `accepts` is asked on objects that have any of `filtered_flags`, and on all objects when that is ~0u.
 void trace<Q : IRayQueue, let ANY_HIT : bool>(Accel* accel, inout Q queue, uint filtered_flags)
@@ -170,6 +167,8 @@ void trace<Q : IRayQueue, let ANY_HIT : bool>(Accel* accel, inout Q queue, uint 
     let top = accel.top;
     uint2 stack[2 * MOST_LEVELS];
     Walk walk;
+    // Slang cannot tell that neither is read before it is written, and clearing all of the stack is slow.
+    stack[0] = walk.depth = 0;
     bool busy = false;
     [loop]
     while (true)

@@ -34,6 +34,23 @@ float clearance_of(Affine world_from_object, Affine object_from_world, float3 lo
     return dot(world_error, abs(normal)) + dot(local_error, abs(world_from_object.transposed_direction(normal)));
 }
 
+// Of the sphere at `place` on a segment, only a ring is on the surface, or at an end a cap. This turns a
+// normal that rounding has moved off it back there, as its point would lie inside the segment.
+float3 onto_hull(float3 normal, float3 axis, float radius_change, float place)
+{
+    float span = length(axis);
+    if (span <= abs(radius_change))
+        return normal;
+    axis /= span;
+    float cosine = -radius_change / span;
+    float along = dot(normal, axis);
+    if (along < cosine ? place == 0 : place == 1)
+        return normal;
+    let frame = Frame.around(axis);
+    float3 outward = normalize_or(float3(frame.to_local(normal).xy, 0), float3(1, 0, 0));
+    return frame.to_world(float3(outward.xy * safe_sqrt(1 - sqr(cosine)), cosine));
+}
+
 // `near` is a world-space estimate of the point, which only round segments need.
 SurfacePoint surface_at(Spot spot, float time, float3 near)
 {
@@ -49,8 +66,10 @@ SurfacePoint surface_at(Spot spot, float time, float3 near)
     float extent;
     if (shape.is_round)
     {
-        float radius = lerp(shape.radii[corners.x], shape.radii[corners.y], spot.site.weights.x);
+        float2 radii = float2(shape.radii[corners.x], shape.radii[corners.y]);
+        float radius = lerp(radii.x, radii.y, spot.site.weights.x);
         normal = normalize_or(object_from_world.point(near) - local, float3(0, 0, 1));
+        normal = onto_hull(normal, edge1, radii.y - radii.x, spot.site.weights.x);
         local += radius * normal;
         let across = Frame.around(normal);
         edge1 = corners.x == corners.y ? radius * across.x : edge1;
