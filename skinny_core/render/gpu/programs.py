@@ -56,7 +56,12 @@ class Programs:
     def _load(self, name: str) -> spy.SlangModule:
         if name in self._sources:
             return self._device.load_module_from_source(name, self._sources[name])
-        return self._device.load_module(name if name.endswith(".slang") else name.replace(".", "/") + ".slang")
+        if name.endswith(".slang"):
+            return self._device.load_module(name)
+        # Slang names a module's symbols by how it was first reached, and crashes on a cache that holds
+        # both spellings. So it is always reached by an import.
+        self._device.load_module_from_source(f"importing_{name.replace('.', '_')}", f"import {name};")
+        return self._device.load_module(name.replace(".", "/") + ".slang")
 
     def _compile(self, module: str, entry: str, **constants: bool) -> Kernel:
         """`constants` define the module's `extern static const bool` switches."""
