@@ -124,12 +124,20 @@ def compose(outer: Doubles, inner: Doubles) -> Doubles:
     shape = np.broadcast_shapes(outer.shape, inner.shape)
     # With a single matrix on one side, the whole is one large product, which is several times faster.
     if inner.size == 12:
-        return np.reshape(outer.reshape(-1, 4) @ np.vstack([inner.reshape(3, 4), (0, 0, 0, 1)]), shape)
+        return _rows_times(outer.reshape(-1, 4), np.vstack([inner.reshape(3, 4), (0, 0, 0, 1)])).reshape(shape)
     if outer.size == 12:
-        product = (inner.reshape(-1, 12) @ np.kron(outer.reshape(3, 4)[:, :3].T, np.eye(4))).reshape(shape)
+        product = _rows_times(inner.reshape(-1, 12), np.kron(outer.reshape(3, 4)[:, :3].T, np.eye(4))).reshape(shape)
     else:
         product = outer[..., :3] @ inner
     product[..., 3] += outer[..., 3]
+    return product
+
+
+def _rows_times(rows: Doubles, square: Doubles) -> Doubles:
+    """In pieces too small for OpenBLAS to start its threads, which on a busy machine take longer than the work."""
+    product, block = np.empty(rows.shape), (1 << 17) // square.size
+    for start in range(0, len(rows), block):
+        np.matmul(rows[start : start + block], square, out=product[start : start + block])
     return product
 
 

@@ -43,8 +43,10 @@ def floats(value: object, name: str, row: tuple[int, ...] = (), dtype: DTypeLike
 
 
 def is_finite(array: Array) -> bool:
-    """And within `MAX_COORDINATE`. The sum of squares nearly always settles that in one quick pass."""
-    return bool(np.vdot(array, array) <= MAX_COORDINATE**2 or abs(array).max() <= MAX_COORDINATE)
+    """And within `MAX_COORDINATE`. For a small array, the sum of squares nearly always settles that in one call."""
+    if array.size < 4096 and np.vdot(array, array) <= MAX_COORDINATE**2:
+        return True
+    return bool(array.min() >= -MAX_COORDINATE and array.max() <= MAX_COORDINATE)
 
 
 def finite(array: Array, name: str) -> Array:
