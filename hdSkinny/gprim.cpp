@@ -1,6 +1,7 @@
 #include "gprim.h"
 
 #include "computation.h"
+#include "meshLightSceneIndex.h"
 #include "primSource.h"
 
 #include <pxr/imaging/hd/instancer.h>
@@ -63,7 +64,10 @@ void HdSkinnyGprim::_Fetch(HdDirtyBits bits) {
         _FetchPrimvarsAndSkin(source, bits);
     }
     if (bits & Tracker::DirtyPrimvar) {
-        _record.Set("light", source.Get("light/isLight").IsEmpty() ? VtValue() : VtValue(source.GetLightParameters()));
+        HdSkinnyPrimSource const light(_scene->GetRenderIndex(),
+                                       id.AppendChild(HdSkinnyMeshLightSceneIndex::GetChildName()));
+        VtDictionary const parameters = light.GetLightParameters();
+        _record.Set("light", parameters.empty() ? VtValue() : VtValue(parameters));
     }
 
     if (kind == HdPrimTypeTokens->mesh) {

@@ -76,11 +76,6 @@ VtValue HdSkinnyPrimSource::Get(std::string const& locator) const {
     return Plain(_Find(locator));
 }
 
-TfTokenVector HdSkinnyPrimSource::GetNames(std::string const& locator) const {
-    auto const container = HdContainerDataSource::Cast(_Find(locator));
-    return container ? container->GetNames() : TfTokenVector();
-}
-
 VtValue HdSkinnyPrimSource::Sample(std::string const& locator) const {
     auto const source = HdSampledDataSource::Cast(_Find(locator));
     return source ? HdSkinnySampleOver(source, _shutter) : VtValue();

@@ -15,9 +15,6 @@ public:
     /// All that lies under a locator, written as "a/b", at the current frame. Empty if there is nothing.
     VtValue Get(std::string const& locator) const;
 
-    /// The names under a locator.
-    TfTokenVector GetNames(std::string const& locator) const;
-
     /// (time, value) pairs from the shutter's opening to its closing; one pair if the value stands still.
     VtValue Sample(std::string const& locator) const;
 

@@ -1,8 +1,9 @@
 // The filters that Hydra puts between the host's scene and Skinny, once for each render index.
 
+#include "meshLightSceneIndex.h"
+
 #include <pxr/imaging/hd/dependencyForwardingSceneIndex.h>
 #include <pxr/imaging/hd/filteringSceneIndex.h>
-#include <pxr/imaging/hd/lightSchema.h>
 #include <pxr/imaging/hd/materialBindingsSchema.h>
 #include <pxr/imaging/hd/planeSchema.h>
 #include <pxr/imaging/hd/primvarsSchema.h>
@@ -41,12 +42,12 @@ private:
     }
 
     void _PrimsDirtied(HdSceneIndexBase const&, HdSceneIndexObserver::DirtiedPrimEntries const& entries) override {
-        static HdDataSourceLocatorSet const unmapped{HdLightSchema::GetDefaultLocator(),
-                                                     HdPlaneSchema::GetDefaultLocator()};
         HdSceneIndexObserver::DirtiedPrimEntries widened = entries;
-        for (auto& entry : widened) {
-            if (entry.dirtyLocators.Intersects(unmapped)) {
-                entry.dirtyLocators.insert(HdPrimvarsSchema::GetDefaultLocator());
+        for (auto const& [id, locators] : entries) {
+            if (id.GetNameToken() == HdSkinnyMeshLightSceneIndex::GetChildName()) {
+                widened.emplace_back(id.GetParentPath(), HdPrimvarsSchema::GetDefaultLocator());
+            } else if (locators.Intersects(HdPlaneSchema::GetDefaultLocator())) {
+                widened.emplace_back(id, HdPrimvarsSchema::GetDefaultLocator());
             }
         }
         _SendPrimsDirtied(widened);
@@ -62,6 +63,7 @@ protected:
         TfToken const anyPurpose = HdMaterialBindingsSchemaTokens->allPurpose;
         scene = HdsiMaterialBindingResolvingSceneIndex::New(scene, {HdTokens->full, anyPurpose, HdTokens->preview},
                                                             anyPurpose);
+        scene = TfCreateRefPtr(new HdSkinnyMeshLightSceneIndex(scene));
         scene = HdsiLightLinkingSceneIndex::New(scene, HdRetainedContainerDataSource::New());
         scene = HdsiExtComputationDependencySceneIndex::New(scene);
         scene = HdDependencyForwardingSceneIndex::New(scene);

@@ -212,13 +212,18 @@ def test_a_shape_follows_its_size(host, schema, name):
     assert host.changes()["/Shape"]["parameters"][name] == 7
 
 
-def test_a_mesh_light_follows_its_inputs(host):
+def test_a_mesh_light_follows_its_inputs_and_links(host):
     host.draw()
     prim = host.stage.GetPrimAtPath("/Still")
     UsdLux.MeshLightAPI.Apply(prim)
     assert host.changes()["/Still"]["light"]["intensity"] == 1
     host.set("/Still.inputs:intensity", 5)
     assert host.changes()["/Still"]["light"]["intensity"] == 5
+    collection = UsdLux.LightAPI(prim).GetLightLinkCollectionAPI()
+    collection.CreateIncludeRootAttr(False)
+    collection.CreateIncludesRel().SetTargets(["/Moving"])
+    changes = host.changes()
+    assert list(changes["/Moving"]["categories"]) == [changes["/Still"]["light"]["lightLink"]]
     prim.RemoveAPI(UsdLux.MeshLightAPI)
     assert host.changes()["/Still"]["light"] is None
 
