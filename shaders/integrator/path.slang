@@ -10,6 +10,11 @@ static const uint IN_SUBSURFACE = 4;
 // weighed against them.
 static const uint SEES_THROUGH_GLASS = 8;
 
+// What `Path.events` counts.
+static const uint BOUNCE = 1;
+static const uint CROSSING = 1 << 10; // Of a see-through surface.
+static const uint STEP = 1 << 20;     // Through a medium.
+
 // Ten bits for each of three values from 0 to 1.
 uint pack_fractions(float3 v)
 {
@@ -53,10 +58,14 @@ struct Path
 
     uint sample;
     Cone cone;
-    uint bounces : 10;
-    uint crossings : 10; // Of see-through surfaces.
-    uint steps : 12;     // Through media.
+    uint events; // Three counts. Slang's own bit fields cannot be initialised.
     uint flags;
+
+    property uint bounces { get { return events % CROSSING; } }
+
+    property uint crossings { get { return events % STEP / CROSSING; } }
+
+    property uint steps { get { return events / STEP; } }
 
     property bool from_camera { get { return bounces == 0 && steps == 0; } }
 

@@ -32,17 +32,20 @@ struct Vertex
     {
         if (HAS_RARE_LOBES && path.has(IN_MEDIUM) && hit.found && scatter_in_medium())
             return any(path.throughput > 0);
-        SurfacePoint point = {};
-        if (hit.found)
-            point = surface_at(Spot(shot.objects, hit.site), ray.time, ray.at(hit.distance));
         if (path.has(IS_PROBE))
         {
-            record_probe(point);
+            *shot.film.probe(path.cell) = probe();
             return false;
         }
+        let arrival = path.from_camera ? Arrival.from_camera() : path.arrival(ray.time);
         if (!path.has(IN_SUBSURFACE))
-            gather_light(point);
-        return hit.found && scatter_at(point);
+            gather_along(arrival);
+        if (!hit.found)
+            return false;
+        let point = surface_at(Spot(shot.objects, hit.site), ray.time, ray.at(hit.distance));
+        if (!path.has(IN_SUBSURFACE))
+            gather(emission_at(shot.lights, shot.materials, arrival, point, ray.direction));
+        return scatter_at(point);
     }
 
     property Medium* medium { get { return shot.media + shot.film.schedule.slot_of(path.cell); } }
@@ -55,29 +58,29 @@ struct Vertex
         return bounces > 1 ? radiance * min(shot.clamp / max(max_of(radiance), 1e-30), 1) : radiance;
     }
 
-    void record_probe(SurfacePoint point)
+    Probe probe()
     {
-        Probe probe = { 1, -1, -1, -1 };
-        if (hit.found)
-            probe = { shot.camera.window_depth(point.position, ray.time), point.spot.object.prim_id,
-                      int(hit.site.instance), int(point.spot.shape.face(hit.site.element)) };
-        *shot.film.probe(path.cell) = probe;
+        if (!hit.found)
+            return { 1, -1, -1, -1 };
+        let spot = Spot(shot.objects, hit.site);
+        return { shot.camera.window_depth(ray.at(hit.distance), ray.time), spot.object.prim_id,
+                 int(hit.site.instance), int(spot.shape.face(hit.site.element)) };
     }
 
-    void gather_light(SurfacePoint point)
+    void gather(float3 radiance, float backdrop = 0)
     {
-        let arrival = path.from_camera ? Arrival.from_camera() : path.arrival(ray.time);
-        float3 radiance = 0;
-        float backdrop = 0;
-        if (!path.from_camera)
-            radiance = light_along(shot.lights, arrival, { ray.origin, hit.distance, ray.direction, ray.time });
-        else if (!hit.found && shot.show_domes != 0)
-            radiance = background(shot.lights, ray.direction, path.cone.spread);
-        else if (!hit.found)
-            backdrop = mean_of(path.throughput);
-        if (hit.found)
-            radiance += emission_at(shot.lights, shot.materials, arrival, point, ray.direction);
         shot.film.add(path.cell, clamped(path.throughput * radiance, path.bounces), backdrop);
+    }
+
+    // From lights that are not surfaces. Of those, a camera sees only domes.
+    void gather_along(Arrival arrival)
+    {
+        if (!path.from_camera)
+            gather(light_along(shot.lights, arrival, { ray.origin, hit.distance, ray.direction, ray.time }));
+        else if (!hit.found && shot.show_domes != 0)
+            gather(background(shot.lights, ray.direction, path.cone.spread));
+        else if (!hit.found)
+            gather(0, mean_of(path.throughput));
     }
 
     // False when the path reaches the surface instead.
@@ -95,7 +98,7 @@ struct Vertex
         if (!survives(u.w) || path.steps == MOST_STEPS)
             path.throughput = 0;
         else
-            path.steps++;
+            path.events += STEP;
         return true;
     }
 
@@ -152,7 +155,7 @@ struct Vertex
         {
             if (path.crossings == shot.max_transparency)
                 return false;
-            path.crossings++;
+            path.events += CROSSING;
         }
         else
         {
@@ -160,9 +163,9 @@ struct Vertex
                 return false;
             // Entering and leaving by a subsurface walk is one bounce.
             if ((next.flags & SAMPLE_SUBSURFACE) == 0)
-                path.bounces++;
+                path.events += BOUNCE;
             else if (path.steps < MOST_STEPS)
-                path.steps++;
+                path.events += STEP;
             path.from_position = receiver.position;
             path.from_normal = packed_normal;
             path.from_link_set = receiver.link_set;

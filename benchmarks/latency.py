@@ -1,0 +1,181 @@
+"""How long loads, edits and frame changes take to show, and the device memory that a scene holds."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from pxr import Gf, Usd
+
+from benchmarks import stages
+from benchmarks.as_usd import write_usd
+from benchmarks.scenes import SCENES
+from skinny_core.bundle import bundled
+from skinny_core.delegate import Delegate
+from skinny_core.intake.stage import StageSource
+from skinny_core.render.gpu.device import open_gpu
+from skinny_core.session import Session
+
+Rows = Iterator[tuple[str, str]]
+_REPEATS = 15
+_THUMBNAIL = (16, 9)
+
+
+def median_ms(action: Callable[[int], object]) -> str:
+    """Of the repeats after the first two, which may compile."""
+    seconds = []
+    for number in range(_REPEATS + 2):
+        start = time.perf_counter()
+        action(number)
+        seconds.append(time.perf_counter() - start)
+    return f"{1000 * statistics.median(seconds[2:]):.2f} ms"
+
+
+@contextmanager
+def saved(stage: Usd.Stage) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        stage.GetRootLayer().Export(f"{folder}/stage.usdc")
+        yield Path(folder, "stage.usdc")
+
+
+def next_image(session: Session) -> None:
+    session.update()
+    while not session.renderer.advance():
+        time.sleep(0)
+    session.renderer.image("color")
+
+
+def settle(session: Session, frame: float | None = None) -> None:
+    """Until the device holds the change, tracing nothing."""
+    session.update(frame)
+    session.renderer.commit()
+    open_gpu().wait()
+
+
+def load(path: Path, size: tuple[int, int]) -> tuple[str, int]:
+    """The time from the file to a first image, with the kernels compiled, and the scene's bytes on the device."""
+    gpu = open_gpu()
+    with Session(path, size=_THUMBNAIL) as session:
+        gpu.trim()
+        empty = gpu.heap.used
+        settle(session)
+        gpu.trim()
+        held = gpu.heap.used - empty
+        next_image(session)
+    del session
+    start = time.perf_counter()
+    with Session(path, size=size) as session:
+        next_image(session)
+        return f"{time.perf_counter() - start:.2f} s", held
+
+
+def loads(scale: float, size: tuple[int, int]) -> Rows:
+    dense = SCENES["dense"](np.random.default_rng(0), scale)
+    with tempfile.TemporaryDirectory() as folder:
+        seconds, held = load(write_usd(dense, Path(folder)), size)
+    yield f"Load {dense.triangle_count:,} triangles", seconds
+    yield "Memory for a triangle with normals and UVs", f"{held / dense.triangle_count:.0f} bytes"
+    for noun, build, count in (
+        ("instances", stages.many_instances, int(1e6 * scale)),
+        ("hairs", stages.hairs, int(1e5 * scale)),
+        ("meshes", stages.many_prims, int(1e4 * scale)),
+    ):
+        with saved(build(count)) as path:
+            seconds, held = load(path, size)
+        yield f"Load {count:,} {noun}", seconds
+        if noun == "instances":
+            yield "Memory for an instance", f"{held / count:.0f} bytes"
+
+
+def edits(scale: float, size: tuple[int, int]) -> Rows:
+    def edit(session: Session, path: str, value: Callable[[int], object], show: Callable[[Session], None], n: int) -> None:
+        session.stage.GetAttributeAtPath(path).Set(value(n))
+        show(session)
+
+    move = ("/Things/Thing0.xformOp:translate", lambda n: (n / 10, 1, 0))
+    for count in (100, int(1e4 * scale)):
+        with Session(stages.many_prims(count), size=size) as session:
+            yield f"Move one of {count:,} prims, to the device", median_ms(partial(edit, session, *move, settle))
+            if count == 100:
+                continue
+            for noun, change in {
+                "Transform": move,
+                "Light": ("/Lamp.inputs:intensity", lambda n: 10.0 + n),
+                "Material": ("/Paint/Surface.inputs:diffuseColor", lambda n: (n / 20, 0.5, 0.5)),
+            }.items():
+                yield f"{noun} edit to a new image, {count:,} prims", median_ms(partial(edit, session, *change, next_image))
+
+
+def posing(scale: float, size: tuple[int, int]) -> Rows:
+    count = int(1e6 * scale)
+    with Session(stages.skinned(count), size=size) as session:
+        yield f"Pose and refit {count:,} skinned vertices", median_ms(partial(settle, session))
+
+
+def camera(scale: float, size: tuple[int, int]) -> Rows:
+    clutter = SCENES["clutter"](np.random.default_rng(0), scale)
+    frustum = Gf.Frustum()
+    frustum.SetPerspective(33, size[0] / size[1], 0.1, 1000)
+    view = {"camera": "", "projection_matrix": frustum.ComputeProjectionMatrix(), "clip_planes": (), "size": size}
+    view |= {"aovs": ["color"], "purposes": ["geometry"], "show_domes": True, "interactive": True}
+    delegate = Delegate()
+
+    def move(number: int) -> None:
+        view["view_matrix"] = Gf.Matrix4d().SetLookAt((number / 10, 5, 10.5), clutter.target, (0, 1, 0))
+        while not delegate.draw(None, view)["newer"]:
+            time.sleep(0)
+        delegate.image("color")
+
+    with tempfile.TemporaryDirectory() as folder:
+        source = StageSource(Usd.Stage.Open(str(write_usd(clutter, Path(folder)))))
+        delegate._start().feed(source.read(0, (0, 0)))
+    yield f"Camera move to a new image in the delegate, {clutter.triangle_count:,} triangles", median_ms(move)
+    delegate.close()
+
+
+def lights(scale: float, size: tuple[int, int]) -> Rows:
+    for count in (10, int(1e4 * scale)):
+        with Session(stages.many_lights(count), size=size, settings={"samples": 1}) as session:
+            session.render()
+            session.configure({"samples": 16})
+            start = time.perf_counter()
+            session.render()
+            yield f"16 samples under {count:,} sphere lights", f"{1000 * (time.perf_counter() - start):.0f} ms"
+
+
+def command(scale: float, size: tuple[int, int]) -> Rows:
+    with tempfile.TemporaryDirectory() as folder:
+        stage = str(bundled("examples") / "studio.usda")
+        argv = [sys.executable, "-m", "skinny_core", "render", stage, "-o", f"{folder}/out.png", "--size", "320x180"]
+        caches = dict.fromkeys(("XDG_CACHE_HOME", "SKINNY_CACHE", "__GL_SHADER_DISK_CACHE_PATH"), folder)
+        for state in ("empty", "warm"):
+            start = time.perf_counter()
+            subprocess.run([*argv, "--set", "samples=4"], env=os.environ | caches, check=True, capture_output=True)
+            yield f"`skinny render` of the example, {state} caches", f"{time.perf_counter() - start:.2f} s"
+
+
+GROUPS = {group.__name__: group for group in (loads, edits, posing, camera, lights, command)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
+    parser.add_argument("--small", action="store_true", help="a fiftieth of everything, for a CPU")
+    args = parser.parse_args()
+    scale, size = (0.02, (256, 144)) if args.small else (1.0, (1920, 1080))
+    print(f"{open_gpu().name}, {size[0]}x{size[1]}\n\n| What | Measured |\n|---|---|")
+    for name in args.groups:
+        for what, measured in GROUPS[name](scale, size):
+            print(f"| {what} | {measured} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

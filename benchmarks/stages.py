@@ -1,0 +1,90 @@
+"""Generated stages for timing loads and edits. Each has a camera named /Camera, and is lit."""
+
+import numpy as np
+from pxr import Sdf, Usd, UsdGeom, UsdLux, UsdShade, UsdSkel, Vt
+
+from benchmarks.as_usd import define_camera, define_instancer, define_material, define_mesh
+from benchmarks.description import Description, Surface
+from benchmarks.shapes import pebble, slab
+
+
+def _lit_stage() -> tuple[Usd.Stage, np.random.Generator]:
+    stage = Usd.Stage.CreateInMemory()
+    define_camera(stage, Description((0, 9, 18), (0, 0, 0)))
+    UsdLux.DomeLight.Define(stage, "/Sky")
+    define_mesh(stage, "/Ground", slab((-50, -1, -50), (50, 0, 50), Surface()))
+    return stage, np.random.default_rng(0)
+
+
+def many_prims(count: int) -> Usd.Stage:
+    """/Things/Thing0..., all different, with one material between them, and /Lamp."""
+    stage, rng = _lit_stage()
+    material = define_material(stage, "Paint", Surface())
+    UsdLux.SphereLight.Define(stage, "/Lamp").AddTranslateOp().Set((0, 6, 0))
+    UsdShade.MaterialBindingAPI.Apply(stage.DefinePrim("/Things")).Bind(material)
+    for number, place in enumerate(rng.uniform((-10, 0, -10), (10, 1, 10), (count, 3)).tolist()):
+        thing = define_mesh(stage, f"/Things/Thing{number}", pebble(rng, 100, (0, 0, 0), 0.1, Surface()))
+        thing.AddTranslateOp().Set(tuple(place))
+    return stage
+
+
+def many_lights(count: int) -> Usd.Stage:
+    stage, rng = _lit_stage()
+    stage.RemovePrim("/Sky")
+    for number, place in enumerate(rng.uniform((-20, 1, -20), (20, 3, 20), (count, 3)).tolist()):
+        light = UsdLux.SphereLight.Define(stage, f"/Lights/Light{number}")
+        light.CreateRadiusAttr(0.03)
+        light.CreateIntensityAttr(3e5 / count)
+        light.AddTranslateOp().Set(tuple(place))
+    return stage
+
+
+def many_instances(count: int) -> Usd.Stage:
+    stage, rng = _lit_stage()
+    placements = rng.uniform((-20, 0, -20, 0, 0.5), (20, 1, 20, 6, 1.5), (count, 5))
+    define_mesh(stage, define_instancer(stage, Sdf.Path("/Field"), placements), pebble(rng, 100, (0, 0, 0), 0.02, Surface()))
+    return stage
+
+
+def hairs(count: int) -> Usd.Stage:
+    """Cubic B-splines of eight points each."""
+    stage, rng = _lit_stage()
+    roots = rng.uniform((-6, 0, -6), (6, 0, 6), (count, 1, 3))
+    points = roots + np.cumsum(rng.normal((0.03, 0.15, 0), 0.03, (count, 8, 3)), axis=1)
+    curves = UsdGeom.BasisCurves.Define(stage, "/Hair")
+    curves.CreateBasisAttr("bspline")
+    curves.CreateCurveVertexCountsAttr(Vt.IntArray.FromNumpy(np.full(count, 8, np.int32)))
+    curves.CreatePointsAttr(Vt.Vec3fArray.FromNumpy(points.reshape(-1, 3)))
+    curves.CreateWidthsAttr([0.004])
+    curves.SetWidthsInterpolation("constant")
+    return stage
+
+
+def skinned(vertices: int, joint_count: int = 32) -> Usd.Stage:
+    """A ball that its joints twist over frames 0 to 100, with four influences a point."""
+    stage, rng = _lit_stage()
+    root = UsdSkel.Root.Define(stage, "/Figure")
+    skeleton = UsdSkel.Skeleton.Define(stage, "/Figure/Skeleton")
+    animation = UsdSkel.Animation.Define(stage, "/Figure/Animation")
+    joints = [f"joint{number}" for number in range(joint_count)]
+    skeleton.CreateJointsAttr(joints)
+    for attribute in (skeleton.CreateBindTransformsAttr(), skeleton.CreateRestTransformsAttr()):
+        attribute.Set(Vt.Matrix4dArray.FromNumpy(np.tile(np.eye(4), (joint_count, 1, 1))))
+    animation.CreateJointsAttr(joints)
+    animation.CreateTranslationsAttr([(0, 0, 0)] * joint_count)
+    animation.CreateScalesAttr([(1, 1, 1)] * joint_count)
+    for frame in (0, 100):
+        angles = np.linspace(0, frame / 100, joint_count)
+        turns = np.column_stack([0 * angles, np.sin(angles), 0 * angles, np.cos(angles)])
+        animation.CreateRotationsAttr().Set(Vt.QuatfArray.FromNumpy(turns.astype(np.float32)), frame)
+    UsdSkel.BindingAPI.Apply(root.GetPrim()).CreateSkeletonRel().AddTarget(skeleton.GetPath())
+    UsdSkel.BindingAPI.Apply(skeleton.GetPrim()).CreateAnimationSourceRel().AddTarget(animation.GetPath())
+
+    ball = pebble(rng, 2 * vertices, (0, 4, 0), 3, Surface())
+    along = np.clip(ball.points[:, 1:2] / 8, 0, 1) * (joint_count - 4)
+    nearest = along.astype(np.int32) + np.arange(4, dtype=np.int32)
+    weights = np.maximum(2 - np.abs(nearest - along - 1), 0).astype(np.float32)
+    binding = UsdSkel.BindingAPI.Apply(define_mesh(stage, "/Figure/Body", ball).GetPrim())
+    binding.CreateJointIndicesPrimvar(False, 4).Set(Vt.IntArray.FromNumpy(nearest.ravel()))
+    binding.CreateJointWeightsPrimvar(False, 4).Set(Vt.FloatArray.FromNumpy((weights / weights.sum(1)[:, None]).ravel()))
+    return stage
