@@ -133,7 +133,7 @@ def compose(outer: Doubles, inner: Doubles) -> Doubles:
     return product
 
 
-def _rows_times(rows: Doubles, square: Doubles) -> Doubles:
+def _rows_times(rows: Doubles, square: Array) -> Doubles:
     """In pieces too small for OpenBLAS to start its threads, which on a busy machine take longer than the work."""
     product, block = np.empty(rows.shape), (1 << 17) // square.size
     for start in range(0, len(rows), block):
