@@ -11,7 +11,7 @@ from skinny_core.scene.materials import PARAMETERS, Material
 WHITE = {"base_color": 1, "subsurface_color": 1}
 METAL = {"base_metalness": 1}
 GLASS = {"transmission_weight": 1}
-THIN = {"geometry_thin_walled": 1}
+THIN = {"geometry_thin_walled": True}
 BRUSHED = {"specular_roughness_anisotropy": 0.7}
 TILTED = {"geometry_normal": (0.36, -0.48, 0.8), "geometry_coat_normal": (-0.28, 0, 0.96)}
 LOBES = {
