@@ -97,6 +97,13 @@ float sum_of(float4 v)
     return (v.x + v.y) + (v.z + v.w);
 }
 
+// Stands in for the mean cosine over something whose angular radius has at most this sine. It is zero only
+// when all of that lies past the horizon.
+float wide_cosine(float cosine, float sin_size)
+{
+    return saturate(max(cosine, 0.25 * (cosine + sin_size)));
+}
+
 // How far a shadow ray may go toward a point without meeting a surface that the point lies on.
 float short_of(float distance, float3 point)
 {

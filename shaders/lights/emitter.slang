@@ -34,7 +34,7 @@ struct Emitter
         receiver.normal = normalize_or(world_from_object.transposed_direction(receiver.normal), 0);
         let whole = tree.clusters + tree.root;
         bool may_be_inside = is_closed != 0 && distance(receiver.position, whole.centre) < whole.radius;
-        least_share = may_be_inside ? 1 : 0.02;
+        least_share = may_be_inside ? 4 : LEAST_SHARE;
         return receiver;
     }
 

@@ -10,7 +10,7 @@ float facing(Environment* environment, uint bin, uint2 cell)
     float side = 1 << environment.cell_level;
     float cosine = dot(normal_of(bin), direction_of(environment.latlong_at((cell + 0.5) * side)));
     float margin = BIN_RADIUS + length(float2(PI, PI / 2) * side / environment.size);
-    return max(max(cosine, 0.3 * (cosine + margin)), 0);
+    return wide_cosine(cosine, margin);
 }
 
 float node_mass(Environment* environment, uint bin, uint level, uint2 node)

@@ -23,7 +23,7 @@ struct InfiniteLight
         if (kind == LightKind.Dome)
             return brightness * (PI * SHARE_OF_THE_DIM);
         float cosine = receiver.has_normal ? dot(receiver.normal, frame.z) : 1;
-        float facing = saturate(max(cosine, 0.25 * (cosine + sqrt(2 * versine))));
+        float facing = wide_cosine(cosine, sqrt(2 * versine));
         return brightness * facing * (versine > 0 ? min(2 * PI * versine, PI) : 1);
     }
 
@@ -71,6 +71,7 @@ struct InfiniteLight
             return kind == LightKind.Dome ? radiance : 0;
         float2 latlong = latlong_of(frame.to_local(direction));
         float2 uv = float2(latlong.x, 1 - latlong.y);
-        return radiance * max(sample_texture(environment.texture, uv, cone_angle * INV_PI, Wrap.Repeat, Wrap.Clamp).xyz, 0);
+        float4 texel = sample_texture(environment.texture, uv, cone_angle * INV_PI, Wrap.Repeat, Wrap.Clamp);
+        return radiance * max(texel.xyz, 0);
     }
 }

@@ -58,8 +58,8 @@ struct Lights
         if (has_tree && odds.infinite_total > 0)
         {
             float local = sqrt(load_wide(tree.clusters + tree.root).importance(receiver, 0));
-            float share = clamp(local / (local + odds.infinite_total), LEAST_SHARE_OF_A_SIDE, 1 - LEAST_SHARE_OF_A_SIDE);
-            odds.local = local > 0 ? share : 0;
+            float share = local / (local + odds.infinite_total);
+            odds.local = local > 0 ? clamp(share, LEAST_SHARE_OF_A_SIDE, 1 - LEAST_SHARE_OF_A_SIDE) : 0;
         }
         return odds;
     }
@@ -95,7 +95,8 @@ LightSample sample_infinite(Lights* lights, Receiver receiver, Odds odds, float3
     return light;
 }
 
-LightSample sample_local(Lights* lights, Object* objects, Material* materials, Receiver receiver, float chance, float3 u)
+LightSample sample_local(Lights* lights, Object* objects, Material* materials, Receiver receiver, float chance,
+                         float3 u)
 {
     Chooser chooser = { u.z, asuint(u.x) * 0x9E3779B1 + asuint(u.y) };
     uint leaf = lights.tree.choose(receiver, 0, chooser, chance);

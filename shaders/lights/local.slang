@@ -117,11 +117,13 @@ struct LightView
     {
         if (light.kind == LightKind.Disk)
             return dot(meeting.local.xy, meeting.local.xy) <= 1;
-        return light.kind == LightKind.Sphere || (abs(meeting.local.x) <= 1 && (!light.is_flat || abs(meeting.local.y) <= 1));
+        bool2 within = abs(meeting.local.xy) <= 1;
+        return light.kind == LightKind.Sphere || (within.x && (within.y || !light.is_flat));
     }
 
-    LightSample styled(LightSample sample, float2 at)
+    LightSample styled(LightSample plain, float2 at)
     {
+        var sample = plain;
         sample.distance = short_of(sample.distance, position + sample.distance * sample.direction);
         if (light.style != nullptr)
         {

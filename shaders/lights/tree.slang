@@ -6,29 +6,34 @@ import core.dispatch;
 import core.math;
 import lights.conventions;
 
+// Of a cluster's intensity, toward a point that it may reach.
+static const float LEAST_SHARE = 0.02;
+
 // Some lights, summed up. Distances are measured from their centre of intensity rather than from a box, so
 // a bright light counts in its own place whatever it is grouped with.
 struct Cluster
 {
     float3 centre;
-    float intensity; // Radiance times projected area, head on.
+    float intensity; // Radiance times projected area, averaged over the directions that it may shine in.
     float3 axis;
+    float lobe;       // The share of the intensity that falls off as the cosine from the axis.
     float cos_spread; // Its lights face within this of the axis,
-    float cos_reach;  // and shine within this of where they face.
-    uint is_two_sided;
+    float cos_reach;  // and shine within this of where they face: -1 if some shine from both sides.
     float radius;
     float variance; // The mean squared distance from the centre.
 
-    // The most that its lights can face toward a point, which lies `toward` from the centre.
-    float emitted_share(float3 toward, float sin_size)
+    property bool is_two_sided { get { return cos_reach < 0; } }
+
+    // Whether any light may shine on a point that lies at `cosine` from the axis.
+    bool may_reach(float cosine, float sin_size)
     {
-        float cosine = is_two_sided != 0 ? abs(dot(axis, toward)) : dot(axis, toward);
         float cos_size = safe_sqrt(1 - sqr(sin_size));
         float sin_spread = safe_sqrt(1 - sqr(cos_spread));
+        if (is_two_sided || sin_size >= 1 || cos_spread <= -cos_size)
+            return true;
         float cos_slack = cos_spread * cos_size - sin_spread * sin_size;
         float sin_slack = sin_spread * cos_size + cos_spread * sin_size;
-        float best = cosine * cos_slack + safe_sqrt(1 - sqr(cosine)) * sin_slack;
-        return sin_size >= 1 || sin_slack <= 0 && cos_spread < 0 || cosine >= cos_slack ? 1 : best > cos_reach ? best : 0;
+        return cosine >= cos_slack || cosine * cos_slack + safe_sqrt(1 - sqr(cosine)) * sin_slack > cos_reach;
     }
 
     // About its irradiance; zero only if it gives the receiver nothing.
@@ -37,10 +42,12 @@ struct Cluster
         float3 offset = receiver.position - centre;
         float squared = max(dot(offset, offset), 1e-30);
         float inverse = rsqrt(squared);
-        float height = -dot(receiver.normal, offset);
-        float facing = receiver.has_normal ? saturate(max(height, 0.25 * (height + radius)) * inverse) : 1;
-        float share = max(emitted_share(offset * inverse, min(radius * inverse, 1)), least_share);
-        return min(intensity * facing * share / (squared + variance), 1e36);
+        float sin_size = radius * inverse;
+        float cosine = dot(axis, offset) * inverse;
+        float ahead = is_two_sided ? 2 * wide_cosine(abs(cosine), sin_size) : 4 * wide_cosine(cosine, sin_size);
+        float share = may_reach(cosine, sin_size) ? max(lerp(1, ahead, lobe), LEAST_SHARE) : 0;
+        float facing = receiver.has_normal ? wide_cosine(-dot(receiver.normal, offset) * inverse, sin_size) : 1;
+        return min(intensity * facing * max(share, least_share) / (squared + 0.5 * variance), 1e36);
     }
 }
 

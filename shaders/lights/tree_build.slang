@@ -55,26 +55,37 @@ Cluster checked(Cluster cluster)
     return cluster;
 }
 
+// At least the most that three axes make of a unit length.
+float greatest_stretch(float3 x, float3 y, float3 z)
+{
+    float skew = abs(dot(x, y)) + abs(dot(x, z)) + abs(dot(y, z));
+    return sqrt(max(dot(x, x), max(dot(y, y), dot(z, z))) + skew);
+}
+
+// About what they make of a unit area.
+float mean_growth(float3 x, float3 y, float3 z)
+{
+    return (length(cross(x, y)) + length(cross(x, z)) + length(cross(y, z))) / 3;
+}
+
 Cluster bound_shape(LocalLight light)
 {
     let shape = light.world_from_light;
     float3 x = shape.column(0), y = shape.column(1), z = light.is_flat ? 0 : shape.column(2);
-    float area = length(cross(x, y)) * (light.kind == LightKind.Rect ? 4 : PI);
-    float radius = max(max(length(x + y + z), length(x - y + z)), max(length(x + y - z), length(x - y - z)));
-    if (!light.is_flat)
-        area = PI / 3 * (length(cross(x, y)) + length(cross(x, z)) + length(cross(y, z)));
-    // For a round shape, the farthest corner of its box is a loose bound.
-    if (light.kind == LightKind.Sphere || light.kind == LightKind.Disk)
-    {
-        float skew = abs(dot(x, y)) + abs(dot(x, z)) + abs(dot(y, z));
-        radius = sqrt(max(dot(x, x), max(dot(y, y), dot(z, z))) + skew);
-    }
+    // Cauchy: a convex surface shows a quarter of its area, on average.
+    float growth = light.is_flat ? length(cross(x, y)) / 4 : mean_growth(x, y, z);
+    float area = growth * (light.kind == LightKind.Rect ? 4 : PI);
+    bool has_corners = light.kind == LightKind.Rect || light.kind == LightKind.Cylinder;
+    float radius = greatest_stretch(x, y, z);
+    if (has_corners)
+        radius = sqrt(dot(x, x) + sqr(greatest_stretch(0, y, z)) + 2 * length(float2(dot(x, y), dot(x, z))));
     float cone = light.style == nullptr ? PI : light.style.cone_end;
 
     Cluster cluster = {};
     cluster.centre = light.centre;
     cluster.intensity = area * mean_of(light.radiance) * (light.style == nullptr ? 1 : light.style.brightness);
     cluster.axis = -normalize(shape.column(2));
+    cluster.lobe = light.is_flat ? 1 : 0;
     cluster.cos_spread = light.is_flat ? 1 : cos_with_margin(cone);
     cluster.cos_reach = light.is_flat ? max(cos_with_margin(cone), 0) : 1;
     cluster.radius = light.is_point ? 0 : radius;
@@ -101,19 +112,15 @@ Cluster bound_instance(Emitter* emitter, Object* object, uint instance)
     for (uint key = 0; key < object.key_count; key++)
     {
         let placed = Affine.load(object.world_from_object + key * object.instance_count + instance);
-        float3 x = placed.column(0), y = placed.column(1), z = placed.column(2);
-        float skew = abs(dot(x, y)) + abs(dot(x, z)) + abs(dot(y, z));
-        float stretch = sqrt(max(dot(x, x), max(dot(y, y), dot(z, z))) + skew);
-        cluster.radius = max(cluster.radius, distance(placed.point(local.centre), cluster.centre) + stretch * local.radius);
+        float reach = local.radius * greatest_stretch(placed.column(0), placed.column(1), placed.column(2));
+        cluster.radius = max(cluster.radius, distance(placed.point(local.centre), cluster.centre) + reach);
     }
     float3 x = middle.column(0), y = middle.column(1), z = middle.column(2);
     float3 patch = local.axis.x * cross(y, z) + local.axis.y * cross(z, x) + local.axis.z * cross(x, y);
-    float mean_growth = (length(cross(y, z)) + length(cross(z, x)) + length(cross(x, y))) / 3;
-    // Only a flat mesh that keeps still is known to face one way. Others show about a quarter of their area.
-    bool is_flat = local.cos_spread > 0.99 && object.key_count == 1;
-    cluster.intensity *= middle.determinant() == 0 ? 0 : is_flat ? length(patch) : mean_growth / (emitter.is_closed != 0 ? 4 : 2);
+    cluster.intensity *= middle.determinant() == 0 ? 0 : lerp(mean_growth(x, y, z), length(patch), local.lobe);
     cluster.axis = normalize_or(patch, local.axis);
-    cluster.cos_spread = is_flat ? local.cos_spread : -1;
+    cluster.lobe = object.key_count == 1 ? local.lobe : 0;
+    cluster.cos_reach = -1;
     cluster.variance = sqr(cluster.radius) * (local.radius > 0 ? local.variance / sqr(local.radius) : 0);
     return cluster;
 }
@@ -144,8 +151,9 @@ void bound_lights(uint3 id: SV_DispatchThreadID, uniform Lights* lights, uniform
 }
 
 // Over a lattice of points on the triangle, which take turns among the instances as their primvars may differ.
-float mean_emission(Emitter* emitter, Object* objects, Material* materials, uint triangle, uint probes)
+float mean_emission(Emitter* emitter, Object* objects, Material* materials, uint triangle)
 {
+    uint probes = emitter.probes;
     float sum = 0;
     [loop]
     for (uint i = 0; i < probes; i++)
@@ -175,15 +183,22 @@ void bound_triangles(uint3 id: SV_DispatchThreadID, uniform Job* jobs, uniform u
     {
         let shape = objects[emitter.object].shape;
         uint3 corners = shape.corners(triangle);
-        float3 a = shape.point_at(corners.x, 0.5), b = shape.point_at(corners.y, 0.5), c = shape.point_at(corners.z, 0.5);
+        float3 a = shape.point_at(corners.x, 0.5);
+        float3 b = shape.point_at(corners.y, 0.5);
+        float3 c = shape.point_at(corners.z, 0.5);
         float3 normal = cross(b - a, c - a);
+        float shown_area = length(normal) / (emitter.is_closed != 0 ? 8 : 4);
         cluster.centre = (a + b + c) / 3;
-        cluster.intensity = 0.5 * length(normal) * mean_emission(emitter, objects, materials, triangle, emitter.probes);
+        cluster.intensity = shown_area * mean_emission(emitter, objects, materials, triangle);
         cluster.axis = normalize_or(normal, float3(0, 0, 1));
-        cluster.cos_spread = shape.key_count == 1 ? 1 : -1;
-        cluster.is_two_sided = 1 - emitter.is_closed;
+        cluster.lobe = shape.key_count == 1 ? 1 : 0.5;
+        cluster.cos_spread = 1;
+        cluster.cos_reach = emitter.is_closed != 0 ? 0 : -1;
         for (uint i = 0; i < 3 * shape.key_count; i++)
-            cluster.radius = max(cluster.radius, distance(shape.points[i / 3 * shape.point_count + corners[i % 3]], cluster.centre));
+        {
+            float3 corner = shape.points[i / 3 * shape.point_count + corners[i % 3]];
+            cluster.radius = max(cluster.radius, distance(corner, cluster.centre));
+        }
         cluster.variance = 0.25 * sqr(cluster.radius);
     }
     job.tree.clusters[job.tree.first_leaf + leaf] = checked(cluster);
@@ -196,14 +211,16 @@ Cluster merge(Cluster* parts, uint count)
     for (uint i = 0; i < count; i++)
     {
         whole.intensity += parts[i].intensity;
-        whole.is_two_sided |= parts[i].is_two_sided;
+        whole.cos_reach = min(whole.cos_reach, parts[i].intensity > 0 ? parts[i].cos_reach : 1);
     }
     float3 axes = 0;
     for (uint i = 0; i < count; i++)
     {
         float share = parts[i].intensity / whole.intensity;
         whole.centre += share * parts[i].centre;
-        axes += whole.is_two_sided != 0 && dot(axes, parts[i].axis) < 0 ? -parts[i].axis : parts[i].axis;
+        // Even weights would make the tightest cone, and the lobes' own the best estimate.
+        float3 axis = parts[i].axis * (share * parts[i].lobe + 0.01);
+        axes += whole.is_two_sided && dot(axes, axis) < 0 ? -axis : axis;
     }
     whole.axis = normalize_or(axes, float3(0, 0, 1));
     float spread = 0;
@@ -214,12 +231,13 @@ Cluster merge(Cluster* parts, uint count)
             continue;
         float away = distance(part.centre, whole.centre);
         float turn = angle_between(part.axis, whole.axis);
-        turn = whole.is_two_sided != 0 ? min(turn, PI - turn) : turn;
+        turn = whole.is_two_sided ? min(turn, PI - turn) : turn;
         spread = max(spread, turn + atan2(safe_sqrt(1 - sqr(part.cos_spread)), part.cos_spread));
         whole.radius = max(whole.radius, away + part.radius);
         whole.variance += part.intensity / whole.intensity * (sqr(away) + part.variance);
-        whole.cos_reach = min(whole.cos_reach, part.cos_reach);
+        whole.lobe += part.intensity / whole.intensity * part.lobe * cos(turn);
     }
+    whole.lobe = saturate(whole.lobe);
     whole.cos_spread = cos_with_margin(spread);
     return checked(whole);
 }

@@ -81,7 +81,9 @@ def test_angle_scale_pivots_on_either_pole():
     assert [at(tabulate(ramp, -0.5, False), tilt) for tilt in (150, 80)] == [120, 0]
 
 
-@given(st.integers(0, len(PLAIN)), st.integers(0, 12), st.sampled_from(["", "0", " -1 ", " 1e99 ", " 999999999 ", "\0"]))
+@given(
+    st.integers(0, len(PLAIN)), st.integers(0, 12), st.sampled_from(["", "0", " -1 ", " 1e99 ", " 999999999 ", "\0"])
+)
 @settings(max_examples=200, derandomize=True, deadline=None)
 def test_a_damaged_file_is_refused_or_gives_finite_factors(start, length, insert):
     try:

@@ -60,11 +60,15 @@ def test_normalize_divides_each_instance_by_its_world_area(kind, scale, area):
 
 def test_a_mesh_light_is_normalized_by_its_world_area():
     triangle = Geometry(Topology(np.array([[0, 1, 2]], np.uint32)), np.array([[(0, 0, 0), (1, 0, 0), (0, 1, 0)]], "f"))
-    light = read_mesh_light({"normalize": True, "intensity": 6}, Object(triangle, scaled((2, -3, 5))[None]), pytest.fail)
+    light = read_mesh_light(
+        {"normalize": True, "intensity": 6}, Object(triangle, scaled((2, -3, 5))[None]), pytest.fail
+    )
     assert light.radiance == pytest.approx((2, 2, 2)) and light.tints_glow
 
 
-@pytest.mark.parametrize(("kind", "size"), [("sphereLight", "radius"), ("rectLight", "width"), ("cylinderLight", "length")])
+@pytest.mark.parametrize(
+    ("kind", "size"), [("sphereLight", "radius"), ("rectLight", "width"), ("cylinderLight", "length")]
+)
 def test_a_light_of_no_area_is_dark_unless_normalized(kind, size):
     assert not len(read(kind, {size: 0})[0].radiance)
     assert read(kind, {size: 0, "normalize": True})[0].radiance.all()
@@ -143,6 +147,8 @@ def test_other_layouts_become_latlongs(layout):
     pixels = as_latlong(image, "automatic" if layout.startswith("cube") else layout, pytest.fail).pixels
     v, u = np.meshgrid(*((np.arange(count) + 0.5) / count for count in pixels.shape[:2]), indexing="ij")
     longitude, from_pole = (0.5 - u) * 2 * np.pi, v * np.pi
-    expected = np.dstack([np.sin(from_pole) * np.sin(longitude), np.cos(from_pole), np.sin(from_pole) * np.cos(longitude)])
+    expected = np.dstack(
+        [np.sin(from_pole) * np.sin(longitude), np.cos(from_pole), np.sin(from_pole) * np.cos(longitude)]
+    )
     # A ball squeezes what is behind it into its rim.
     assert np.abs(pixels - expected)[expected[..., 2] > -0.8].max() < 0.04

@@ -29,7 +29,9 @@ def rays_irradiance(probe, rows=300):
     """By quadrature over what rays find."""
     heights = (np.arange(rows * rows) + 0.5) / (rows * rows) * 2 - 1
     turns = np.arange(rows * rows) * np.pi * (3 - np.sqrt(5))
-    directions = np.column_stack([np.sqrt(1 - heights**2) * [np.cos(turns), np.sin(turns)][i] for i in (0, 1)] + [heights])
+    directions = np.column_stack(
+        [np.sqrt(1 - heights**2) * [np.cos(turns), np.sin(turns)][i] for i in (0, 1)] + [heights]
+    )
     return 4 * np.pi * (probe.found(directions) * np.maximum(directions @ probe.normal, 0)[:, None]).mean(axis=0)
 
 

@@ -14,7 +14,8 @@ _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 def _round_patches(heights: np.ndarray, turns: np.ndarray) -> Doubles:
     """Opposite patches stay equal under any linear map, so half of a sphere or a tube stands for all its 4 pi."""
     radii = np.sqrt(1 - heights**2)
-    return np.column_stack([heights, radii * np.cos(turns), radii * np.sin(turns)]) * 4 * math.pi / len(turns)
+    normals: Doubles = np.column_stack([heights, radii * np.cos(turns), radii * np.sin(turns)])
+    return normals * (4 * math.pi / len(turns))
 
 
 UNIT_PATCHES = {

@@ -64,7 +64,7 @@ def _bilinear(image: Image, texels: np.ndarray) -> Floats:
     return np.asarray(sum(terms))
 
 
-def _probe(directions: Floats, radius: Floats, width: int) -> Floats:
+def _probe(directions: Floats, radius: np.ndarray, width: int) -> Floats:
     """A round probe shot from +Z: that direction is in its middle, and -Z on its rim."""
     sideways = directions[..., :2] * np.array([1, -1], np.float32)
     length = np.maximum(np.linalg.norm(sideways, axis=-1), 1e-20)

@@ -120,7 +120,9 @@ def _shaped(kind: LightKind, parameters: Parameters, transforms: Doubles, images
     if is_normalized or kind.is_flat:
         areas = world_areas(UNIT_PATCHES[kind], transforms)
         transforms, scales = transforms[areas > 0], 1 / areas[areas > 0] if is_normalized else 1.0
-    return _light(kind, transforms, brightness, scales, is_point=is_point, image=image, shaping=read_shaping(parameters))
+    return _light(
+        kind, transforms, brightness, scales, is_point=is_point, image=image, shaping=read_shaping(parameters)
+    )
 
 
 def _half_sizes(kind: LightKind, parameters: Parameters) -> tuple[float, ...]:

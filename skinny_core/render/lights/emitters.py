@@ -134,7 +134,9 @@ class Emitters:
 def _has_only_moved(old: Emitter, new: Emitter) -> bool:
     before, after = old.object, new.object
     same_inputs = before.geometry is after.geometry and before.primvars == after.primvars
-    return same_inputs and old.clusters is new.clusters and (before.light, old.materials) == (after.light, new.materials)
+    return (
+        same_inputs and old.clusters is new.clusters and (before.light, old.materials) == (after.light, new.materials)
+    )
 
 
 def _emits_unevenly(material: Material) -> bool:

@@ -28,7 +28,7 @@ class InfiniteLights:
 
     def set(self, path: str, light: Light | None) -> None:
         if light:
-            environment = light.image and self._environment(light.image)
+            environment = self._environment(light.image) if light.image else None
             self._lights[path] = self._records(light, environment), environment
             self._has_changed = True
         elif self._lights.pop(path, None):

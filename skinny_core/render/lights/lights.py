@@ -50,7 +50,7 @@ class Lights:
         old = self._emitters.by_object.get(object_index)
         self._emitters.set(object_index, obj, materials)
         self._local.note_emitter(object_index, old, self._emitters.by_object.get(object_index))
-        self._note_shadow(object_index, obj and obj.light)
+        self._note_shadow(object_index, obj.light if obj else None)
 
     def commit(self, objects: int, materials: int) -> int:
         """Takes the addresses of those tables, which must be up to date, and returns that of the `Lights`."""

@@ -1,6 +1,7 @@
 """The tree over every instance of every local light and emitter."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from skinny_core.scene.lights import Light, LightKind
 
 _MESH = len(LightKind)
 _MOST_SINGLE_WRITES = 64
+_MOST_SORTED_FOR_MOVING = 1 << 17
 # Among more lights than this, a search along each diffuse bounce costs more than it finds.
 _MOST_LIGHTS_FOR_EVERY_RAY = 64
 _DIFFUSE_PDF = 0.35
@@ -30,9 +32,12 @@ class LocalLights:
         self._lights: dict[str, tuple[Light, Style | None]] = {}
         self._first_items: dict[str, int] = {}
         self._leaf_of_item = np.zeros(0, np.uint32)
+        self._leaves = np.zeros(0, self._dtype)
         self._edited: set[str] = set()
-        self._moved: dict[str | int, int] = {}
-        """The item count of each light and emitter that has moved since they were put in order."""
+        self._gone: set[str] = set()
+        """These keep their leaves, dark, until the next arrangement: hiding a light is as cheap as any edit."""
+        self._moved: set[str | int] = set()
+        """The lights and emitters that have moved or gone since the last arrangement."""
         self._moved_count = 0
         self._needs_order = False
         self._needs_fill = False
@@ -40,30 +45,37 @@ class LocalLights:
         self._fields: dict[str, Any] = {}
 
     def __len__(self) -> int:
-        return len(self._lights)
+        return len(self._lights) - len(self._gone)
 
     def set(self, path: str, light: Light | None) -> None:
         old = self._lights.get(path)
         if light is None:
-            self._needs_order |= self._lights.pop(path, None) is not None
+            if old:
+                self._lights[path] = replace(old[0], radiance=0 * old[0].radiance, image=None), None
+                self._gone.add(path)
+                self._edited.add(path)
+                self._note_edit(path, len(old[0].radiance))
             return
         self._lights[path] = light, self._styles.get(light)
+        self._gone.discard(path)
         if old and len(old[0].radiance) == len(light.radiance) and old[0].is_point == light.is_point:
             self._edited.add(path)
-            self._note_move(path, old[0].world_from_light, light.world_from_light)
+            self._note_edit(path, _count_moved(old[0].world_from_light, light.world_from_light))
         else:
             self._needs_order = True
 
     def note_emitter(self, index: int, old: Emitter | None, new: Emitter | None) -> None:
         if old and new and old.instance_count == new.instance_count and old.row == new.row:
-            self._note_move(index, old.object.world_from_object[0], new.object.world_from_object[0])
+            self._note_edit(index, _count_moved(old.object.world_from_object[0], new.object.world_from_object[0]))
         elif old or new:
             self._needs_order = True
 
     def commit(self, emitters: Mapping[int, Emitter]) -> dict[str, Any]:
         """Writes the leaves, and returns fields of the shader's `Lights`. `fill` must follow."""
         item_count = len(self._leaf_of_item)
-        is_scattered = self._moved_count > item_count // 4 or (self._needs_fill and item_count <= ALWAYS_SORTED)
+        # An old order is never wrong, only noisier, and a new one is not worth its cost on every frame of many items.
+        is_scattered = self._moved_count > item_count // 4 and item_count <= _MOST_SORTED_FOR_MOVING
+        is_scattered |= self._needs_fill and item_count <= ALWAYS_SORTED
         if self._needs_order or is_scattered:
             self._arrange(emitters)
         elif self._edited:
@@ -80,13 +92,15 @@ class LocalLights:
             Jobs(self._gpu, [(clusters, depth, 0)]).merge(self._fields["boxes"])
         self._needs_fill = False
 
-    def _note_move(self, key: str | int, before: Floats, after: Floats) -> None:
+    def _note_edit(self, key: str | int, moved_count: int) -> None:
         self._needs_fill = True
-        if key not in self._moved and not np.array_equal(before[..., 3], after[..., 3]):
-            self._moved[key] = len(after)
-            self._moved_count += len(after)
+        if moved_count and key not in self._moved:
+            self._moved.add(key)
+            self._moved_count += moved_count
 
     def _arrange(self, emitters: Mapping[int, Emitter]) -> None:
+        while self._gone:
+            del self._lights[self._gone.pop()]
         counts = [len(light.radiance) for light, _ in self._lights.values()]
         counts += [emitter.instance_count for emitter in emitters.values()]
         first_items = (np.cumsum(counts, dtype=int) - counts).tolist()
@@ -105,7 +119,7 @@ class LocalLights:
         if len(items):
             self._plant(items, hittable_count=int((items[:light_count]["emitter"] == 0).sum()))
         self._fields |= {name: address_of(block) for name, block in self._blocks.items() if name != "clusters"}
-        self._moved, self._moved_count = {}, 0
+        self._moved, self._moved_count = set(), 0
         self._needs_order, self._needs_fill = False, True
 
     def _plant(self, items: np.ndarray, hittable_count: int) -> None:
@@ -143,6 +157,10 @@ class LocalLights:
             self._gpu.write(block, self._leaves[leaf : leaf + 1], leaf * self._dtype.itemsize)
 
 
+def _count_moved(before: Floats, after: Floats) -> int:
+    return int((before[..., 3] != after[..., 3]).any(axis=-1).sum()) if before.shape == after.shape else 0
+
+
 def _as_bytes(records: np.ndarray) -> np.ndarray:
     """numpy copies records field by field, which is many times slower."""
     return records.view(f"V{records.itemsize}")
@@ -160,7 +178,9 @@ def _describe_lights(items: np.ndarray, lights: Sequence[tuple[Light, Style | No
     items["radiance"] = np.concatenate([light.radiance for light, _ in lights])
     items["kind"] = np.repeat([int(light.kind) for light, _ in lights], counts)
     items["emitter"] = np.repeat([light.is_point for light, _ in lights], counts)
-    items["style"] = np.repeat(np.array([address_of(style and style.record) for _, style in lights], np.uint64), counts)
+    items["style"] = np.repeat(
+        np.array([style.record.address if style else 0 for _, style in lights], np.uint64), counts
+    )
     shapes = np.concatenate([light.world_from_light for light, _ in lights])
     # A flat light's Z only tells its back from its front, and may have been scaled to nothing.
     flat = (items["kind"] == LightKind.RECT) | (items["kind"] == LightKind.DISK)
@@ -181,4 +201,6 @@ def _describe_emitters(items: np.ndarray, emitters: Sequence[Emitter]) -> None:
     items["instance"] = _ranks(counts)
     transforms = np.concatenate([emitter.object.world_from_object[0] for emitter in emitters])
     centres = np.repeat([emitter.layout.centre for emitter in emitters if emitter.layout], counts, axis=0)
-    items["world_from_light"]["rows"][..., 3] = np.einsum("nij,nj->ni", transforms[..., :3], centres) + transforms[..., 3]
+    items["world_from_light"]["rows"][..., 3] = (
+        np.einsum("nij,nj->ni", transforms[..., :3], centres) + transforms[..., 3]
+    )

@@ -42,7 +42,7 @@ class Styles:
 
     def _upload(self, light: Light) -> Style:
         shaping = light.shaping or Shaping()
-        profile, texture = shaping.profile, light.image and self._textures.get(light.image)
+        profile, texture = shaping.profile, self._textures.get(light.image) if light.image else None
         # Just past the back pole, which the device's angles may overshoot.
         cone_end = shaping.cone_angle if shaping.cone_angle < math.pi else math.pi + 1e-3
         brightness = max(sum(light.image.mean[:3]) / 3, _LEAST_BRIGHTNESS) if light.image else 1
