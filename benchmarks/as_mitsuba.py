@@ -24,7 +24,11 @@ class MitsubaScene:
     def __init__(self, description: Description, variant: str, max_bounces: int) -> None:
         mi.set_variant(variant)
         self._description = description
-        scene: dict[str, Any] = {"type": "scene", "integrator": {"type": "path", "max_depth": max_bounces + 1}}
+        self._max_depth = max_bounces + 1
+        # Only the shadow rays of `volpath` pass through cut-outs.
+        has_cutouts = any(mesh.surface.cutout is not None for mesh in description.meshes)
+        self.integrators = ("path", "volpath") if has_cutouts else ("path",)
+        scene: dict[str, Any] = {"type": "scene"}
         if description.environment is not None:
             scene["sky"] = {"type": "envmap", "bitmap": mi.Bitmap(description.environment)}
         # Mitsuba traces and compiles code for each shape and instance, at tens of milliseconds apiece, and is
@@ -36,7 +40,7 @@ class MitsubaScene:
             scene[f"mesh{number}"] = _shape(f"mesh{number}", _joined(meshes))
         self._scene = mi.load_dict(scene)
 
-    def render(self, size: tuple[int, int], samples: int, sampler: str, seed: int) -> tuple[np.ndarray, float]:
+    def render(self, size: tuple[int, int], samples: int, integrator: str, sampler: str, seed: int) -> tuple[np.ndarray, float]:
         """The image, and the seconds that its kernels ran: tracing and compiling them is left out."""
         description = self._description
         sensor = mi.load_dict(
@@ -48,8 +52,9 @@ class MitsubaScene:
                 "sampler": {"type": sampler, "sample_count": samples},
             }
         )
+        method = mi.load_dict({"type": integrator, "max_depth": self._max_depth})
         with dr.scoped_set_flag(dr.JitFlag.KernelHistory):
-            image = np.array(mi.render(self._scene, sensor=sensor, seed=seed))
+            image = np.array(mi.render(self._scene, sensor=sensor, integrator=method, seed=seed))
         return image, sum(kernel["execution_time"] for kernel in dr.kernel_history()) / 1000
 
 

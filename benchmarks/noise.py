@@ -55,7 +55,7 @@ class Result:
     skinny_error: float
     mitsuba_seconds: float
     mitsuba_error: float
-    mitsuba_sampler: str
+    mitsuba_best: str
     mean_ratio: float
 
     @property
@@ -65,7 +65,7 @@ class Result:
     def __str__(self) -> str:
         return (
             f"| {self.scene} | {self.skinny_seconds:.3f} | {self.skinny_error:.3g} | {self.mitsuba_seconds:.3f} "
-            f"| {self.mitsuba_error:.3g} | {self.mitsuba_sampler} | {self.mean_ratio - 1:+.2%} | {self.speedup:.2f}x |"
+            f"| {self.mitsuba_error:.3g} | {self.mitsuba_best} | {self.mean_ratio - 1:+.2%} | {self.speedup:.2f}x |"
         )
 
 
@@ -88,15 +88,19 @@ def measure(name: str, args: argparse.Namespace) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         skinny = run_skinny(write_usd(description, Path(folder)), args.size, args.samples)
     peer = MitsubaScene(description, "cuda_ad_rgb" if open_gpu().hardware else "llvm_ad_rgb", MAX_BOUNCES)
-    runs = {sampler: Run.of(partial(peer.render, args.size, args.samples, sampler)) for sampler in args.samplers}
+    runs = {
+        f"{integrator}, {sampler}": Run.of(partial(peer.render, args.size, args.samples, integrator, sampler))
+        for integrator in peer.integrators
+        for sampler in args.samplers
+    }
     peer_image = np.mean([run.image for run in runs.values()], axis=0)
     reference = (skinny.image + peer_image) / 2
-    sampler, best = min(runs.items(), key=lambda item: item[1].seconds * item[1].error(reference))
+    choice, best = min(runs.items(), key=lambda item: item[1].seconds * item[1].error(reference))
     if args.pictures:
         pair = np.clip(np.hstack([skinny.first, best.first]), 0, 1) ** (1 / 2.2)
-        oiio.ImageBuf(pair).write(str(args.pictures / f"{name}.jpg"))
+        oiio.ImageBuf(pair).write(str(args.pictures / f"{name}.png"))
     ratio = float(skinny.image.mean(dtype=np.float64) / peer_image.mean(dtype=np.float64))
-    return Result(name, skinny.seconds, skinny.error(reference), best.seconds, best.error(reference), sampler, ratio)
+    return Result(name, skinny.seconds, skinny.error(reference), best.seconds, best.error(reference), choice, ratio)
 
 
 def main() -> int:
@@ -112,7 +116,7 @@ def main() -> int:
     args = parser.parse_args()
 
     print(f"{open_gpu().name}, {args.size[0]}x{args.size[1]}, {args.samples} samples\n")
-    print("| Scene | Skinny s | relMSE | Mitsuba s | relMSE | Sampler | Means | Speed-up |\n" + "|---" * 8 + "|")
+    print("| Scene | Skinny s | relMSE | Mitsuba s | relMSE | Mitsuba's best | Means | Speed-up |\n" + "|---" * 8 + "|")
     results = []
     for name in args.scenes:
         results.append(measure(name, args))

@@ -19,10 +19,22 @@ struct Probe
     int element_id;
 }
 
+// In `Film.jobs`: the slot's pixels are clean enough.
+static const uint STOPPED = 1u << 31;
+
+// A pixel's, over all layers.
+struct Sums
+{
+    float4 light;
+    float3 albedo;
+    float3 normal;
+    uint samples;
+}
+
 struct Film
 {
     Schedule schedule;
-    uint* jobs_started; // By slot.
+    uint* jobs;         // How many each slot has started.
     float4* light;      // Radiance, and in w how much of the backdrop shows.
     float3* albedo;     // Null when no guide is wanted.
     float3* normal;
@@ -56,6 +68,25 @@ struct Film
             return;
         albedo[cell] += reflectance;
         normal[cell] += direction;
+    }
+
+    uint jobs_started(uint slot) { return jobs[slot] & ~STOPPED; }
+
+    Sums sums_at(uint first_slot, uint rank)
+    {
+        Sums sums = { float4(0), float3(0), float3(0), 0 };
+        for (uint slot = first_slot; slot < first_slot + schedule.layers; slot++)
+        {
+            uint cell = schedule.cell(slot, rank);
+            sums.samples += schedule.samples_started(slot, rank, jobs_started(slot));
+            sums.light += load_wide(light + cell);
+            if (albedo != nullptr)
+            {
+                sums.albedo += albedo[cell];
+                sums.normal += normal[cell];
+            }
+        }
+        return sums;
     }
 
     Probe* probe(uint cell) { return probes + schedule.pixel_id(cell); }

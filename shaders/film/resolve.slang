@@ -32,7 +32,7 @@ void resolve(uint3 id: SV_DispatchThreadID, uniform Film* film, uniform Images* 
     uint2 pixel = uint2(index % schedule.size.x, index / schedule.size.x);
     uint first_slot = schedule.first_slot_at(pixel);
     uint own_rank = schedule.rank_of(pixel);
-    uint jobs = film.jobs_started[first_slot];
+    uint jobs = film.jobs_started(first_slot);
     uint probed = schedule.probes_among(first_slot, jobs);
 
     if (schedule.probes != 0)
@@ -44,28 +44,13 @@ void resolve(uint3 id: SV_DispatchThreadID, uniform Film* film, uniform Images* 
         images.elementId[index] = probe.element_id;
     }
 
-    uint rank = stand_in(own_rank, jobs - probed);
-    uint samples = 0;
-    float4 light = 0;
-    float3 albedo = 0;
-    float3 normal = 0;
-    for (uint slot = first_slot; slot < first_slot + schedule.layers; slot++)
-    {
-        uint cell = schedule.cell(slot, rank);
-        samples += schedule.samples_started(slot, rank, film.jobs_started[slot]);
-        light += load_wide(film.light + cell);
-        if (film.albedo != nullptr)
-        {
-            albedo += film.albedo[cell];
-            normal += film.normal[cell];
-        }
-    }
-    float scale = 1.0 / max(samples, 1);
+    let sums = film.sums_at(first_slot, stand_in(own_rank, jobs - probed));
+    float samples = max(sums.samples, 1);
     if (images.color != nullptr)
-        store_wide(images.color + index, float4(light.rgb * scale * exposure, saturate(1 - light.w / max(samples, 1))));
+        store_wide(images.color + index, float4(sums.light.rgb * exposure / samples, saturate(1 - sums.light.w / samples)));
     if (film.albedo != nullptr)
     {
-        images.albedo[index] = albedo * scale;
-        images.normal[index] = normal * scale;
+        images.albedo[index] = sums.albedo / samples;
+        images.normal[index] = sums.normal / samples;
     }
 }

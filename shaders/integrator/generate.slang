@@ -9,18 +9,18 @@ import integrator.state;
 bool take_job(Shot* shot, uint slot, out Job job)
 {
     let schedule = shot.film.schedule;
-    uint number = shot.film.jobs_started[slot];
+    uint number = shot.film.jobs[slot];
     bool found = false;
     do
     {
         job = schedule.job(slot, number);
-        if (job.sample >= schedule.samples)
+        if (number >= STOPPED || job.sample >= schedule.samples)
             break;
         number++;
         found = all(job.pixel < schedule.size);
     }
     while (!found);
-    shot.film.jobs_started[slot] = number;
+    shot.film.jobs[slot] = number;
     return found;
 }
 

@@ -11,6 +11,7 @@ from skinny_core.render.gpu.memory import Block
 from skinny_core.scene.settings import SETTINGS, Settings
 from skinny_core.scene.view import AOVS, View
 
+_SMALLEST_TILE = 8
 _GUIDES = frozenset({"albedo", "normal"})
 _PROBED = frozenset(name for name, aov in AOVS.items() if not aov.averaged)
 
@@ -73,6 +74,8 @@ class Film:
         self._gpu = gpu
         self._view = view
         self._exposure = view.camera.exposure_scale * 2**settings.exposure
+        self.threshold = settings.noise_threshold
+        self._history: Block | None = None
         guides, probes = bool(view.aovs & _GUIDES), bool(view.aovs & _PROBED)
         self._outputs = view.aovs | (_GUIDES if guides else set()) | (_PROBED if probes else set())
         self.probes_only = view.aovs <= _PROBED
@@ -80,7 +83,7 @@ class Film:
         self.layout = layout = Layout.fitting(view.width, view.height, self.samples, most_slots)
         self.jobs_per_pixel = self.samples + probes
 
-        self._blocks = {"jobs_started": gpu.zeros(4 * layout.slots), "light": gpu.zeros(16 * layout.cells)}
+        self._blocks = {"jobs": gpu.zeros(4 * layout.slots), "light": gpu.zeros(16 * layout.cells)}
         self._blocks |= {name: gpu.zeros(12 * layout.cells) for name in sorted(_GUIDES) if guides}
         if probes:
             probe_size = gpu.dtype("film.film", "Probe").itemsize
@@ -99,6 +102,14 @@ class Film:
             "filter": SETTINGS["filter"].choices.index(settings.filter),
         }
         self.block = gpu.upload(gpu.record("film.film", "Film", fields))
+
+    def stop_clean_tiles(self) -> None:
+        gpu, view = self._gpu, self._view
+        self._history = self._history or gpu.zeros(8 * view.width * view.height)
+        side = max(_SMALLEST_TILE, 1 << self.layout.block_shift)
+        tiles = -(-view.width // side) * -(-view.height // side)
+        uniforms = {"history": self._history, "side": side, "threshold": self.threshold, "exposure": self._exposure}
+        gpu.launch(gpu.kernel("film.adapt", "assess"), tiles, film=self.block, **uniforms)
 
     def develop(self, picture: Picture) -> None:
         gpu, view = self._gpu, self._view

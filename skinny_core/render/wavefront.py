@@ -21,6 +21,7 @@ _SWITCHES = {
     "shadow": (*_TRACING, "HAS_SHADOW_KINDS"),
     "shade": ("HAS_RARE_LOBES", "HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
 }
+_FIRST_CHECK = 8  # Waves for each pixel.
 # Paths in flight: enough to fill a large GPU, and few enough that a wave on the CPU is soon over.
 MOST_SLOTS = {True: 1 << 22, False: 1 << 15}
 # Threads that share out a wave's rays among themselves.
@@ -38,7 +39,8 @@ class Wavefront:
         self.queues = gpu.zeros(self.queues_dtype.itemsize)
         self._held: list[Block] = []
         self._side = 0
-        self._started = False
+        self._waves = 0
+        self._next_check = max(_FIRST_CHECK * view.width * view.height // self.film.layout.slots, 1)
         self._shadows_queued = False
 
         graph_output_count = max((graph.output_count for graph in tables.graphs), default=0)
@@ -75,10 +77,9 @@ class Wavefront:
 
     def record_wave(self) -> None:
         gpu = self._gpu
-        all_slots = 0 if self._started else self.film.layout.slots
-        if not self._started:
+        all_slots = 0 if self._waves else self.film.layout.slots
+        if all_slots:
             self._size_queues(all_slots)
-            self._started = True
         gpu.launch(self._generate, self._size("generate"), shot=self._shot, side=self._side, all_slots=all_slots)
         # The last wave's shadow rays fill the gaps that this one's slowest rays leave.
         self.record_shadows(barrier=False)
@@ -91,6 +92,12 @@ class Wavefront:
         self._side = 1 - self._side
         self._size_queues(0)
         self._shadows_queued = True
+        self._waves += 1
+        # By the count of waves and not by the clock, so that the picture does not depend on timing.
+        if self.film.threshold and self._waves == self._next_check:
+            self._next_check += (self._waves + 1) // 2
+            self.record_shadows()
+            self.film.stop_clean_tiles()
 
     def record_shadows(self, barrier: bool = True) -> None:
         """Completes the last wave, which must be done before the film is developed."""

@@ -165,3 +165,15 @@ def test_aovs():
     assert back["albedo"] + back["normal"] == pytest.approx([0.2, 0.4, 0.6, 0, 0, 1], abs=1e-3)
     assert back["instanceId"] == back["elementId"] == [0]
     assert nothing == dict(zip(aovs, ([1], [-1], [-1], [-1], [0, 0, 0], [0, 0, 0]), strict=True))
+
+
+@pytest.mark.parametrize("size", [40, 200])
+def test_adaptive_sampling_stops_only_where_the_picture_is_clean(size):
+    stage = stage_with_camera(projection="perspective", fStop=2.5, focusDistance=20)
+    add_quad(stage, "/Spot", size=0.5, material=add_glow(stage, "/Glow", (1, 1, 1)))
+    middle = slice(size * 2 // 5, size * 3 // 5)
+    with session.Session(stage, size=size, settings={"samples": 128, "noise_threshold": 0.02}) as opened:
+        adaptive = opened.render()["color"]
+        assert opened.renderer.samples_done < 90
+        opened.configure({"samples": 128})
+        assert np.array_equal(opened.render()["color"][middle, middle], adaptive[middle, middle])
