@@ -47,8 +47,8 @@ def sun(stage, **options):
 def test_a_normal_map_tilts_towards_u_on_mirrored_geometry_too(render):
     stage = scene()
     sun(stage, rotate=(0, 45, 0))
-    # The texture is grey, and its scale and bias make it (0.6, 0, 0.8).
-    normal = node(stage, "UsdUVTexture", "rgb", file=texture("mid.png"), scale=(0, 0, 0), bias=(0.6, 0, 0.8))
+    # The texture is half grey, and its scale and bias make it (0.6, 0, 0.8).
+    normal = node(stage, "UsdUVTexture", "rgb", file=texture("mid.png"), scale=(1.2, 0, 0), bias=(0, 0, 0.8))
     material = add_material(stage, "/M", diffuseColor=(1, 1, 1), normal=normal)
     add_quad(stage, "/Plain", at=(-1, 0, 0), material=material)
     add_quad(stage, "/Mirrored", at=(1, 0, 0), scale=(-1, 1, 1), material=material)

@@ -74,7 +74,9 @@ def decode_image(file: ImageFile, key: str, longest_side: int) -> Image:
         np.nan_to_num(pixels, copy=False, posinf=brightest, neginf=-brightest)
     note = ""
     width, height = file.size_within(longest_side)
-    if (height, width) != pixels.shape[:2]:
+    if all(Image(key, pixels).is_flat):
+        pixels = pixels[:1, :1].copy()
+    elif (height, width) != pixels.shape[:2]:
         pixels = _shrink(pixels, width, height)
         note = f"{file.name} was reduced to {width}x{height} to fit the setting texture_memory"
     across, _, up = file.spec.get_string_attribute("wrapmodes").partition(",")

@@ -44,6 +44,8 @@ class ImageLibrary:
         """In MiB. Images that would exceed it are reduced as they are read."""
         self._images: WeakValueDictionary[tuple[_Version, str], Image] = WeakValueDictionary()
         self._in_use: WeakValueDictionary[_Version, Image] = WeakValueDictionary()
+        self._flat: dict[_Version, Image] = {}
+        """Images of one texel. Materials turn them into constants, so nothing else keeps them from a second decode."""
         self._prefetched: dict[_Version, Image] = {}
         self._failures: dict[_Version, str] = {}
 
@@ -82,6 +84,8 @@ class ImageLibrary:
             raise UnreadableImage(self._failures[version])
         image = self._images[version, color_space] = _interpret(self._prefetched[version], color_space)
         self._in_use[version] = image
+        if image.pixels.shape[:2] == (1, 1):
+            self._flat[version] = image
         return image
 
     def _decode(self, versions: Sequence[_Version]) -> None:

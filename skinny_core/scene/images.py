@@ -47,11 +47,12 @@ class Image:
         return rgba
 
     @cached_property
-    def is_opaque(self) -> bool:
-        if self.pixels.shape[-1] % 2:
-            return True
-        alpha = self.pixels[..., -1]
-        return bool((alpha == (np.iinfo(alpha.dtype).max if alpha.dtype.kind == "u" else 1)).all())
+    def is_flat(self) -> tuple[bool, ...]:
+        """For red, green, blue and alpha: whether every texel has the same."""
+        stored = np.moveaxis(self.pixels, -1, 0)
+        # A sparse look settles it for most channels.
+        flat = [all((c[::step, ::step] == c[0, 0]).all() for step in (16, 1)) for c in stored]
+        return (*(flat[channel] for channel in _RGBA_FROM[len(stored)]), True)[:4]
 
     @cached_property
     def mean(self) -> tuple[float, ...]:

@@ -157,19 +157,19 @@ def typical(value: Input) -> Constant:
 def sources_of(values: Iterable[Input], into_plain_textures: bool = True) -> list[Source]:
     """All that the values depend on, each once and after what it depends on itself."""
     found: dict[Source, None] = {}
-
-    def visit(value: Input) -> None:
-        if isinstance(value, tuple) or value.source in found:
-            return
-        if isinstance(value.source, TextureSource) and (into_plain_textures or not primvar_of(value.source)):
-            visit(value.source.coordinates)
-        elif isinstance(value.source, NodeSource):
-            for upstream in value.source.inputs.values():
-                visit(upstream)
-        found[value.source] = None
-
-    for value in values:
-        visit(value)
+    pending = [value.source for value in values if isinstance(value, Read)][::-1]
+    while pending:
+        source = pending[-1]
+        upstream: Iterable[Input] = ()
+        if isinstance(source, NodeSource):
+            upstream = source.inputs.values()
+        elif isinstance(source, TextureSource) and (into_plain_textures or not primvar_of(source)):
+            upstream = (source.coordinates,)
+        waiting = [value.source for value in upstream if isinstance(value, Read) and value.source not in found]
+        if waiting:
+            pending += reversed(waiting)
+        else:
+            found[pending.pop()] = None
     return list(found)
 
 

@@ -99,15 +99,15 @@ def test_an_image_in_a_package(tmp_path):
 
 
 def test_an_image_is_shared_reloaded_when_changed_and_freed(tmp_path):
-    file, images = png(tmp_path / "a.png", 0, [1]), ImageLibrary()
+    file, images = png(tmp_path / "a.png", 0, [1, 0], size=(2, 1)), ImageLibrary()
     images.prefetch([file, file])
     first = images.load(file)
     images.prefetch([file])
     assert images.load(file) is first
-    png(tmp_path / "a.png", 0, [2])
+    png(tmp_path / "a.png", 0, [2, 0], size=(2, 1))
     os.utime(tmp_path / "a.png", (1, 1))
     second = images.load(file)
-    assert second.pixels.item() == 2 and second.key != first.key
+    assert second.pixels.max() == 2 and second.key != first.key
     pixels = [weakref.ref(first.pixels), weakref.ref(second.pixels)]
     del first, second
     images.prefetch([])

@@ -47,7 +47,7 @@ def read(surface, warnings=None, **nodes):
 
 @pytest.fixture
 def file(tmp_path):
-    return png(tmp_path / "a.png", 6, [51, 102, 204, 153])
+    return png(tmp_path / "a.png", 6, [50, 101, 203, 152, 52, 103, 205, 154], size=(2, 1))
 
 
 def test_preview_defaults():
@@ -158,8 +158,18 @@ def test_normal_maps_with_and_without_the_rules(file, inputs):
 
 
 def test_an_alpha_that_is_all_solid_is_a_constant(tmp_path):
-    texture = node("UsdUVTexture", file=png(tmp_path / "a.png", 6, [1, 2, 3, 255]), wrapS="repeat", wrapT="clamp")
+    texture = node(
+        "UsdUVTexture", file=png(tmp_path / "a.png", 4, [1, 255, 2, 255], size=(2, 1)), wrapS="repeat", wrapT="clamp"
+    )
     assert read(node(PREVIEW, opacity=Link("t.a")), t=texture).input("base_opacity") == (1,)
+
+
+def test_emission_that_is_black_all_over_is_no_light(tmp_path, file):
+    black = png(tmp_path / "black.png", 0, [0] * 40, size=(40, 1))
+    speck = png(tmp_path / "speck.png", 0, [0] * 39 + [1], size=(40, 1))
+    surface = node(PREVIEW, emissiveColor=Link("t.rgb"))
+    textures = [{"file": black}, {"file": file, "scale": (0, 0, 0, 1)}, {"file": speck}]
+    assert [read(surface, t=node("UsdUVTexture", **inputs)).emits for inputs in textures] == [False, False, True]
 
 
 def test_a_missing_texture_gives_one_warning_and_its_fallback():
@@ -249,6 +259,21 @@ def test_a_diamond_of_nodes_is_read_in_linear_time():
         node(OPEN_PBR, base_weight=Link("n0.out")), n90=node("ND_geompropvalue_float", geomprop="a"), **nodes
     )
     assert needs_graph(material.input("base_weight")) and material.primvar_names == {"a"}
+
+
+def test_the_nodes_inside_compounds_do_not_count_as_a_chain():
+    nodes = {f"n{i}": node("ND_colorcorrect_color3", in_=Link(f"n{i + 1}.out"), gamma=2) for i in range(80)}
+    last = node("ND_geompropvalue_color3", geomprop="a")
+    assert read(node(OPEN_PBR, base_color=Link("n0.out")), n80=last, **nodes).primvar_names == {"a"}
+
+
+def test_a_graph_too_large_to_compile_is_refused():
+    nodes = {
+        f"n{i}": node("ND_add_float", in1=Link(f"n{2 * i}.out"), in2=Link(f"n{2 * i + 1}.out")) for i in range(1, 512)
+    }
+    leaves = {f"n{i}": node("ND_geompropvalue_float", geomprop=str(i)) for i in range(512, 1024)}
+    with pytest.raises(BadPrim, match="limit is 1000"):
+        read(node(OPEN_PBR, base_weight=Link("n1.out")), **nodes, **leaves)
 
 
 def test_another_uv_set_stands_in():

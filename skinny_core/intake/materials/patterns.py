@@ -82,6 +82,9 @@ def pattern(node: Node, definition: Definition, output: str) -> Value:
     if read := _read_geometry(node, definition.category, kind):
         return read
     if definition.graph and output in definition.graph.terminals and definition.category not in _RULES:
+        # Reading the inputs from out here keeps the nodes inside from adding to the depth of what is upstream.
+        for name in node.record.connections:
+            node.value(name)
         node.inside = node.inside or Network(definition.graph.nodes, node.network.walk, owner=node)
         return node.inside.output(*definition.graph.terminals[output])
     return _compute(node, definition, output)

@@ -12,7 +12,7 @@ from skinny_core.intake.materials.patterns import pattern
 from skinny_core.intake.materials.preview import UNUSED_INPUTS, preview_surface
 from skinny_core.intake.materials.surfaces import SURFACES, mixed_surfaces
 from skinny_core.intake.records import NetworkRecord
-from skinny_core.scene.materials import DISPLAY_MATERIAL, PARAMETERS, Input, Material
+from skinny_core.scene.materials import DISPLAY_MATERIAL, PARAMETERS, Input, Material, sources_of
 from skinny_core.scene.problems import BadPrim, Warn
 
 _USD_NODES: Mapping[str, Callable[[Node, str], Value]] = {
@@ -21,6 +21,7 @@ _USD_NODES: Mapping[str, Callable[[Node, str], Value]] = {
     "UsdTransform2d": sources.transform_2d,
 }
 _DEEPEST_MIX = 8
+_MOST_COMPILED_NODES = 1000
 # A weight, and the beginnings of the names of the parameters that mean nothing while it is 0.
 _LOBES = {
     "transmission_weight": ("transmission_",),
@@ -43,12 +44,13 @@ def read_material(network: NetworkRecord | None, images: ImageLibrary, warn: War
         warnings: list[str] = []
         try:
             inputs = _surface(Network(nodes, Walk(_evaluate, images, warnings.append)).node(path))
+            material = _simplified(inputs)
         except BadNetwork as fault:
             faults.append(str(fault))
             continue
         for message in dict.fromkeys([f"{fault}, so the preview surface stands in" for fault in faults] + warnings):
             warn(message)
-        return _without_idle_inputs(inputs)
+        return material
     raise BadPrim(faults[0])
 
 
@@ -100,9 +102,15 @@ def _evaluate(node: Node, output: str) -> Value:
     return pattern(node, definition, output)
 
 
-def _without_idle_inputs(inputs: Mapping[str, Input]) -> Material:
+def _simplified(inputs: Mapping[str, Input]) -> Material:
+    inputs = {name: sources.without_flat_texture(value) for name, value in inputs.items()}
     material = Material(inputs)
     idle = [start for weight, starts in _LOBES.items() if not material.may_be_positive(weight) for start in starts]
     if not material.is_anisotropic:
         idle.append("geometry_tangent")
-    return Material({n: v for n, v in inputs.items() if v != PARAMETERS[n] and not n.startswith(tuple(idle))})
+    kept = {
+        name: value for name, value in inputs.items() if value != PARAMETERS[name] and not name.startswith((*idle,))
+    }
+    if (count := len(sources_of(kept.values()))) > _MOST_COMPILED_NODES:
+        raise BadNetwork(f"its graph has {count} nodes to compile, and the limit is {_MOST_COMPILED_NODES}")
+    return Material(kept)

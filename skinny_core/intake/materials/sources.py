@@ -9,7 +9,7 @@ from skinny_core.intake.materials import repairs
 from skinny_core.intake.materials.affine import fold, resize, select, size_of, turn
 from skinny_core.intake.materials.network import BadNetwork, Node, Value
 from skinny_core.scene.images import Image, Tiles, Wrap
-from skinny_core.scene.materials import Constant, Input, PrimvarSource, Read, TextureSource, whole
+from skinny_core.scene.materials import Constant, Input, PrimvarSource, Read, TextureSource, typical, whole
 
 _WRAPS = {
     "black": Wrap.BLACK,
@@ -32,12 +32,25 @@ def uv_texture(node: Node, output: str) -> Input:
     in_file = image.wrap if isinstance(image, Image) else (None, None)
     wrap = _wrap(node.text("wrapS"), in_file[0]), _wrap(node.text("wrapT"), in_file[1])
     coordinates = repairs.missing_uvs(node.input("st", (0.0, 0.0)))
-    texel: Input = whole(TextureSource(image, coordinates, wrap))
-    if output == "a" and isinstance(image, Image) and Wrap.BLACK not in wrap and image.is_opaque:
-        # This spares rays from looking for holes that are not there.
-        texel = (1.0,) * 4
+    texel = whole(TextureSource(image, coordinates, wrap))
     scale, bias = node.constant("scale", (1.0,) * 4), node.constant("bias", (0.0,) * 4)
     return select(fold(lambda value: value * scale + bias, texel), channels)
+
+
+def without_flat_texture(value: Input) -> Input:
+    """A constant for a read that cannot vary. Exporters fill unused slots with black emission and solid alpha
+    maps, which would otherwise count as lights and send rays looking for holes."""
+    if not isinstance(value, Read):
+        return value
+    used = [channel for channel in range(4) if any(row[channel] for row in value.rows)]
+    if not used:
+        return value.given((0.0, 0.0, 0.0, 0.0))
+    source = value.source
+    if isinstance(source, TextureSource) and isinstance(source.image, Image):
+        everywhere = all(source.image.is_flat[channel] for channel in used)
+        if everywhere and (Wrap.BLACK not in source.wrap or value.given(source.outside) == typical(value)):
+            return typical(value)
+    return value
 
 
 def materialx_image(node: Node, is_color: bool, size: int) -> Input:
