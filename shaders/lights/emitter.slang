@@ -18,8 +18,11 @@ struct Emitter
     float3 glow_scale;
     Influence influence;
     uint object;
-    uint probes;    // At how many points the build measures the emission of each triangle.
-    uint is_closed; // Its clusters are then one-sided, as from outside it hides the backs of its triangles.
+    uint probes;  // At how many points the build measures the emission of each triangle.
+    float volume; // That it encloses. 0: it is open, or faces in.
+
+    // From outside it hides the backs of its triangles, so its clusters are one-sided.
+    property bool is_closed { get { return volume > 0; } }
 
     float3 emission(Material* materials, Spot spot, float cos_theta)
     {
@@ -33,8 +36,10 @@ struct Emitter
         receiver.position = world_from_object.inverse().point(receiver.position);
         receiver.normal = normalize_or(world_from_object.transposed_direction(receiver.normal), 0);
         let whole = tree.clusters + tree.root;
-        bool may_be_inside = is_closed != 0 && distance(receiver.position, whole.centre) < whole.radius;
-        least_share = may_be_inside ? 4 : LEAST_SHARE;
+        // The more of its bounds it fills, the likelier a receiver within them is to be inside, and see the backs.
+        float fullness = volume / (whole.radius * sqr(whole.radius));
+        bool is_within = distance(receiver.position, whole.centre) < whole.radius;
+        least_share = is_within ? clamp(4 * fullness, LEAST_SHARE, 4) : LEAST_SHARE;
         return receiver;
     }
 

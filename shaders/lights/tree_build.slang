@@ -187,13 +187,13 @@ void bound_triangles(uint3 id: SV_DispatchThreadID, uniform Job* jobs, uniform u
         float3 b = shape.point_at(corners.y, 0.5);
         float3 c = shape.point_at(corners.z, 0.5);
         float3 normal = cross(b - a, c - a);
-        float shown_area = length(normal) / (emitter.is_closed != 0 ? 8 : 4);
+        float shown_area = length(normal) / (emitter.is_closed ? 8 : 4);
         cluster.centre = (a + b + c) / 3;
         cluster.intensity = shown_area * mean_emission(emitter, objects, materials, triangle);
         cluster.axis = normalize_or(normal, float3(0, 0, 1));
         cluster.lobe = shape.key_count == 1 ? 1 : 0.5;
         cluster.cos_spread = 1;
-        cluster.cos_reach = emitter.is_closed != 0 ? 0 : -1;
+        cluster.cos_reach = emitter.is_closed ? 0 : -1;
         for (uint i = 0; i < 3 * shape.key_count; i++)
         {
             float3 corner = shape.points[i / 3 * shape.point_count + corners[i % 3]];

@@ -183,6 +183,18 @@ def test_a_closed_mesh_is_sampled_mostly_on_its_near_side_and_from_inside_all_ov
     assert_irradiance(probe, 4 * np.pi)
 
 
+def test_small_closed_lamps_all_round_a_receiver_are_sampled_on_their_near_sides(gpu):
+    points, triangles = ball(4)
+    places = np.random.default_rng(0).uniform((-9, -9, 1), (9, 9, 2), (200, 1, 1, 3))
+    unwelded = (places + 0.1 * points[triangles]).reshape(-1, 3)
+    obj = mesh(unwelded, np.arange(len(unwelded)).reshape(-1, 3))
+    samples = Probe(gpu, objects={"/Lamps": obj}, materials=GLOW).samples(1000)
+    sites, met = first_hits(gpu, obj, samples["direction"], 0)
+    first, second, third = corners_of(obj)[0, sites["element"]].transpose(1, 0, 2)
+    hits = first + sites["weights"][:, :1] * (second - first) + sites["weights"][:, 1:] * (third - first)
+    assert (met & (samples["distance"] < np.linalg.norm(hits, axis=1))).mean() > 0.75
+
+
 def test_many_instances_of_many_triangles_add_up(gpu):
     places = np.random.default_rng(0).uniform((-20, -20, 2), (20, 20, 5), (20_000, 3))
     points, triangles = ball(2000)

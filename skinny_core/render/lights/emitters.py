@@ -11,7 +11,7 @@ from skinny_core.render.gpu.memory import Block
 from skinny_core.render.gpu.table import Table
 from skinny_core.render.lights.influences import Influences
 from skinny_core.render.lights.trees import ALWAYS_SORTED, NO_LEAF, Jobs, arrange, cluster_bytes, depth_of, leaves_of
-from skinny_core.scene.arrays import Floats
+from skinny_core.scene.arrays import Floats, Indices
 from skinny_core.scene.geometry import Geometry
 from skinny_core.scene.lights import MeshLight
 from skinny_core.scene.materials import Material
@@ -19,6 +19,8 @@ from skinny_core.scene.objects import Object
 
 _PLAIN_GLOW = MeshLight()
 _FEWEST_CLOSED_TRIANGLES = 4
+_WELDING_CELLS = 1_000_003
+_HASH_FACTORS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93], np.uint64)
 # A textured mesh is probed at about this many points in all, within limits for each triangle.
 _PROBES, _FEWEST_PROBES, _MOST_PROBES = 1 << 18, 4, 512
 
@@ -31,7 +33,7 @@ class _Layout:
     leaf_of_triangle: Block
     depth: int
     centre: Floats
-    is_closed: bool
+    volume: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,7 @@ class Emitters:
                 "triangle_of_leaf": layout.triangle_of_leaf.address,
                 "leaf_of_triangle": layout.leaf_of_triangle.address,
                 "probes": probes if glows and any(map(_emits_unevenly, materials)) else 1,
-                "is_closed": layout.is_closed,
+                "volume": min(layout.volume, 1e30),
             }
             if not old or not _has_only_moved(old, new):
                 self._stale[index] = (clusters.address, layout.depth, new.row)
@@ -121,12 +123,12 @@ class Emitters:
         triangles = np.flatnonzero(shines)
         if not len(triangles):
             return None
-        corners = geometry.approximate_points[topology.elements[triangles].T]
-        centres = (corners[0] + corners[1] + corners[2]) / 3
+        points, corners = geometry.approximate_points, topology.elements[triangles]
+        centres = points[corners.T].mean(axis=0)
         order = arrange(centres)
         order = np.where(order == NO_LEAF, NO_LEAF, triangles.take(order, mode="clip")).astype(np.uint32)
         blocks = self._gpu.upload(order), self._gpu.upload(leaves_of(order, len(shines)))
-        layout = _Layout(*blocks, depth_of(len(triangles)), centres.mean(axis=0), _is_closed(corners))
+        layout = _Layout(*blocks, depth_of(len(triangles)), centres.mean(axis=0), _enclosed_volume(points, corners))
         self._layouts[geometry.key, slots] = layout
         return layout
 
@@ -144,12 +146,17 @@ def _emits_unevenly(material: Material) -> bool:
     return material.emits and not all(isinstance(material.input(name), tuple) for name in names)
 
 
-def _is_closed(corners: Floats) -> bool:
-    """Whether (3, triangles, 3) corners seem to wrap a volume, facing out. A wrong guess costs only noise."""
-    if corners.shape[1] < _FEWEST_CLOSED_TRIANGLES:
-        return False
-    first, second, third = corners - corners[0, 0]
-    patches = np.cross(second - first, third - first)
-    area = np.sqrt(np.einsum("ij,ij->i", patches, patches)).sum(dtype=np.float64)
-    is_balanced = np.linalg.norm(patches.sum(axis=0, dtype=np.float64)) < 0.01 * area
-    return bool(is_balanced and (patches * first).sum(dtype=np.float64) > 0.01 * area**1.5)
+def _enclosed_volume(points: Floats, triangles: Indices) -> float:
+    """0 unless the triangles are watertight and face out. Points that all but coincide count as one."""
+    if len(triangles) < _FEWEST_CLOSED_TRIANGLES:
+        return 0.0
+    points = points.astype(np.float64) - points[triangles[0, 0]]
+    cells = np.rint(points * (_WELDING_CELLS / max(np.abs(points).max(), 1e-30))).astype(np.int64).view(np.uint64)
+    # Each edge adds a hash of its ends, which the same edge going the other way takes off again.
+    first_hash = cells @ _HASH_FACTORS
+    second_hash = (first_hash ^ first_hash >> np.uint64(29)) * _HASH_FACTORS[0]
+    starts, ends = triangles, np.roll(triangles, 1, axis=1)
+    if (first_hash[starts] * second_hash[ends] - first_hash[ends] * second_hash[starts]).sum():
+        return 0.0
+    first, second, third = points[triangles.T]
+    return max(float((first * np.cross(second, third)).sum()) / 6, 0.0)
