@@ -98,9 +98,8 @@ def report_shapes(gpu: Gpu, name: str, shapes: list[BareShape]) -> None:
     trees = [shape.tree for shape in shapes]
     refit = seconds(gpu, lambda: (scene.accel.refit(trees), scene.commit()))
     size = sum(tree.block.size for tree in trees) / triangles
-    print(
-        f"{name}, {triangles:,} triangles: build {1e3 * build:.2f} ms, refit {1e3 * refit:.2f} ms, {size:.1f} bytes each"
-    )
+    times = f"build {1e3 * build:.2f} ms, refit {1e3 * refit:.2f} ms"
+    print(f"{name}, {triangles:,} triangles: {times}, {size:.1f} bytes each")
 
 
 def report_top(gpu: Gpu, objects: int, instances: int) -> None:

@@ -86,8 +86,9 @@ bool climb(Clustering work, inout Range range)
 uint nearest_neighbour(uint thread, uint length, Box box)
 {
     uint best = ~0u;
+    uint end = min(thread + SEARCH_RADIUS + 1, length);
     [loop]
-    for (uint other = max(thread, SEARCH_RADIUS) - SEARCH_RADIUS; other < min(thread + SEARCH_RADIUS + 1, length); other++)
+    for (uint other = max(thread, SEARCH_RADIUS) - SEARCH_RADIUS; other < end; other++)
         if (other != thread)
             best = min(best, (asuint(box.joined(clusters[other].box).area) & ~(GROUP - 1)) | (thread ^ other));
     return thread ^ (best % GROUP);

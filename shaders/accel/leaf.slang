@@ -14,8 +14,8 @@ struct Leaf
     // A ray starts at row `first`, which turns a triangle's axes at no cost.
     static Leaf load(uint4* address, uint first)
     {
-        return { { load_wide(address + first), load_wide(address + (first == 2 ? 0 : first + 1)),
-                   load_wide(address + (first == 0 ? 2 : first - 1)) } };
+        return { { load_quad(address + first), load_quad(address + (first == 2 ? 0 : first + 1)),
+                   load_quad(address + (first == 0 ? 2 : first - 1)) } };
     }
 
     void store(uint4* address)

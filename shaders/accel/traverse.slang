@@ -28,6 +28,9 @@ interface IRayQueue
     [mutating] bool accepts(Site site);
 
     [mutating] void finish(Hit hit);
+
+    // Called for each cell visited and each leaf tested.
+    [mutating] void count_step() {}
 }
 
 // A wave stops to fetch rays when no more than this many eighths of its lanes are still busy.
@@ -186,6 +189,7 @@ void trace<Q : IRayQueue, let ANY_HIT : bool>(Accel* accel, inout Q queue, uint 
         {
             if (walk.leaves == 0)
             {
+                queue.count_step();
                 let cell = walk.take_cell();
                 if (walk.siblings.any_left)
                     stack[walk.depth++] = uint2(walk.siblings.first, walk.siblings.slots);
@@ -198,6 +202,7 @@ void trace<Q : IRayQueue, let ANY_HIT : bool>(Accel* accel, inout Q queue, uint 
             [loop]
             while (walk.leaves != 0)
             {
+                queue.count_step();
                 uint element;
                 let crossing = walk.cross_leaf(accel, element);
                 if (walk.is_nearer(crossing.distance, element))

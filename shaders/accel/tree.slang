@@ -75,6 +75,13 @@ uint rank_of(uint bit, uint stored)
     return countbits(stored & ((1u << bit) - 1));
 }
 
+// One load on a GPU. Lavapipe gathers each component apart, so two long ones beat four short ones.
+uint4 load_quad(uint4* address)
+{
+    let halves = load_wide((uint64_t2*)address);
+    return uint4(uint(halves.x), uint(halves.x >> 32), uint(halves.y), uint(halves.y >> 32));
+}
+
 // A node or an instance. A child on the positive side of axis k tends to have bit k of its slot set.
 struct Cell
 {
@@ -88,9 +95,9 @@ struct Cell
     static Cell load(Cell* address)
     {
         let quads = (uint4*)address;
-        uint4 links = load_wide(quads + 1);
-        return { load_wide(quads), { links.x, links.y, links.z, links.w },
-                 { load_wide(quads + 2), load_wide(quads + 3), load_wide(quads + 4) } };
+        uint4 links = load_quad(quads + 1);
+        return { load_quad(quads), { links.x, links.y, links.z, links.w },
+                 { load_quad(quads + 2), load_quad(quads + 3), load_quad(quads + 4) } };
     }
 
     void store_all_but_links(Cell* address)

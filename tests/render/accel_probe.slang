@@ -10,6 +10,7 @@ struct Outcome
     Hit hit;
     uint questions;
     uint question_sum; // Of the elements asked about.
+    uint steps;
     float3 normal;
     float3 outside, inside; // The origins of rays that leave.
 }
@@ -23,13 +24,13 @@ struct ProbeRays : IRayQueue
     uint count;
     uint refused_every; // Elements whose numbers are multiples of this are refused.
     uint index;
-    uint questions, question_sum;
+    uint questions, question_sum, steps;
 
     [mutating] bool next(out Ray ray)
     {
         index = reserve(cursor);
         ray = rays[index < count ? index : 0];
-        questions = question_sum = 0;
+        questions = question_sum = steps = 0;
         return index < count;
     }
 
@@ -40,9 +41,11 @@ struct ProbeRays : IRayQueue
         return site.element % refused_every != 0;
     }
 
+    [mutating] override void count_step() { steps++; }
+
     [mutating] void finish(Hit hit)
     {
-        Outcome outcome = { hit, questions, question_sum, float3(0), float3(0), float3(0) };
+        Outcome outcome = { hit, questions, question_sum, steps, float3(0), float3(0), float3(0) };
         if (hit.found)
         {
             let point = surface_at(Spot(accel.objects, hit.site), rays[index].time, rays[index].at(hit.distance));
@@ -59,6 +62,6 @@ struct ProbeRays : IRayQueue
 void probe(uniform Accel* accel, uniform Ray* rays, uniform Outcome* outcomes, uniform uint* cursor,
            uniform uint count, uniform uint filtered_flags, uniform uint refused_every)
 {
-    ProbeRays queue = { accel, rays, outcomes, cursor, count, refused_every, 0, 0, 0 };
+    ProbeRays queue = { accel, rays, outcomes, cursor, count, refused_every, 0, 0, 0, 0 };
     trace<ProbeRays, ANY_HIT>(accel, queue, filtered_flags);
 }

@@ -59,7 +59,8 @@ def test_a_large_mesh_is_small_shallow_and_whole(gpu):
     scene = scene_of(gpu, shape)
     assert shape.tree.block.size / len(triangles) < 62
     assert levels_of(gpu, shape.tree) <= 9
-    rays = make_rays(gpu, points[triangles].mean(axis=1) + [0, 0.1, 0], np.tile([0, -1.0, 0], (len(triangles), 1)))
+    down = np.tile([0, -1.0, 0], (len(triangles), 1))
+    rays = make_rays(gpu, points[triangles].mean(axis=1) - 0.1 * down, down)
     np.testing.assert_array_equal(sites_of(trace(scene, rays, any_hit=True))[:, 2], np.arange(len(triangles)))
 
 
@@ -78,13 +79,9 @@ def test_coincident_triangles_make_a_shallow_tree(gpu):
     assert not sites_of(outcomes).any()
 
 
-def nested_sizes(count):
-    return np.geomspace(1e-12, 1e12, count)
-
-
 @pytest.mark.parametrize("count", [80, 400, 3000])
 def test_nested_triangles_fit_the_stack(gpu, count):
-    sizes = nested_sizes(count)
+    sizes = np.geomspace(1e-12, 1e12, count)
     shape = BareShape(gpu, (sizes[:, None, None] * np.eye(3)).reshape(-1, 3), np.arange(3 * count).reshape(-1, 3))
     scene = scene_of(gpu, shape)
     assert levels_of(gpu, shape.tree) <= MOST_LEVELS
@@ -92,13 +89,16 @@ def test_nested_triangles_fit_the_stack(gpu, count):
     assert outcomes["questions"] == count
 
 
-def test_a_tree_with_too_many_levels_is_balanced_instead(gpu):
-    # Sixteen to each cell of a halving Morton curve, so that each level can only add to a chain.
+def test_a_tree_with_too_many_levels_is_balanced_instead(gpu, monkeypatch):
+    attempts, build_batch = [], build._build_batch
+    monkeypatch.setattr(build, "_build_batch", lambda *call: attempts.append(call[-1]) or build_batch(*call))
+    # Each clump is twice the size of the last, so the cheapest tree is a chain.
     rng = np.random.default_rng(2)
     sizes = np.repeat(np.geomspace(1e-14, 1e14, 94), 16)
     points = sizes[:, None, None] * (np.eye(3) + rng.uniform(0, 0.01, (len(sizes), 3, 3)))
     shape = BareShape(gpu, points.reshape(-1, 3), np.arange(3 * len(sizes)).reshape(-1, 3))
     scene = scene_of(gpu, shape)
+    assert attempts == [False, True]
     assert levels_of(gpu, shape.tree) <= 11
     outcomes = trace(scene, make_rays(gpu, np.zeros(3), np.ones((1, 3))), filtered_flags=0xFFFFFFFF)
     assert outcomes["questions"] == len(sizes)
