@@ -99,7 +99,7 @@ class Session:
     def _view(self) -> View:
         renderer, camera = self._engine.renderer, None
         if self.camera_path and (camera := renderer.cameras.get(self.camera_path)) is None:
-            raise SkinnyError(f"the camera {self.camera_path} is gone, faulty or instanced: mend it, or choose another")
+            raise SkinnyError(f"the camera {self.camera_path} cannot be used: mend it, or choose another")
         width, height = self._pixels(camera)
         camera = camera.fitted(width / height) if camera else renderer.default_camera(width / height, _PURPOSES)
         return View(camera, width, height, frozenset(self._aovs), _PURPOSES)

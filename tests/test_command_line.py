@@ -1,6 +1,5 @@
 """`skinny render`, as a user meets it."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -37,6 +36,10 @@ def shot(tmp_path, monkeypatch):
     return stage
 
 
+def files():
+    return sorted(path.name for path in Path().iterdir())
+
+
 def stored_bytes(path):
     raw = oiio.ImageSpec()
     raw.attribute("oiio:UnassociatedAlpha", 1)
@@ -47,7 +50,7 @@ def test_it_renders_the_first_frame_and_names_the_device(shot, capsys):
     assert main(["render", "shot.usda", "-o", "é out.EXR", *QUICK]) == 0
     np.testing.assert_allclose(color_at(read_image("é out.EXR"), -1, 0), 0.5, rtol=1e-3)
     assert "Rendering /Cam on " in capsys.readouterr().err
-    assert sorted(os.listdir()) == ["shot.usda", "é out.EXR"]
+    assert files() == ["shot.usda", "é out.EXR"]
 
 
 def test_frames_and_the_default_time(shot):
@@ -131,7 +134,7 @@ def test_a_mistake_gets_one_line_with_its_cure(shot, capfd, arguments, cure):
     assert main(["render", *arguments.split()]) == 1
     [line] = capfd.readouterr().err.splitlines()
     assert cure in line
-    assert len(os.listdir()) == 3
+    assert len(files()) == 3
 
 
 def test_it_runs_as_a_module():
@@ -159,7 +162,7 @@ def test_an_interrupted_write_leaves_the_old_file_and_no_other(shot, monkeypatch
     Path("out.png").write_text("old")
     monkeypatch.setattr(Path, "replace", interrupt)
     assert main(["render", "shot.usda", "-o", "out.png", *QUICK]) == 130
-    assert (Path("out.png").read_text(), sorted(os.listdir())) == ("old", ["out.png", "shot.usda"])
+    assert (Path("out.png").read_text(), files()) == ("old", ["out.png", "shot.usda"])
 
 
 def test_png_alpha_is_straight_and_jpeg_lies_over_black(tmp_path):

@@ -36,6 +36,7 @@ class Xform "Asset" {
         def Cube "Seed" {}
     }
     def SphereLight "Bulb" {}
+    def Camera "Eye" {}
 }
 class SkelRoot "Rig" (prepend apiSchemas = ["SkelBindingAPI"]) {
     rel skel:skeleton = </Rig/Skeleton>
@@ -264,3 +265,18 @@ def test_an_edit_or_a_frame_reads_no_other_prim(monkeypatch):
     add_quad(stage, "/World/New")
     source.read(1)
     assert sorted(visited) == ["/World", "/World/Moving", "/World/New", "/World/Quad7"]
+
+
+def test_a_read_that_was_interrupted_loses_nothing(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    stage = new_stage(WORLD)
+    source, records = StageSource(stage), {}
+    merge(records, source.read(0))
+    stage.RemovePrim("/A/I1")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Walk, "_regroup", interrupt)
+        source.read(1)
+    merge(records, source.read(1))
+    assert plain(records) == plain(read_fresh(stage, 1).records)

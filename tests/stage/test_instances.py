@@ -3,7 +3,18 @@
 import numpy as np
 from pxr import Gf, Usd, UsdGeom, UsdLux, UsdShade
 from replay import positions, read_fresh, scene_of
-from stages import add_glow, add_instance, add_light, add_material, add_prim, add_primvar, add_quad, bind, new_stage
+from stages import (
+    add_camera,
+    add_glow,
+    add_instance,
+    add_light,
+    add_material,
+    add_prim,
+    add_primvar,
+    add_quad,
+    bind,
+    new_stage,
+)
 
 
 def stage_of_instances(count):
@@ -97,3 +108,10 @@ def test_faulty_prototypes_are_named_and_the_rest_is_drawn():
     assert all(part in problem.message for part in ("/World holds it", "/Missing", "protoIndices"))
     [quad] = scene_of(stage).objects.values()
     assert positions(quad) == [(2, 0, 0)]
+
+
+def test_a_camera_inside_an_instance_stands_in_the_world():
+    stage, [instance] = stage_of_instances(1)
+    add_camera(stage, "/Asset/Cam", at=(0, 0, 3))
+    instance.GetAttribute("xformOp:translate").Set((1, 2, 0))
+    assert scene_of(stage).cameras["/I0/Cam"].world_from_camera[0, :, 3].tolist() == [1, 2, 3]

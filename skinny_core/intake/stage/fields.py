@@ -1,4 +1,4 @@
-"""The fields of gprims, lights and cameras, less where they stand."""
+"""The fields of gprims, lights and cameras."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -16,6 +16,7 @@ from skinny_core.intake.stage.schemas import SHAPES, fallbacks
 from skinny_core.intake.stage.skeletons import skinning_fields
 from skinny_core.intake.stage.topology import curves_topology, mesh_fields
 from skinny_core.intake.stage.tracking import Prim
+from skinny_core.intake.stage.transforms import world_transform
 from skinny_core.scene.problems import Warn
 
 _NOT_PARAMETERS = ("xformOp", "primvars:", "collection:", "material:", "visibility", "purpose", "extent")
@@ -84,8 +85,9 @@ def light_parameters(prim: Prim) -> tuple[dict[str, Any], list[Collection]]:
 
 
 def camera_fields(prim: Prim) -> Fields:
+    """Cameras are never repeated, so even one inside an instance is placed in the stage's space."""
     surfaces = (
         {name.removeprefix(_LENS): child.get(name) for name in child.names if name.startswith(_LENS)}
         for child in prim.children()
     )
-    return {"parameters": parameters(prim), "lens": tuple(filter(None, surfaces))}
+    return {"parameters": parameters(prim), "lens": tuple(filter(None, surfaces)), "transform": world_transform(prim)}

@@ -3,8 +3,10 @@
 from typing import Any, cast
 
 import numpy as np
+from pxr import Tf
 
 from skinny_core.intake.records import Fields, Record
+from skinny_core.intake.stage.opening import usd_message
 from skinny_core.scene.problems import Problem
 
 
@@ -27,6 +29,13 @@ class Outbox:
 
     def warn(self, path: str, message: str) -> None:
         self._warnings.setdefault(path, {})[message] = None
+
+    def unreadable(self, path: str, error: Tf.ErrorException) -> None:
+        self.warn(path, f"USD cannot read it: {usd_message(error)}")
+
+    def withdraw_all(self) -> None:
+        """Those that are put again before the next batch go out only if they differ."""
+        self._waiting = dict.fromkeys(self._sent)
 
     def take(self) -> tuple[dict[str, Record], frozenset[str], tuple[Problem, ...]]:
         """The records, the removed paths and the problems of one batch."""

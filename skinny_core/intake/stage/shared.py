@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 
-from pxr import UsdShade
+from pxr import Tf, UsdShade
 
 from skinny_core.intake.records import NetworkRecord, Record
 from skinny_core.intake.stage.collections import Collection
@@ -53,7 +53,11 @@ class Materials:
                 self._outbox.put_material(path, None)
         for path, material in self._stale.items():
             self._tracker.begin(material)
-            network = _network(self._tracker.prim(path), path.partition(".")[2])
+            try:
+                network = _network(self._tracker.prim(path), path.partition(".")[2])
+            except Tf.ErrorException as error:
+                network = None
+                self._outbox.unreadable(path, error)
             self._outbox.put_material(path, network and Record("material", {"network": network}))
         self._let_go.clear()
         self._stale.clear()

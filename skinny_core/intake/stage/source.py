@@ -32,6 +32,7 @@ class StageSource:
             info = tracker.derive(read_info)
             tracker.release(tracker.reader)
             records, removed, problems = self._outbox.take()
+        self._reading = tracker, walk
         new_info, self._info = None if info == self._info else info, info
         return Batch(records, removed, moment.frame, shutter, self.stage.GetTimeCodesPerSecond(), new_info, problems)
 
@@ -55,8 +56,10 @@ class StageSource:
 
     def _catch_up(self, moment: Moment) -> tuple[Tracker, Walk]:
         resynced, edited, self._resynced, self._edited = self._resynced, self._edited, set(), set()
-        if self._reading:
-            tracker, walk = self._reading
+        # A read that is interrupted leaves nothing behind, so the next one starts afresh.
+        reading, self._reading = self._reading, None
+        if reading:
+            tracker, walk = reading
             # An attribute with one time sample does not vary, yet has another value at the default time.
             if Sdf.Path.absoluteRootPath not in resynced and (moment.frame is None) == (tracker.moment.frame is None):
                 tracker.take_changes(resynced, edited)
@@ -64,7 +67,6 @@ class StageSource:
                     tracker.go_to(moment)
                     walk.time_changed()
                 return tracker, walk
-            walk.close()
         tracker = Tracker(self.stage, moment)
-        self._reading = tracker, Walk(tracker, self._outbox)
-        return self._reading
+        self._outbox.withdraw_all()
+        return tracker, Walk(tracker, self._outbox)

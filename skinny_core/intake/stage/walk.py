@@ -15,7 +15,6 @@ from skinny_core.intake.stage.fields import camera_fields, gprim_fields, light_p
 from skinny_core.intake.stage.inherited import Inherited, inherit
 from skinny_core.intake.stage.native_instances import Group, likeness
 from skinny_core.intake.stage.nodes import Context, Node, Scope
-from skinny_core.intake.stage.opening import usd_message
 from skinny_core.intake.stage.outbox import Outbox, same
 from skinny_core.intake.stage.point_instancers import PointInstancer
 from skinny_core.intake.stage.schemas import LIGHTS
@@ -33,8 +32,8 @@ class Walk:
         self._linkable: set[Node] = set()
         """Those that light links may concern."""
         scope = Scope(self._context, tracker.root)
-        self._root = scope.anchor = Node(tracker.root, scope, None, Inherited(), 0)
-        self._root.invalidate()
+        scope.anchor = Node(tracker.root, scope, None, Inherited(), 0)
+        scope.anchor.invalidate()
 
     def time_changed(self) -> None:
         self._context.waiting |= self._animated
@@ -58,12 +57,6 @@ class Walk:
             context.unpublished.popitem()[0].publish()
         self._materials.settle()
 
-    def close(self) -> None:
-        """Withdraws every record."""
-        self._context.cut.append(self._root)
-        self._remove_cut()
-        self._materials.settle()
-
     def _descend(self, start: Node) -> None:
         context = self._context
         stack = [start] if start in context.waiting else []
@@ -73,7 +66,7 @@ class Walk:
             try:
                 stack += self._refresh(node)
             except Tf.ErrorException as error:
-                context.outbox.warn(node.prim.path, f"it cannot be read: {usd_message(error)}")
+                context.outbox.unreadable(node.prim.path, error)
             node.stale = False
             if context.cut:
                 self._remove_cut()
@@ -91,7 +84,7 @@ class Walk:
         shows_children = self._read(node) if node.stale else node.children is not None
 
         if node.record:
-            scope.put(node.path, Record(node.record.kind, {**node.record.fields, "transform": node.transform}))
+            scope.put(node.path, Record(node.record.kind, {"transform": node.transform, **node.record.fields}))
         if node.group:
             node.group.touch(node)
         if node.point_instancer:
@@ -161,7 +154,7 @@ class Walk:
         if kind in ("", "instancer"):
             return None, ()
         if kind == "camera":
-            return None if node.scope.instancer else Record(kind, camera_fields(prim)), ()
+            return None if node.scope.point_instancers else Record(kind, camera_fields(prim)), ()
         if prim.schema.base in LIGHTS:
             parameters, collections = light_parameters(prim)
             return Record(kind, Fields(visible=node.inherited.visible, parameters=parameters)), collections
