@@ -48,8 +48,8 @@ def saved(stage: Usd.Stage) -> Iterator[Path]:
 
 def next_image(session: Session) -> None:
     session.update()
-    while not session.renderer.advance():
-        time.sleep(0)
+    while not session.renderer.picture_is_current:
+        session.renderer.advance()
     session.renderer.image("color")
 
 
@@ -127,16 +127,18 @@ def camera(scale: float, size: tuple[int, int]) -> Rows:
     view = {"camera": "", "projection_matrix": frustum.ComputeProjectionMatrix(), "clip_planes": (), "size": size}
     view |= {"aovs": ["color"], "purposes": ["geometry"], "show_domes": True, "interactive": True}
     delegate = Delegate()
+    engine = delegate._start().engine
 
     def move(number: int) -> None:
         view["view_matrix"] = Gf.Matrix4d().SetLookAt((number / 10, 5, 10.5), clutter.target, (0, 1, 0))
-        while not delegate.draw(None, view)["newer"]:
-            time.sleep(0)
+        delegate.draw(None, view)
+        while not engine.renderer.picture_is_current:
+            delegate.draw(None, view)
         delegate.image("color")
 
     with tempfile.TemporaryDirectory() as folder:
         source = StageSource(Usd.Stage.Open(str(write_usd(clutter, Path(folder)))))
-        delegate._start().feed(source.read(0, (0, 0)))
+        engine.feed(source.read(0, (0, 0)))
     yield f"Camera move to a new image in the delegate, {clutter.triangle_count:,} triangles", median_ms(move)
     delegate.close()
 

@@ -62,6 +62,7 @@ class Pacer:
         self._traced = False
         self._next_picture = 0.0
         self.converged = False
+        self.picture_is_current = False
         self.samples_done = 0.0
 
     def start(self, wavefront: Wavefront, view: View) -> None:
@@ -98,6 +99,7 @@ class Pacer:
             if submit.shot == self._shot:
                 self._take_status(submit)
             if submit.picture:
+                self.picture_is_current = submit.shot == self._shot
                 self._spare_pictures += [self.picture] if self.picture else []
                 self.picture, submit.picture, pictured = submit.picture, None, True
             self._spare_submits.append(submit)

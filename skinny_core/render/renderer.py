@@ -67,6 +67,11 @@ class Renderer:
         return self._pacer.converged
 
     @property
+    def picture_is_current(self) -> bool:
+        """Whether the picture at hand shows every change so far, however noisily."""
+        return self._pacer.picture_is_current
+
+    @property
     def samples_done(self) -> float:
         """For each pixel, on average."""
         return self._pacer.samples_done
