@@ -52,11 +52,12 @@ struct Shear
 Crossing cross_triangle(Leaf leaf, float3 origin, Shear shear)
 {
     origin = turn(origin, shear.first_axis);
-    float3 z = strict_difference(asfloat(leaf.rows[2].xyz), origin.z);
-    float3 x = strict_difference(asfloat(leaf.rows[0].xyz), origin.x);
-    float3 y = strict_difference(asfloat(leaf.rows[1].xyz), origin.y);
-    x = strict_difference(x, strict_product(z, shear.factors.x));
-    y = strict_difference(y, strict_product(z, shear.factors.y));
+    let corners = float3x3(asfloat(leaf.rows[0].xyz), asfloat(leaf.rows[1].xyz), asfloat(leaf.rows[2].xyz));
+    let offsets = float3x3(strict_difference(corners[0], origin.x), strict_difference(corners[1], origin.y),
+                           strict_difference(corners[2], origin.z));
+    float3 z = offsets[2];
+    float3 x = strict_difference(offsets[0], strict_product(z, shear.factors.x));
+    float3 y = strict_difference(offsets[1], strict_product(z, shear.factors.y));
 
     // Rounding can make an edge function zero, which counts as inside, but cannot flip its sign.
     float3 edges = strict_difference(strict_product(x.yzx, y.zxy), strict_product(y.yzx, x.zxy));
@@ -67,10 +68,13 @@ Crossing cross_triangle(Leaf leaf, float3 origin, Shear shear)
     if (area == 0 || excludes_zero(x) || excludes_zero(y))
         return Crossing.none();
 
-    // On a sliver the weights are poor, and give a point of the triangle that is off the ray. Following the
-    // plane from there to the ray restores the digits that rays leaving the surface depend on.
+    // On a sliver or a huge triangle the weights give a point that is well off the ray, though in the plane.
+    // Meeting the plane through that point restores the digits that rays leaving the surface depend on.
     float3 weights = edges * (1 / area);
-    float2 slope = float2(dot(y.yzx - y.zxy, z - z.x), dot(x.zxy - x.yzx, z - z.x)) * (1 / area);
-    float depth = dot(weights, z) - dot(slope, float2(dot(weights, x), dot(weights, y)));
+    float3 point = mul(offsets, weights);
+    let points = transpose(corners);
+    float3 normal = cross(points[1] - points[0], points[2] - points[0]) * (1 / area);
+    float facing = dot(normal, float3(shear.factors.xy, 1));
+    float depth = facing != 0 ? dot(normal, point) / facing : point.z;
     return { clamp(depth, -max_of(-z), max_of(z)) * shear.factors.z, weights.yz };
 }

@@ -63,7 +63,7 @@ SurfacePoint surface_at(Spot spot, float time, float3 near)
     float3 edge2 = shape.point_at(corners.z, time) - first;
     float3 local = first + (spot.site.weights.x * edge1 + spot.site.weights.y * edge2);
     float3 normal;
-    float extent;
+    float3 extent;
     if (shape.is_round)
     {
         float2 radii = float2(shape.radii[corners.x], shape.radii[corners.y]);
@@ -80,7 +80,8 @@ SurfacePoint surface_at(Spot spot, float time, float3 near)
     else
     {
         normal = normalize_or(cross(edge1, edge2), float3(0, 0, 1));
-        extent = max_of(abs(edge1) + abs(edge2) + abs(edge1 - edge2));
+        // Axis by axis, so that a level floor needs no more clearance for being large.
+        extent = abs(edge1) + abs(edge2) + abs(edge1 - edge2);
     }
 
     SurfacePoint point;

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from accel_probe import distances, random_transforms, scene_of, trace, transformed
 from scipy.spatial import ConvexHull
+from scipy.spatial.transform import Rotation
 
 from benchmarks.bare_scene import IDENTITY, BareShape, make_rays
 from benchmarks.shapes import unit
@@ -84,12 +85,13 @@ def leave(scene, world_from_local, rng, targets, eye_distance, side):
 @placings
 @pytest.mark.parametrize("side", ["outside", "inside"])
 @pytest.mark.parametrize("width", [1, 1e-3])
-def test_rays_leave_triangles(gpu, placing, side, width):
+@pytest.mark.parametrize("tilt", [0, 1e-4, 1])
+def test_rays_leave_triangles(gpu, placing, side, width, tilt):
     rng = np.random.default_rng(2)
-    # A tilted fan of slivers, or of plump triangles, that lie in one plane.
+    # A strip of slivers, or of plump triangles, in one plane.
     heights = np.linspace(0, 8 * width, 9)
     corners = np.c_[np.tile([-1, 1], 9), np.repeat(heights, 2), np.zeros(18)]
-    points = transformed(random_transforms(rng, 1, 0, 1)[0], corners)
+    points = Rotation.from_euler("zxy", [0.6, 0.9 * tilt, -0.5 * tilt]).apply(corners)
     strip = np.arange(16)[:, None] + np.arange(3)
     scene, world_from_local = placed(gpu, rng, placing, points, strip)
     targets = rng.dirichlet(np.ones(3), 4000)[:, None] @ points[strip[rng.integers(16, size=4000)]]
@@ -129,6 +131,18 @@ def test_rays_that_go_into_a_segment_come_out(gpu, placing, segments):
     _, second = leave(scene, world_from_local, rng, rng.normal(0, 0.2, (3000, 3)), 5, "inside")
     assert np.isfinite(distances(second)).all()
     assert distances(second).min() > 1e-4 * np.abs(world_from_local[:, :3]).max()
+
+
+@pytest.mark.parametrize("height", [0, 0.3])
+def test_a_huge_floor_is_hit_and_left_as_precisely_as_a_small_one(gpu, height):
+    rng = np.random.default_rng(6)
+    corners = [[x, height, z] for x in (-1e6, 1.1e6) for z in (-1.2e6, 1e6)]
+    scene = scene_of(gpu, BareShape(gpu, corners, [[0, 1, 2], [1, 3, 2]]))
+    rays = make_rays(gpu, np.array([0, 2, 0]), rng.uniform((-1, -1, -1), (1, -0.05, 1), (2000, 3)))
+    first = trace(scene, rays)
+    np.testing.assert_allclose(distances(first), (height - 2) / rays["direction"][:, 1], rtol=2e-6)
+    assert np.abs(first["outside"][:, 1] - height).max() < 1e-6
+    assert np.isinf(distances(trace(scene, make_rays(gpu, first["outside"], rays["direction"] * [1, -1, 1])))).all()
 
 
 def test_the_clearance_is_small(gpu):

@@ -1,6 +1,7 @@
 """Builds many trees in each launch: sort, cluster, collapse, and fit."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -86,7 +87,7 @@ def _build_batch(gpu: Gpu, accel: Block, sources: Sequence[Source], balanced: bo
 def _sorted_keys(gpu: Gpu, accel: Block, jobs: np.ndarray, shared: dict[str, Block]) -> Block:
     count, largest = int(jobs["count"].sum()), int(jobs["count"].max())
     keys = gpu.allocate(count * KEY_SIZE)
-    common = {"jobs": shared["jobs"], "boxes": shared["boxes"], "keys": keys, "count": count}
+    common: dict[str, Any] = {"jobs": shared["jobs"], "boxes": shared["boxes"], "keys": keys, "count": count}
     measure = gpu.kernel("accel.keys", "measure")
     gpu.launch(measure, count, accel=accel, firsts=gpu.upload(jobs["first"]), job_count=len(jobs), **common)
     if largest <= _UNSORTED_ELEMENTS:

@@ -40,7 +40,7 @@ class WearWatch:
 
     def worn(self) -> list[Tree]:
         """The trees found worn since the last call."""
-        found = {}
+        found: dict[Tree, None] = {}
         while self._readings and self._gpu.finished(self._readings[0].ticket):
             reading = self._readings.popleft()
             for index in np.flatnonzero(np.frombuffer(reading.buffer.to_numpy(), np.float32) > _MOST_WEAR):
