@@ -106,16 +106,17 @@ class Editor:
     def add_material(self, path: PrimPath, color: Color = _GREY) -> str:
         """Gives a prim and all below it a new UsdPreviewSurface material, which lies under the prim."""
         with self.editing("New material for", path) as prim:
+            binding = UsdShade.MaterialBindingAPI.Apply(prim)
             # Nothing can be authored under an instance.
-            home = prim.GetParent() if prim.IsInstance() else prim
-            place = free_path(self.stage, home.GetPath(), "Material")
+            place = free_path(self.stage, (prim.GetParent() if prim.IsInstance() else prim).GetPath(), "Material")
             self.history.touch(self.layer, place)
             material = presets.define_material(self.stage, place, color)
-            binding = UsdShade.MaterialBindingAPI.Apply(prim)
-            binding.Bind(material, UsdShade.Tokens.strongerThanDescendants)
-            if binding.ComputeBoundMaterial(UsdShade.Tokens.full)[0].GetPath() != place:
-                binding.Bind(material, UsdShade.Tokens.strongerThanDescendants, UsdShade.Tokens.full)
-        return str(place)
+            for purpose in (UsdShade.Tokens.allPurpose, UsdShade.Tokens.full):
+                binding.Bind(material, UsdShade.Tokens.strongerThanDescendants, purpose)
+                bound, relationship = binding.ComputeBoundMaterial(UsdShade.Tokens.full)
+                if bound.GetPath() == place:
+                    return str(place)
+            raise EditError(f"{relationship.GetPath()} overrules any material of {path}: give that prim the new one")
 
     def remove_node(self, path: PrimPath) -> None:
         """Deactivates the prim, since a stronger layer cannot delete one."""

@@ -26,10 +26,10 @@ _CAMERA = (
 )
 _LENS = "skinny:lens:"
 _LENS_NUMBERS = ("radius", "thickness", "ior", "aperture")
-_MAIN_INPUTS = {
+_MAIN_INPUTS = (
     *("diffuseColor", "roughness", "metallic", "opacity", "emissiveColor"),
-    *("base_color", "base_metalness", "metalness", "specular_roughness"),
-}
+    *("base_color", "specular_roughness", "base_metalness", "metalness"),
+)
 _OVERRIDES = (
     "base_color",
     "base_metalness",
@@ -98,7 +98,7 @@ def _input_sections(editor: Editor, material: UsdShade.Material, actions: tuple[
     ports = list(port_fields(editor, surface)) if surface else []
     note = "" if is_editable(material.GetPrim()) else "It is part of an instance."
     ports = [(port, replace(field, problem=note)) for port, field in ports]
-    main = tuple(field for port, field in ports if port.name in _MAIN_INPUTS)
+    main = tuple(field for name in _MAIN_INPUTS for port, field in ports if port.name == name)
     yield Section(f"Material {material.GetPrim().GetName()}", main + actions, note)
     rest = tuple(field for port, field in ports if port.name not in _MAIN_INPUTS)
     yield Section("More inputs", rest, note, folded=True)

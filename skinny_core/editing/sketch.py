@@ -31,8 +31,8 @@ _LIGHT_SHAPES = {
     LightKind.RECT: np.concatenate([SQUARE, _ARROW]),
     LightKind.DISK: np.concatenate([RING, _ARROW]),
     LightKind.CYLINDER: np.concatenate([_TUBE_END - _X, _TUBE_END + _X, _TUBE_END[::8, :1] + np.stack([-_X, _X])]),
-    # These two are drawn about a ball of radius 1 that holds the scene.
-    LightKind.DOME: _BALL * 1.25,
+    # These two are drawn about a ball of radius 1 that holds the scene. A dome is its horizon, dashed.
+    LightKind.DOME: np.roll(RING, 2, axis=2)[::2],
     LightKind.DISTANT: np.concatenate([RING, *(_ARROW + foot for foot in RING[::8, 0])]) * 0.08 + 1.1 * _Z,
 }
 

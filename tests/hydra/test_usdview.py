@@ -1,42 +1,23 @@
-"""Runs usdview_scenarios.py in one usdview, on a display of its own, and reports each scenario."""
+"""Runs usdview_scenarios.py in one usdview, and reports each scenario."""
 
-import os
-import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
+from usdview_process import assert_passed, needs_usdview, run_scenarios, scenario_names
 
 SCENARIOS = Path(__file__).with_name("usdview_scenarios.py")
 
-pytestmark = [
-    pytest.mark.skipif(not shutil.which("testusdview"), reason="this USD has no usdview: use ./run"),
-    pytest.mark.skipif(not shutil.which("Xvfb"), reason="the usdview tests need Xvfb (Debian: apt install xvfb)"),
-]
+pytestmark = needs_usdview
 
 
 @pytest.fixture(scope="module")
-def display():
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        yield f":{server.stdout.readline().strip()}"
-        server.terminate()
+def session():
+    return run_scenarios(SCENARIOS, SCENARIOS.with_name("tiles.usda"))
 
 
-@pytest.fixture(scope="module")
-def session(display):
-    command = ["testusdview", "--renderer", "Skinny", "--testScript", SCENARIOS, SCENARIOS.with_name("tiles.usda")]
-    variables = os.environ | {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb"}
-    return subprocess.run(
-        command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=500
-    )
-
-
-@pytest.mark.parametrize("scenario", re.findall(r"^def test_(\w+)", SCENARIOS.read_text(), re.MULTILINE))
+@pytest.mark.parametrize("scenario", scenario_names(SCENARIOS))
 def test_scenario(session, scenario):
-    if not re.search(rf"^PASSED .*::test_{scenario}$", session.stdout, re.MULTILINE):
-        pytest.fail(session.stdout, pytrace=False)
+    assert_passed(session, scenario)
 
 
 def test_usdview_names_the_device_once_warns_of_nothing_and_exits_cleanly(session):

@@ -3,7 +3,6 @@
 Each starts from tiles.usda as it is on disk. Its picture, a letter for each tile, is `START`.
 """
 
-import sys
 import time
 
 import numpy as np
@@ -11,6 +10,7 @@ import pytest
 from pxr import Sdf, UsdGeom, UsdShade
 from pxr.Usdviewq.common import CameraMaskModes, ClearColors, SelectionHighlightModes
 from pxr.Usdviewq.qt import QtWidgets
+from usdview_process import run_scenarios_here
 
 START = "R.G. .... GG.. RRR."
 SIDE = 64
@@ -79,11 +79,7 @@ def testUsdviewInputFunction(controller):
             assert usdview.tiles() == START
             return usdview
 
-    script = sys.argv[sys.argv.index("--testScript") + 1]
-    pytest.main(
-        [script, "-rA", "--tb=short", "--noconftest", "-p", "no:cacheprovider", "-o", "python_functions=test_"],
-        [Fixtures()],
-    )
+    run_scenarios_here(Fixtures())
 
 
 def test_move(usdview):

@@ -124,6 +124,7 @@ class Bench(QObject):
         self.editor.history.commit()
 
     def _on_selection(self, *_: Any) -> None:
+        self.usdview.release_highlight()
         self.fallback_selected = ""
         self.touch()
 

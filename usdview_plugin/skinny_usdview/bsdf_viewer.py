@@ -23,6 +23,7 @@ _BACKGROUND, _GUIDE, _TEXT = QColor(28, 28, 28), QColor(75, 75, 75), QColor(170,
 _INCIDENT = QColor(255, 225, 70)
 _CHANNELS = (QColor(255, 80, 80), QColor(80, 230, 80), QColor(100, 140, 255))
 _CAPTION = 18
+_HIGHEST_PLOTTED = 3.0  # Per steradian. A sharper highlight runs into the rim.
 
 
 class BsdfViewer(Panel):
@@ -116,8 +117,8 @@ class Plot(QWidget):
             painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
             circles = self.circles()
             values = lobes.slice_diffuse + lobes.slice_specular
-            peak = max(float(values.max()), 1 / math.pi)
-            captions = (f"Plane of incidence, peak {values.max():.3g}/sr", "Reflected", "Transmitted")
+            peak = min(max(float(values.max()), 1 / math.pi), _HIGHEST_PLOTTED)
+            captions = (f"Plane of incidence, peak {values.max():.4g}/sr", "Reflected", "Transmitted")
             for circle, caption in zip(circles, captions, strict=False):
                 painter.setPen(_TEXT)
                 area = QRectF(circle.center().x() - 200, circle.top() - _CAPTION - 4, 400, _CAPTION)

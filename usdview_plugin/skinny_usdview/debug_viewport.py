@@ -1,7 +1,5 @@
 """The Debug Viewport dock: the render camera and the renderer's scene in lines, from a camera of its own."""
 
-from dataclasses import replace
-
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QWheelEvent
@@ -100,7 +98,8 @@ class DebugViewport(Panel):
     def _frame_all(self) -> None:
         if self._camera:
             both = ObjectSketch(np.concatenate([self._objects.lines, self.canvas.camera_parts["camera"]]), True)
-            self.canvas.look(replace(self.canvas.orbit, yaw=Orbit.yaw, pitch=Orbit.pitch).framing(*both.bounds()))
+            centre, radius = both.bounds()
+            self.canvas.look(Orbit(up_axis=self.canvas.orbit.up_axis).framing(centre, 0.75 * radius))
 
     def _frame_camera(self) -> None:
         if self._camera:

@@ -17,7 +17,6 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSlider,
-    QToolButton,
     QWidget,
 )
 
@@ -65,6 +64,7 @@ class FieldEditor(QWidget):
             show(value)
 
     def _write(self, value: Any) -> None:
+        self._bench.usdview.hold_highlight()
         self._bench.attempt(lambda: self.field.write(value))
         self._bench.touch()
 
@@ -111,9 +111,8 @@ class FieldEditor(QWidget):
             self._add_line(partial(_component_digits, index), enter)
 
     def _add_color(self) -> None:
-        swatch = QToolButton()
-        swatch.setFixedWidth(30)
-        swatch.clicked.connect(self._pick_color)
+        swatch = button("", self._pick_color, "Choose a colour")
+        swatch.setFixedWidth(28)
         self._row.addWidget(swatch)
         self._shows.append(lambda value: swatch.setStyleSheet(f"background: {shown_color(value).name()}"))
         self._add_components()
@@ -154,10 +153,9 @@ class FieldEditor(QWidget):
         self._shows.append(partial(_set_caption, push))
 
     def _add_tool(self, text: str, hint: str, act: Callable[[], object]) -> None:
-        tool = QToolButton()
-        tool.setText(text)
-        tool.setToolTip(hint)
-        tool.clicked.connect(act)
+        tool = button(text, act, hint)
+        tool.setStyleSheet("padding: 0")
+        tool.setFixedSize(18, 18)
         self._row.addWidget(tool)
 
     def _add_line(self, spell: Callable[[Any], str], enter: Callable[[str], None]) -> QLineEdit:

@@ -5,15 +5,15 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QFrame, QPushButton, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
 from skinny_core.editing.fields import Kind, Section
 from skinny_usdview.bench import Bench, sentence
 from skinny_usdview.editors import FieldEditor
-from skinny_usdview.widgets import label, literal, note, tip
+from skinny_usdview.widgets import button, label, literal, note, tip
 
 _LABEL_WIDTH = 16  # In characters.
-_HEADER = "QToolButton { border: none; border-radius: 0; background: rgb(42, 42, 42); font-weight: bold; padding: 2px }"
+_HEADER = "border: none; background: rgb(40, 40, 40); font-weight: bold; text-align: left; padding: 3px"
 
 
 class Form(QScrollArea):
@@ -62,18 +62,14 @@ class Form(QScrollArea):
         self.setWidget(page)
         self.verticalScrollBar().setValue(scrolled)
 
-    def _header(self, section: Section) -> QToolButton:
-        header = QToolButton()
-        header.setObjectName(section.title)
-        header.setText(literal(section.title))
+    def _header(self, section: Section) -> QPushButton:
+        header = button(section.title, partial(self._fold, section.title, not section.folded))
+        header.setText(literal(section.title) + ("…" if section.folded else ""))
         header.setStyleSheet(_HEADER)
-        header.setArrowType(Qt.ArrowType.RightArrow if section.folded else Qt.ArrowType.DownArrow)
-        header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         header.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        header.clicked.connect(partial(self._fold, section.title, not section.folded))
         return header
 
-    def _fold(self, title: str, folded: bool, *_: object) -> None:
+    def _fold(self, title: str, folded: bool) -> None:
         self._folded[title] = folded
         self._bench.touch()
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QSinglePointEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from skinny_core.editing.gizmo import RADIUS, Gizmo, Mode
@@ -46,6 +46,8 @@ class GizmoOverlay(QWidget):
         self._drag: _Drag | None = None
         self._placed_for: object = None
         self._keys = _KeyFilter(self)
+        # Not mouse tracking, with which usdview would pick at every move.
+        self._viewport.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self._viewport.installEventFilter(self)
         self._viewport.frameSwapped.connect(self._follow)
         bench.changed.connect(self._place)
@@ -74,18 +76,20 @@ class GizmoOverlay(QWidget):
         return True
 
     def eventFilter(self, _: QObject, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Enter, QEvent.Type.Leave):
-            self._keys.listen(bool(self.gizmo) and event.type() == QEvent.Type.Enter)
-        if not isinstance(event, QMouseEvent) or not (self.gizmo or self._drag):
-            return False
-        pixel = np.array([event.position().x(), event.position().y()])
-        if drag := self._drag:
-            if event.type() == QEvent.Type.MouseMove:
-                self._move(drag, pixel)
-            elif event.type() == QEvent.Type.MouseButtonRelease and event.button() == Qt.MouseButton.LeftButton:
+        kind = event.type()
+        if kind in (QEvent.Type.Enter, QEvent.Type.Leave):
+            self._keys.listen(bool(self._drag or (self.gizmo and kind == QEvent.Type.Enter)))
+        elif kind == QEvent.Type.HoverMove and not self._drag:
+            self._light_up(None if QApplication.mouseButtons() else self._axis_under(event))
+        elif kind in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick) and not self._drag:
+            return event.button() == Qt.MouseButton.LeftButton and self._grasp(event)
+        elif isinstance(event, QMouseEvent) and (drag := self._drag):
+            if kind == QEvent.Type.MouseMove:
+                self._move(drag, _pixel(event))
+            elif kind == QEvent.Type.MouseButtonRelease and event.button() == Qt.MouseButton.LeftButton:
                 self._end_drag(keep=True)
             return True
-        return self._hover_or_grasp(event, pixel)
+        return False
 
     def paintEvent(self, _: QPaintEvent) -> None:
         if not (gizmo := self.gizmo):
@@ -109,18 +113,22 @@ class GizmoOverlay(QWidget):
             painter.setPen(QColor("white"))
             painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, gizmo.mode.glyph)
 
-    def _hover_or_grasp(self, event: QMouseEvent, pixel: Doubles) -> bool:
-        assert self.gizmo
-        grasps = event.type() != QEvent.Type.MouseMove and event.buttons() == Qt.MouseButton.LeftButton
-        axis = self.gizmo.axis_at(pixel) if (grasps or not event.buttons()) and not event.modifiers() else None
+    def _axis_under(self, event: QSinglePointEvent) -> int | None:
+        """With a modifier key, the mouse is usdview's."""
+        return self.gizmo.axis_at(_pixel(event)) if self.gizmo and not event.modifiers() else None
+
+    def _light_up(self, axis: int | None) -> None:
         if axis != self._hovered:
             self._hovered = axis
             self.update()
-        if not grasps or axis is None:
+
+    def _grasp(self, event: QMouseEvent) -> bool:
+        if not self.gizmo or (axis := self._axis_under(event)) is None:
             return False
+        self._light_up(axis)
         self._viewport.setFocus()
         self._bench.begin_gesture(self, f"{'Rotate' if self.mode.rotates else 'Move'} {self._path.rpartition('/')[2]}")
-        self._drag = _Drag(self.gizmo, self._path, axis, pixel)
+        self._drag = _Drag(self.gizmo, self._path, axis, _pixel(event))
         self._keys.listen(True)
         return True
 
@@ -152,7 +160,6 @@ class GizmoOverlay(QWidget):
             area = QRect(int(x), int(y), int(2 * reach), int(2 * reach)) & self._viewport.rect()
             self.gizmo = None if area.isEmpty() else self.gizmo
             self.setGeometry(area)
-            self._viewport.setMouseTracking(True)
             self.update()
         self.setVisible(bool(self.gizmo))
         self._keys.listen(bool(self._drag or (self.gizmo and self._viewport.underMouse())))
@@ -176,6 +183,10 @@ class _KeyFilter(QObject):
             event.accept()
             return True
         return False
+
+
+def _pixel(event: QSinglePointEvent) -> Doubles:
+    return np.array(event.position().toTuple())
 
 
 def _draw_arrowhead(painter: QPainter, line: Doubles, color: QColor) -> None:

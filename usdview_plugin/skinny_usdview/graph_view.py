@@ -142,6 +142,7 @@ class GraphView(QGraphicsView):
         other = found[0] if found and found[1] != pull.from_output else None
         if other and other.path == pull.unplugged:
             return
+        self._bench.usdview.hold_highlight()
         with editor.history.step("Connect" if other else "Disconnect"):
             if pull.unplugged:
                 disconnect(editor, pull.unplugged)

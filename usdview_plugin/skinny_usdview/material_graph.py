@@ -32,7 +32,7 @@ class MaterialGraph(Panel):
         self._menu.aboutToShow.connect(self._fill_menu)
         self._add, self._delete = button("Add node"), button("Delete node", self._delete_selected)
         self._add.setMenu(self._menu)
-        self._search = QLineEdit(placeholderText="Add by name")
+        self._search = QLineEdit(objectName="Add by name", placeholderText="Add by name")
         self._search.textEdited.connect(self._offer_names)
         QShortcut(QKeySequence("Delete"), self.view, self._delete_selected, context=Qt.ShortcutContext.WidgetShortcut)
 

@@ -29,6 +29,7 @@ class PrimTree(QTreeWidget):
         self.setHeaderHidden(True)
         self.setUniformRowHeights(True)
         self.setIndentation(14)
+        self.setStyleSheet("QTreeWidget::item:selected { background: rgb(189, 155, 84); color: black }")
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.setColumnWidth(1, self.fontMetrics().horizontalAdvance("PointInstancer  "))

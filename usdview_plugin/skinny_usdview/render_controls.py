@@ -140,6 +140,7 @@ class Warnings(QListWidget):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
         self._problems: list[Problem] = []
+        self.setObjectName("Warnings")
         self.setWordWrap(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMaximumHeight(150)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pxr import Gf, Sdf, Usd
+from pxr.Usdviewq.common import SelectionHighlightModes
 from pxr.Usdviewq.stageView import StageView
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QPushButton, QSlider
@@ -28,6 +29,7 @@ class Usdview:
         self.play_button: QPushButton = self._ui.playButton
         self.frame_slider: QSlider = self._ui.frameSlider
         self.pause_action: QAction = self._ui.actionPause
+        self._held_highlight: object = None
 
     @property
     def runs_skinny(self) -> bool:
@@ -49,6 +51,9 @@ class Usdview:
 
     def select(self, path: str) -> None:
         """The prim, or the nearest ancestor that the stage has."""
+        if self._controller._hasPrimResync:
+            # usdview raises if its own tree has yet to hear of the prim.
+            self._controller._resetGUI()
         prefixes = Sdf.Path(path).GetPrimPath().GetPrefixes() if Sdf.Path.IsValidPathString(path) else []
         prims = [prim for prim in map(self.model.stage.GetPrimAtPath, prefixes) if prim]
         self.model.selection.setPrim(prims[-1] if prims else self.model.stage.GetPseudoRoot())
@@ -67,6 +72,17 @@ class Usdview:
         """Folds usdview's browsers away, as F11 does."""
         self._controller._cacheViewerModeEscapeSizes()
         self.api.viewerMode = True
+
+    def hold_highlight(self) -> None:
+        """Until the next selection: usdview's tint would hide what an edit does to the selected prim's looks."""
+        settings = self.model.viewSettings
+        if settings.selHighlightMode != SelectionHighlightModes.NEVER:
+            self._held_highlight, settings.selHighlightMode = settings.selHighlightMode, SelectionHighlightModes.NEVER
+
+    def release_highlight(self) -> None:
+        held, self._held_highlight = self._held_highlight, None
+        if held and self.model.viewSettings.selHighlightMode == SelectionHighlightModes.NEVER:
+            self.model.viewSettings.selHighlightMode = held
 
     def set_aov(self, name: str) -> None:
         self._controller._rendererAovChanged(name)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 import shiboken6
-from PySide6.QtCore import QLineF, Qt
+from PySide6.QtCore import QLineF, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QWidget
 
@@ -14,6 +14,9 @@ from skinny_core.scene.arrays import Doubles
 
 class Panel(QWidget):
     """The content of a dock. It hears of changes only while it is seen."""
+
+    def sizeHint(self) -> QSize:
+        return QSize(350, 300)
 
     def refresh(self) -> None:
         """On `Bench.changed`."""

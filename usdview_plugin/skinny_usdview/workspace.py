@@ -7,7 +7,7 @@ from typing import Any
 from pxr.Usdviewq.settings import StateSource
 from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QDockWidget, QMenu, QTabWidget
+from PySide6.QtWidgets import QDockWidget, QMenu, QTabBar, QTabWidget
 
 from skinny_core.editing.gizmo import Mode
 from skinny_usdview.bench import Bench
@@ -23,7 +23,6 @@ from skinny_usdview.usdview import Usdview
 from skinny_usdview.widgets import Panel
 
 _SIDE, _BOTTOM = Qt.DockWidgetArea.RightDockWidgetArea, Qt.DockWidgetArea.BottomDockWidgetArea
-_SIDE_WIDTH, _BOTTOM_HEIGHT = 340, 300
 
 
 def install(api: Any) -> None:
@@ -49,6 +48,7 @@ class Dock(QDockWidget):
         self._make_panel = make_panel
         self._panel: Panel | None = None
         self._seen = False
+        self.setWidget(Panel())
         self.hide()
         self.visibilityChanged.connect(self._set_seen)
         self.toggleViewAction().triggered.connect(self.raise_)
@@ -58,19 +58,25 @@ class Dock(QDockWidget):
 
     def _set_seen(self, seen: bool) -> None:
         self._seen = seen
+        # Qt makes tab bars as it needs them, with a base line that usdview's theme leaves white.
+        for tabs in self.parent().findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            tabs.setDrawBase(False)
         self._refresh()
 
     def _drop_panel(self) -> None:
-        if self._panel:
-            self._panel.deleteLater()
-            self._panel = None
+        self._panel = None
+        self._hold(Panel())
+
+    def _hold(self, panel: Panel) -> None:
+        self.widget().deleteLater()
+        self.setWidget(panel)
 
     def _refresh(self) -> None:
         if not self._seen or not self._bench.is_open:
             return
         if not self._panel:
             self._panel = self._make_panel()
-            self.setWidget(self._panel)
+            self._hold(self._panel)
         self._panel.refresh()
 
     def _follow(self) -> None:
@@ -133,8 +139,9 @@ class Workspace(QObject):
             return True
         self._closing = True
         self._remember()
+        # usdview is about to save its own settings, which also serve under other renderers.
+        self._usdview.release_highlight()
         if self._unfolded and self._memory.fills_window:
-            # usdview is about to save its own layout, which is also that of a usdview without these docks.
             self._usdview.api.viewerMode = False
         return False
 
@@ -170,6 +177,8 @@ class Workspace(QObject):
 
     def _arrange(self) -> None:
         window = self._window
+        # Or else usdview's browsers, even when folded away, would have each dock grow the window.
+        window.centralWidget().setMinimumSize(320, 280)
         window.setCorner(Qt.Corner.BottomRightCorner, _SIDE)
         window.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         for area, docks in ((_SIDE, self._side), (_BOTTOM, self._bottom)):
@@ -197,8 +206,7 @@ class Workspace(QObject):
         for dock in self._side[:2]:
             dock.show()
         self._side[0].raise_()
-        self._window.resizeDocks(self._side[:1], [_SIDE_WIDTH], Qt.Orientation.Horizontal)
-        self._window.resizeDocks(self._bottom[:1], [_BOTTOM_HEIGHT], Qt.Orientation.Vertical)
+        self._window.resizeDocks(self._side[:1], [self._side[0].sizeHint().width()], Qt.Orientation.Horizontal)
         self._show_controls_if_any()
 
     def _fill_window(self, wanted: bool) -> None:

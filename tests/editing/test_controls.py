@@ -1,0 +1,178 @@
+import pytest
+from pxr import Sdf, Usd
+from stages import add_light, add_material, add_prim, add_shader, new_stage
+
+from skinny_core.editing.control_fields import apply_defaults, control_field
+from skinny_core.editing.controls import ControlIndex, extract_ui_controls, resolve_control_binding
+from skinny_core.editing.editor import Editor
+from skinny_core.editing.properties import sections_of
+from skinny_core.scene.materials import Material
+from skinny_core.scene.settings import SETTINGS
+
+TYPES = {bool: "bool", int: "int", float: "float", str: "string", tuple: "color3f", list: "string[]"}
+
+
+class Settings:
+    """The renderer's side of the controls."""
+
+    def __init__(self):
+        self.values = {}
+
+    def setting(self, name):
+        return self.values.get(name, SETTINGS[name].default)
+
+    def set_setting(self, name, value):
+        self.values[name] = SETTINGS[name].parse(value)
+
+    def material(self, path):
+        return Material({"specular_roughness": (0.75,)})
+
+
+@pytest.fixture
+def stage():
+    stage = new_stage()
+    add_light(stage, "/Key", "Sphere", intensity=2)
+    add_prim(stage, "/Ball", "Sphere", material=add_material(stage, "/Looks/Paint"))
+    add_material(stage, "/A/Twin")
+    add_material(stage, "/B/Twin")
+    skin = add_material(stage, "/Looks/Skin")
+    surface = add_shader(stage, "/Looks/Skin/Pbr", "ND_standard_surface_surfaceshader")
+    skin.CreateSurfaceOutput("mtlx").ConnectToSource(surface.CreateOutput("out", Sdf.ValueTypeNames.Token))
+    return stage
+
+
+def declare(stage, name, kind, target, **more):
+    prim = stage.DefinePrim(f"/Controls/{name}", "Scope")
+    for key, value in ({"type": kind, "target": target} | more).items():
+        prim.CreateAttribute(f"skinny:ui:{key}", Sdf.ValueTypeNames.Find(TYPES[type(value)])).Set(value)
+    return extract_ui_controls(prim)[0]
+
+
+def field_for(editor, renderer, *arguments, **more):
+    spec = declare(editor.stage, "It", *arguments, **more)
+    return control_field(spec, resolve_control_binding(spec, editor.stage), editor, renderer)
+
+
+def test_controls_come_in_their_order(stage):
+    declare(stage, "A", "slider", "renderer:exposure", order=2, min=-1.0, max=3.0, label="Stops")
+    declare(stage, "B", "combo", "renderer:filter", order=1, choices="box, tent")
+    first, second = extract_ui_controls(stage)
+    assert (first.label, first.choices, second.label, second.span) == ("B", ("box", "tent"), "Stops", (-1, 3))
+
+
+@pytest.mark.parametrize(
+    ("kind", "target", "more", "value", "attribute", "authored"),
+    [
+        ("slider", "usd:/Key.inputs:intensity", {}, 0.5, "/Key.inputs:intensity", 0.5),
+        ("toggle", "usd:/Key.inputs:intensity", {}, False, "/Key.inputs:intensity", 0),
+        ("toggle", "usd:/Key.inputs:normalize", {}, True, "/Key.inputs:normalize", True),
+        ("color", "usd:/Key.inputs:color", {}, (1, 0, 0.5), "/Key.inputs:color", (1, 0, 0.5)),
+        ("combo", "usd:/Ball.purpose", {"choices": ["default", "guide"]}, "guide", "/Ball.purpose", "guide"),
+        ("combo", "usd:/Ball.radius", {"choices": ["1", "2.5"]}, "2.5", "/Ball.radius", 2.5),
+        ("combo", "usd:/Ball.radius", {"choices": ["none", "one", "two"]}, "two", "/Ball.radius", 2),
+        ("slider", "mtlx:metalness", {}, 0.25, "/Looks/Skin/Pbr.inputs:metalness", 0.25),
+        ("slider", "material:Skin:sheen", {}, 0.5, "/Looks/Skin/Pbr.inputs:sheen", 0.5),
+    ],
+)
+def test_a_control_drives_an_attribute(stage, kind, target, more, value, attribute, authored):
+    editor = Editor(stage)
+    field = field_for(editor, None, kind, target, **more)
+    assert editor.layer.empty
+    field.write(value)
+    assert (field.read(), stage.GetAttributeAtPath(attribute).Get()) == (value, authored)
+    editor.history.undo()
+    assert editor.layer.empty
+
+
+def test_controls_drive_the_renderer_and_not_the_stage(stage):
+    editor, renderer = Editor(stage), Settings()
+    field_for(editor, renderer, "slider", "renderer:samples").write(7)
+    field_for(editor, renderer, "color", "material:/A/Twin:diffuseColor").write((0, 1, 0))
+    assert field_for(editor, renderer, "slider", "material:Paint:roughness").read() == 0.75
+    assert renderer.values == {"samples": 7}
+    assert editor.history.runtime.overrides == {("/A/Twin", "base_color"): (0, 1, 0)}
+    assert editor.layer.empty
+    assert "not the renderer" in field_for(editor, None, "slider", "renderer:samples").problem
+
+
+@pytest.mark.parametrize(
+    ("kind", "target", "more", "problem"),
+    [
+        ("dial", "renderer:exposure", {}, "its type is 'dial'"),
+        ("slider", "exposure", {}, "does not start with"),
+        ("slider", "renderer:warp", {}, "no setting 'warp'"),
+        ("slider", "renderer:exposure", {"min": 2.0}, "min is not below"),
+        ("combo", "renderer:filter", {}, "no choices"),
+        ("color", "renderer:exposure", {}, "a color cannot drive"),
+        ("slider", "usd:/Key.inputs:none", {}, "no attribute"),
+        ("slider", "usd:/Key", {}, "no attribute"),
+        ("slider", "usd:!", {}, "no attribute"),
+        ("slider", "usd:/Ball.extent", {}, "which no control can drive"),
+        ("slider", "material:Twin:roughness", {}, "2 materials are named Twin"),
+        ("slider", "material:Gone:roughness", {}, "no material Gone"),
+        ("slider", "material:Paint:", {}, "has no input"),
+        ("slider", "mtlx:melanin", {}, "no MaterialX material"),
+    ],
+)
+def test_a_bad_declaration_says_why(stage, capfd, kind, target, more, problem):
+    assert problem in field_for(Editor(stage), Settings(), kind, target, **more).problem
+    assert not capfd.readouterr().err
+
+
+def test_defaults_are_not_edits_and_yield_to_saved_ones(stage, tmp_path):
+    declare(stage, "Key", "slider", "usd:/Key.inputs:intensity", default=5.0)
+    declare(stage, "Filter", "combo", "renderer:filter", choices=["box", "tent"], default=1)
+    declare(stage, "Wrong", "color", "usd:/Key.inputs:color", default="red")
+    stage.GetRootLayer().Export(str(tmp_path / "scene.usda"))
+
+    def load(name):
+        editor, renderer = Editor(Usd.Stage.Open(str(tmp_path / name))), Settings()
+        problems = apply_defaults(ControlIndex(editor.stage).bound(), editor, renderer)
+        assert [problem.path for problem in problems] == ["/Controls/Wrong"]
+        assert renderer.values == {"filter": "tent"}
+        assert not editor.has_unsaved_edits
+        assert editor.history.undo_label is None
+        return editor, editor.stage.GetAttributeAtPath("/Key.inputs:intensity").Get()
+
+    editor, intensity = load("scene.usda")
+    assert intensity == 5
+    editor.set_attribute("/Key.inputs:intensity", 8)
+    editor.save_edits(tmp_path / "edits.usda")
+    assert load("edits.usda")[1] == 8
+
+
+def test_the_index_follows_the_stage(stage):
+    index = ControlIndex(stage)
+    assert index.bound() == []
+    declare(stage, "Late", "slider", "usd:/Later.radius")
+    index.note([Sdf.Path("/Controls")], [])
+    assert index.bound()[0][1].problem
+    add_prim(stage, "/Later", "Sphere")
+    index.note([Sdf.Path("/Later")], [])
+    assert not index.bound()[0][1].problem
+    stage.GetPrimAtPath("/Controls/Late").SetActive(False)
+    index.note([Sdf.Path("/Controls/Late")], [])
+    assert index.bound() == []
+
+
+@pytest.mark.parametrize(
+    ("path", "titles"),
+    [
+        ("/Studio/Ball", ["Transform", "Shape", "Material Lacquer", "More inputs", "Overrides"]),
+        ("/Lights/Key", ["Transform", "Light"]),
+        ("/main_cam", ["Transform", "Camera", "Lens"]),
+        ("/main_cam/Stop", ["Lens surface"]),
+    ],
+)
+def test_every_editor_of_a_prim_writes_what_it_reads(request, path, titles):
+    editor = Editor(Usd.Stage.Open(str(request.config.rootpath / "examples" / "double_gauss.usda")))
+    sections = sections_of(editor, path, Settings())
+    assert [section.title for section in sections] == titles
+    for field in (field for section in sections for field in section.fields if field.label):
+        value = field.read()
+        if isinstance(value, tuple):
+            value = (value[0] + 0.25, *value[1:])
+        elif not isinstance(value, str):
+            value = type(value)(not value)
+        field.write(value)
+        assert field.read() == (value if isinstance(value, str) else pytest.approx(value, abs=1e-5)), field.label

@@ -1,0 +1,55 @@
+"""Runs a file of scenarios in one usdview, on a display of its own, so that each can be reported as a test."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+needs_usdview = [
+    pytest.mark.skipif(not shutil.which("testusdview"), reason="this USD has no usdview: use ./run"),
+    pytest.mark.skipif(not shutil.which("Xvfb"), reason="the usdview tests need Xvfb (Debian: apt install xvfb)"),
+]
+
+
+@contextmanager
+def virtual_display():
+    """Gives the variables that put a Qt program on it."""
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            yield {"DISPLAY": f":{server.stdout.readline().strip()}", "QT_QPA_PLATFORM": "xcb"}
+        finally:
+            server.terminate()
+
+
+def run_on_a_display(command, script, **variables):
+    """The script may import from its own folder and from this one."""
+    variables["PYTHONPATH"] = os.pathsep.join([str(script.parent), str(Path(__file__).parent)])
+    with virtual_display() as display:
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.run(command, env=os.environ | display | variables, timeout=500, **output)
+
+
+def run_scenarios(script, stage, **variables):
+    return run_on_a_display(["testusdview", "--renderer", "Skinny", "--testScript", script, stage], script, **variables)
+
+
+def run_scenarios_here(fixtures):
+    """For the script's testUsdviewInputFunction."""
+    script = sys.argv[sys.argv.index("--testScript") + 1]
+    options = ["-rA", "--tb=short", "--noconftest", "-p", "no:cacheprovider", "-o", "python_functions=test_"]
+    pytest.main([script, *options], [fixtures])
+
+
+def scenario_names(script):
+    return re.findall(r"^def test_(\w+)", script.read_text(), re.MULTILINE)
+
+
+def assert_passed(session, scenario):
+    if not re.search(rf"^PASSED .*::test_{scenario}$", session.stdout, re.MULTILINE):
+        pytest.fail(session.stdout, pytrace=False)
