@@ -39,6 +39,7 @@ struct Film
     float3* albedo;     // Null when no guide is wanted.
     float3* normal;
     Probe* probes;      // By pixel id.
+    uint* steps;        // That each probe took through the BVH; null when not wanted.
     Filter filter;
 
     // Samples are spread like the filter, so that each has weight 1 in one pixel.

@@ -6,11 +6,15 @@ import geometry.surface;
 import integrator.state;
 import materials.material;
 
+// For the bvhCost AOV.
+extern static const bool COUNTS_STEPS = false;
+
 struct PathRays : IRayQueue
 {
     Shot* shot;
     uint side;
     uint index;
+    uint steps;
 
     [mutating]
     bool next(out Ray ray)
@@ -18,6 +22,7 @@ struct PathRays : IRayQueue
         index = reserve(&shot.queues.trace_cursor);
         bool found = index < shot.queues.path_counts[side];
         ray = load_wide(shot.rays[side] + (found ? index : 0));
+        steps = 0;
         return found;
     }
 
@@ -25,13 +30,21 @@ struct PathRays : IRayQueue
     bool accepts(Site site) { return !HAS_FILTERS || !is_cut_out(shot.materials, Spot(shot.objects, site)); }
 
     [mutating]
-    void finish(Hit hit) { shot.hits[index] = hit; }
+    override void count_step() { steps++; }
+
+    [mutating]
+    void finish(Hit hit)
+    {
+        shot.hits[index] = hit;
+        if (COUNTS_STEPS && shot.paths[side][index].has(IS_PROBE))
+            shot.film.steps[shot.film.schedule.pixel_id(shot.paths[side][index].cell)] = steps;
+    }
 }
 
 [shader("compute")]
 [numthreads(WAVE_GROUP, 1, 1)]
 void trace_paths(uniform Shot* shot, uniform uint side)
 {
-    PathRays rays = { shot, side, 0 };
+    PathRays rays = { shot, side, 0, 0 };
     trace<PathRays, false>(shot.accel, rays, HAS_FILTERS ? HAS_CUTOUTS : 0);
 }

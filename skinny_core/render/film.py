@@ -1,7 +1,6 @@
 """The film's buffers, and the pictures developed from them."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,7 @@ from skinny_core.scene.settings import SETTINGS, Settings
 from skinny_core.scene.view import AOVS, View
 
 _SMALLEST_TILE = 8
+_MOST_ADAPTIVE_LAYERS = 8
 _GUIDES = frozenset({"albedo", "normal"})
 _PROBED = frozenset(name for name, aov in AOVS.items() if not aov.averaged)
 
@@ -26,11 +26,11 @@ class Layout:
     layer_shift: int
 
     @classmethod
-    def fitting(cls, width: int, height: int, samples: int, most_slots: int) -> "Layout":
+    def fitting(cls, width: int, height: int, most_layers: int, most_slots: int) -> "Layout":
         spare = math.log2(most_slots / (width * height))
         if spare < 0:
             return cls(width, height, math.ceil(-spare / 2), 0)
-        return cls(width, height, 0, min(int(spare), int(math.log2(samples))))
+        return cls(width, height, 0, min(int(spare), int(math.log2(most_layers))))
 
     @property
     def blocks(self) -> tuple[int, int]:
@@ -48,13 +48,20 @@ class Layout:
 class Picture:
     """Read-back buffers for a view's AOVs, used again and again."""
 
-    def __init__(self, gpu: Gpu, view: View) -> None:
+    def __init__(self, gpu: Gpu, view: View, final: bool) -> None:
+        """One that is not `final` has its colour in half floats, which reach the host in half the time."""
+        self.final = final
+        self._dtypes = {name: np.dtype(AOVS[name].dtype) for name in AOVS}
+        self._dtypes["color"] = np.dtype(np.float32 if final else np.float16)
         self._size = (view.height, view.width)
-        self._buffers = {name: gpu.readback_buffer(_image_bytes(view, name)) for name in view.aovs}
+        self._buffers = {name: gpu.readback_buffer(self.bytes_of(name)) for name in view.aovs}
         self._images: dict[str, np.ndarray] = {}
 
     def fits(self, view: View) -> bool:
         return self._size == (view.height, view.width) and self._buffers.keys() == view.aovs
+
+    def bytes_of(self, name: str) -> int:
+        return math.prod(self._size) * AOVS[name].channels * self._dtypes[name].itemsize
 
     def fetch(self, gpu: Gpu, images: dict[str, Block]) -> None:
         self._images = {}
@@ -63,7 +70,7 @@ class Picture:
 
     def image(self, name: str) -> np.ndarray:
         if name not in self._images:
-            self._images[name] = self._buffers[name].to_numpy().view(AOVS[name].dtype).reshape(*self._size, -1)
+            self._images[name] = self._buffers[name].to_numpy().view(self._dtypes[name]).reshape(*self._size, -1)
         return self._images[name]
 
 
@@ -77,10 +84,12 @@ class Film:
         self.threshold = settings.noise_threshold
         self._history: Block | None = None
         guides, probes = bool(view.aovs & _GUIDES), bool(view.aovs & _PROBED)
-        self._outputs = view.aovs | (_GUIDES if guides else set()) | (_PROBED if probes else set())
+        self._outputs = view.aovs | (_GUIDES if guides else set()) | (_PROBED - {"bvhCost"} if probes else set())
         self.probes_only = view.aovs <= _PROBED
         self.samples = 1 if self.probes_only else settings.samples
-        self.layout = layout = Layout.fitting(view.width, view.height, self.samples, most_slots)
+        # Adaptive sampling can spare only the samples that have not been started.
+        most_layers = min(self.samples, _MOST_ADAPTIVE_LAYERS) if self.threshold else self.samples
+        self.layout = layout = Layout.fitting(view.width, view.height, most_layers, most_slots)
         self.jobs_per_pixel = self.samples + probes
 
         self._blocks = {"jobs": gpu.zeros(4 * layout.slots), "light": gpu.zeros(16 * layout.cells)}
@@ -88,6 +97,8 @@ class Film:
         if probes:
             probe_size = gpu.dtype("film.film", "Probe").itemsize
             self._blocks["probes"] = gpu.allocate(probe_size * (layout.cells >> layout.layer_shift))
+        if "bvhCost" in view.aovs:
+            self._blocks["steps"] = gpu.allocate(4 * (layout.cells >> layout.layer_shift))
         schedule = {
             "size": (view.width, view.height),
             "blocks": layout.blocks,
@@ -113,15 +124,8 @@ class Film:
 
     def develop(self, picture: Picture) -> None:
         gpu, view = self._gpu, self._view
-        images = self._allocate(self._outputs)
-        record = gpu.upload(gpu.record("film.resolve", "Images", images))
+        images = {name: gpu.allocate(picture.bytes_of(name)) for name in self._outputs}
+        record = gpu.upload(gpu.record("film.resolve", "Images", {**images, "is_half": not picture.final}))
         kernel = gpu.kernel("film.resolve", "resolve")
         gpu.launch(kernel, view.width * view.height, film=self.block, images=record, exposure=self._exposure)
         picture.fetch(gpu, images)
-
-    def _allocate(self, names: Iterable[str]) -> dict[str, Block]:
-        return {name: self._gpu.allocate(_image_bytes(self._view, name)) for name in names}
-
-
-def _image_bytes(view: View, name: str) -> int:
-    return view.width * view.height * AOVS[name].channels * np.dtype(AOVS[name].dtype).itemsize

@@ -2,7 +2,8 @@
 
 import time
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 import slangpy as spy
@@ -13,127 +14,159 @@ from skinny_core.render.gpu.stopwatch import Stopwatch
 from skinny_core.render.wavefront import Wavefront
 from skinny_core.scene.view import View
 
+# Paths in flight: enough to fill a large GPU, and few enough that a wave on the CPU is soon over.
+_MOST_SLOTS = {True: 1 << 22, False: 1 << 15}
+# A sketch is a coarse first picture, with as many paths as can take a few bounces in this time.
+_SKETCH_SECONDS = {True: 0.005, False: 0.04}
+_SKETCH_WAVES = 4
+_FEWEST_SLOTS = 1 << 10
 # A submit's length bounds the wait after an edit: short while edits are likely, longer as the picture ages.
 _SHORTEST_SUBMIT = 0.008
 _LONGEST_SUBMIT = 0.06
 _MOST_WAVES = 32
 # Each picture comes this much later in the render than the one before, as it must to look any different.
 _PICTURE_SPACING = 1.1
-_FIRST_PICTURE_WAIT = 0.03
+_SKETCH_WAIT = 0.03
+
+
+@dataclass(eq=False)
+class Shot:
+    """The making of one picture, from one state of the scene."""
+
+    view: View
+    wavefront_of: Callable[[int], Wavefront]
+    """Given the most slots that it may have."""
+    started: float = field(default_factory=time.perf_counter)
+    wavefront: Wavefront | None = None
+    seconds_per_wave: float = 0.0
+    next_picture: float = 0.0
+    samples_done: float = 0.0
+    traced: bool = False
+    developing: bool = False
+    pictured: bool = False
+    converged: bool = False
 
 
 @dataclass
 class _Submit:
+    ticket: int
+    shot: Shot
+    wavefront: Wavefront
+    waves: int
+    picture: Picture | None
     stopwatch: Stopwatch
     status: spy.Buffer
-    ticket: int = 0
-    shot: int = 0
-    waves: int = 0
-    picture: Picture | None = None
 
 
 class Pacer:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
         self._flying: deque[_Submit] = deque()
-        self._spare_submits: list[_Submit] = []
+        self._spare_meters: list[tuple[Stopwatch, spy.Buffer]] = []
         self._spare_pictures: list[Picture] = []
-        self._seconds_per_wave = _SHORTEST_SUBMIT
-        self._first_wave_seconds = _SHORTEST_SUBMIT
-        self._current: tuple[Wavefront, View] | None = None
-        self._shot = 0
+        # For each slot in a first wave. The guess is on the slow side, and holds until one is timed.
+        self._seconds_per_slot = _LONGEST_SUBMIT / _MOST_SLOTS[gpu.hardware]
+        self._pictures_made = 0
         self.picture: Picture | None = None
         """The last one finished, which may be of an earlier shot."""
-        self.stop()
 
-    @property
-    def running(self) -> bool:
-        return self._current is not None or self.converged
+    def advance(self, shot_of: Callable[[], Shot], shot: Shot | None) -> bool:
+        """`shot` is None when the scene has changed; `shot_of` is called once the device is free for a new one."""
+        before = self._pictures_made
+        self._collect()
+        if shot:
+            self._feed(shot, previews=True)
+        else:
+            self._wait(_SKETCH_WAIT)
+            if not self._flying:
+                self._sketch(shot_of())
+                # A short wait here lets the picture follow the pointer without a draw's delay.
+                self._wait(_SKETCH_WAIT)
+        return self._pictures_made > before
 
-    @property
-    def busy(self) -> bool:
-        """Whether the device is still at work on a shot that has been stopped."""
-        return any(submit.shot != self._shot for submit in self._flying)
+    def work(self, shot: Shot) -> None:
+        """Waits for one more submit, and makes no picture but the last."""
+        self._feed(shot, previews=False)
+        self._wait(None)
 
-    def stop(self) -> None:
-        self._current = None
-        self._shot += 1
-        self._submits = 0
-        self._traced = False
-        self._next_picture = 0.0
-        self.converged = False
-        self.picture_is_current = False
-        self.samples_done = 0.0
+    def _sketch(self, shot: Shot) -> None:
+        gpu = self._gpu
+        slots = int(_SKETCH_SECONDS[gpu.hardware] / (_SKETCH_WAVES * self._seconds_per_slot))
+        slots = min(max(slots, _FEWEST_SLOTS), _MOST_SLOTS[gpu.hardware], shot.view.width * shot.view.height)
+        self._submit(shot, shot.wavefront_of(slots), _SKETCH_WAVES, develop=True)
 
-    def start(self, wavefront: Wavefront, view: View) -> None:
-        self._current = (wavefront, view)
-        self._start_time = time.perf_counter()
-        self._seconds_per_wave = self._first_wave_seconds
-
-    def feed(self, previews: bool) -> None:
-        """Keeps one submit running and, once the first picture is out, another queued behind it."""
-        if self._current is None:
+    def _feed(self, shot: Shot, previews: bool) -> None:
+        """Keeps one submit running, and another queued behind it."""
+        if shot.developing:
             return
-        if self._traced:
-            if not any(submit.picture and submit.waves == 0 for submit in self._flying):
-                self._submit(0, develop=True)
-            return
-        while len(self._flying) < (1 if previews and self._submits <= 1 else 2):
-            age = time.perf_counter() - self._start_time
+        if shot.wavefront is None:
+            shot.wavefront = shot.wavefront_of(_MOST_SLOTS[self._gpu.hardware])
+            shot.seconds_per_wave = self._seconds_per_slot * shot.wavefront.film.layout.slots
+        wavefront = shot.wavefront
+        if shot.traced:
+            shot.developing = True
+            self._submit(shot, wavefront, 0, develop=True)
+        while not shot.traced and len(self._flying) < 2:
+            age = time.perf_counter() - shot.started
             budget = min(max(age / 4, _SHORTEST_SUBMIT), _LONGEST_SUBMIT) if previews else _LONGEST_SUBMIT
-            develop = previews and age >= self._next_picture
+            waves = min(max(int(budget / shot.seconds_per_wave), 1), _MOST_WAVES)
+            # Until its paths are as long as the sketch's, a picture would be the darker one.
+            develop = previews and age >= shot.next_picture and wavefront.waves + waves >= _SKETCH_WAVES
             if develop:
-                self._next_picture = age * _PICTURE_SPACING
-            self._submit(min(max(int(budget / self._seconds_per_wave), 1), _MOST_WAVES), develop)
+                shot.next_picture = age * _PICTURE_SPACING
+            self._submit(shot, wavefront, waves, develop)
 
-    def wait(self, first_picture_only: bool = False) -> None:
-        """For the oldest submit; or briefly for a shot's first, so that the picture follows the pointer."""
-        if self._flying and not (first_picture_only and self._submits > 1):
-            self._gpu.wait(self._flying[0].ticket, _FIRST_PICTURE_WAIT if first_picture_only else None)
-
-    def collect(self) -> bool:
-        """Takes in the submits that have finished. True when one brought a picture."""
-        pictured = False
-        while self._flying and self._gpu.finished(self._flying[0].ticket):
-            submit = self._flying.popleft()
-            if submit.shot == self._shot:
-                self._take_status(submit)
-            if submit.picture:
-                self.picture_is_current = submit.shot == self._shot
-                self._spare_pictures += [self.picture] if self.picture else []
-                self.picture, submit.picture, pictured = submit.picture, None, True
-            self._spare_submits.append(submit)
-        return pictured
-
-    def _submit(self, waves: int, develop: bool) -> None:
-        assert self._current
-        gpu, (wavefront, view) = self._gpu, self._current
-        spares = self._spare_submits
-        submit = spares.pop() if spares else _Submit(Stopwatch(gpu), gpu.readback_buffer(wavefront.queues_dtype.itemsize))
-        with submit.stopwatch.timing():
+    def _submit(self, shot: Shot, wavefront: Wavefront, waves: int, develop: bool) -> None:
+        gpu = self._gpu
+        if not self._spare_meters:
+            self._spare_meters.append((Stopwatch(gpu), gpu.readback_buffer(wavefront.queues_dtype.itemsize)))
+        stopwatch, status = self._spare_meters.pop()
+        with stopwatch.timing():
             for _ in range(waves):
                 wavefront.record_wave()
-        if develop:
-            self._spare_pictures = [picture for picture in self._spare_pictures if picture.fits(view)]
-            submit.picture = self._spare_pictures.pop() if self._spare_pictures else Picture(gpu, view)
+        picture = self._blank_picture(shot.view, final=waves == 0) if develop else None
+        if picture:
             wavefront.record_shadows()
-            wavefront.film.develop(submit.picture)
-        gpu.fetch(submit.status, wavefront.queues)
-        submit.ticket, submit.shot, submit.waves = gpu.submit(), self._shot, waves
-        self._flying.append(submit)
-        self._submits += 1
+            wavefront.film.develop(picture)
+        gpu.fetch(status, wavefront.queues)
+        self._flying.append(_Submit(gpu.submit(), shot, wavefront, waves, picture, stopwatch, status))
+
+    def _blank_picture(self, view: View, final: bool) -> Picture:
+        self._spare_pictures = [picture for picture in self._spare_pictures if picture.fits(view)]
+        for picture in self._spare_pictures:
+            if picture.final == final:
+                self._spare_pictures.remove(picture)
+                return picture
+        return Picture(self._gpu, view, final)
+
+    def _wait(self, timeout: float | None) -> None:
+        if self._flying:
+            self._gpu.wait(self._flying[-1 if timeout else 0].ticket, timeout)
+            self._collect()
+
+    def _collect(self) -> None:
+        while self._flying and self._gpu.finished(self._flying[0].ticket):
+            submit = self._flying.popleft()
+            self._take_status(submit)
+            self._spare_meters.append((submit.stopwatch, submit.status))
+            if submit.picture:
+                self._spare_pictures += [self.picture] if self.picture else []
+                self.picture, submit.shot.pictured = submit.picture, True
+                self._pictures_made += 1
+                if submit.picture.final:
+                    submit.shot.converged, submit.shot.wavefront = True, None
 
     def _take_status(self, submit: _Submit) -> None:
-        if self._current is None:
+        shot, film = submit.shot, submit.wavefront.film
+        if not submit.waves:
             return
-        wavefront, view = self._current
-        queues = np.frombuffer(submit.status.to_numpy(), wavefront.queues_dtype)[0]
-        if submit.waves:
-            self._seconds_per_wave = max(submit.stopwatch.seconds / submit.waves, 1e-5)
-            if not self.samples_done:
-                self._first_wave_seconds = self._seconds_per_wave
-        film = wavefront.film
-        self.samples_done = int(queues["jobs_done"]) * film.samples / (film.jobs_per_pixel * view.width * view.height)
-        self._traced = not queues["busy_slots"]
-        if self._traced and submit.picture:
-            self.converged, self._current = True, None
+        seconds_per_wave = max(submit.stopwatch.seconds / submit.waves, 1e-5)
+        if submit.wavefront is not shot.wavefront:
+            # Smoothed, so that the sketch's resolution does not flicker.
+            self._seconds_per_slot = (self._seconds_per_slot * seconds_per_wave / film.layout.slots) ** 0.5
+        else:
+            queues = np.frombuffer(submit.status.to_numpy(), submit.wavefront.queues_dtype)[0]
+            pixels = shot.view.width * shot.view.height
+            shot.seconds_per_wave = seconds_per_wave
+            shot.samples_done = int(queues["jobs_done"]) * film.samples / (film.jobs_per_pixel * pixels)
+            shot.traced = not queues["busy_slots"]

@@ -1,12 +1,13 @@
 """The renderer: scene values in, progressive pictures out."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 
 from skinny_core.render.device_scene import DeviceScene
 from skinny_core.render.gpu.device import open_gpu
-from skinny_core.render.pacing import Pacer
+from skinny_core.render.pacing import Pacer, Shot
 from skinny_core.render.wavefront import Wavefront
 from skinny_core.render.world import World
 from skinny_core.scene.cameras import Camera, framing_camera
@@ -64,17 +65,17 @@ class Renderer:
     @property
     def converged(self) -> bool:
         """Whether the last picture is ready."""
-        return self._pacer.converged
+        return bool(self._shot and self._shot.converged)
 
     @property
     def picture_is_current(self) -> bool:
         """Whether the picture at hand shows every change so far, however noisily."""
-        return self._pacer.picture_is_current
+        return bool(self._shot and self._shot.pictured)
 
     @property
     def samples_done(self) -> float:
         """For each pixel, on average."""
-        return self._pacer.samples_done
+        return self._shot.samples_done if self._shot else 0.0
 
     def apply_scene_update(self, update: SceneUpdate) -> None:
         """The one way in for prims: runtime state, then removals, then what came or changed."""
@@ -96,12 +97,12 @@ class Renderer:
     def set_enabled(self, path: str, enabled: bool) -> None:
         """Switches an object or a light, without touching the stage."""
         self._world.set_enabled(path, enabled)
-        self._pacer.stop()
+        self._shot = None
 
     def override_material(self, path: str, name: str, value: Constant | None) -> None:
         """Sets one of a material's `PARAMETERS`, without touching the stage. None gives it back."""
         self._world.override_material(path, name, value)
-        self._pacer.stop()
+        self._shot = None
 
     def material(self, path: str) -> Material:
         """As it is drawn, overrides included."""
@@ -115,12 +116,12 @@ class Renderer:
         if moves:
             self._world.touch_all()
             self._open_device()
-        self._pacer.stop()
+        self._shot = None
 
     def set_view(self, view: View) -> None:
         if view != self._view:
             self._view = view
-            self._pacer.stop()
+            self._shot = None
 
     def default_camera(self, aspect: float, purposes: frozenset[str]) -> Camera:
         """Frames the scene as it was when first asked, so that edits and animation do not move it."""
@@ -137,30 +138,15 @@ class Renderer:
 
     def advance(self) -> bool:
         """Keeps the device at work, and hardly waits. True when there is a newer picture."""
-        pacer = self._pacer
-        pictured = pacer.collect()
-        if not pacer.running and pacer.busy:
-            pacer.wait(first_picture_only=True)
-            pictured |= pacer.collect()
-        if not pacer.running and not pacer.busy:
-            self._start()
-            pacer.feed(previews=True)
-            pacer.wait(first_picture_only=True)
-            return pacer.collect() or pictured
-        pacer.feed(previews=True)
-        return pictured
+        return self._pacer.advance(self._start, self._shot)
 
     def finish(self, progress: Callable[[float], None] | None = None) -> None:
         """Renders every sample. `progress` is told the fraction done."""
-        pacer = self._pacer
-        if not pacer.running:
-            self._start()
-        while not pacer.converged:
-            pacer.feed(previews=False)
-            pacer.wait()
-            pacer.collect()
+        shot = self._shot or self._start()
+        while not shot.converged:
+            self._pacer.work(shot)
             if progress:
-                progress(min(pacer.samples_done / self._settings.samples, 1))
+                progress(min(shot.samples_done / self._settings.samples, 1))
 
     def image(self, aov: str) -> np.ndarray | None:
         """The last finished (height, width, channels) image, top row first, if it has the view's size."""
@@ -178,16 +164,18 @@ class Renderer:
         self._gpu = open_gpu(self._settings.device)
         self._scene = DeviceScene(self._gpu, self._world, self._report)
         self._pacer = Pacer(self._gpu)
+        self._shot: Shot | None = None
 
     def _merge(self, scene: Scene) -> None:
         self._world.merge(scene)
         if self._world.has_changes:
-            self._pacer.stop()
+            self._shot = None
         for problem in scene.problems:
             self._report(problem)
 
-    def _start(self) -> None:
+    def _start(self) -> Shot:
         assert self._view, "set_view comes first"
         tables = self._scene.commit(self._settings, self._view.purposes)
-        wavefront = Wavefront(self._gpu, tables, self._view, self._settings, self._world.info.meters_per_unit)
-        self._pacer.start(wavefront, self._view)
+        wavefront_of = partial(Wavefront, self._gpu, tables, self._view, self._settings, self._world.info.meters_per_unit)
+        self._shot = Shot(self._view, wavefront_of)
+        return self._shot

@@ -17,29 +17,27 @@ _STATE = "integrator.state"
 _TRACING = ("HAS_ROUND", "HAS_MOTION", "HAS_FILTERS")
 _SWITCHES = {
     "generate": (),
-    "trace": _TRACING,
+    "trace": (*_TRACING, "COUNTS_STEPS"),
     "shadow": (*_TRACING, "HAS_SHADOW_KINDS"),
     "shade": ("HAS_RARE_LOBES", "HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
 }
 _FIRST_CHECK = 8  # Waves for each pixel.
-# Paths in flight: enough to fill a large GPU, and few enough that a wave on the CPU is soon over.
-MOST_SLOTS = {True: 1 << 22, False: 1 << 15}
 # Threads that share out a wave's rays among themselves.
 _MOST_TRACERS = {True: 1 << 18, False: 1 << 9}
 
 
 class Wavefront:
-    def __init__(self, gpu: Gpu, tables: Tables, view: View, settings: Settings, meters_per_unit: float) -> None:
+    def __init__(self, gpu: Gpu, tables: Tables, view: View, settings: Settings, meters_per_unit: float, most_slots: int) -> None:
         self._gpu = gpu
-        self.film = Film(gpu, view, settings, MOST_SLOTS[gpu.hardware])
+        self.film = Film(gpu, view, settings, most_slots)
         self._camera = DeviceCamera(gpu, view, meters_per_unit)
-        self._switches = tables.switches
+        self._switches = tables.switches | {"COUNTS_STEPS": "bvhCost" in view.aovs}
         self._graphs = tables.graphs
         self.queues_dtype = gpu.dtype(_STATE, "Queues")
         self.queues = gpu.zeros(self.queues_dtype.itemsize)
         self._held: list[Block] = []
         self._side = 0
-        self._waves = 0
+        self.waves = 0
         self._next_check = max(_FIRST_CHECK * view.width * view.height // self.film.layout.slots, 1)
         self._shadows_queued = False
 
@@ -77,7 +75,7 @@ class Wavefront:
 
     def record_wave(self) -> None:
         gpu = self._gpu
-        all_slots = 0 if self._waves else self.film.layout.slots
+        all_slots = 0 if self.waves else self.film.layout.slots
         if all_slots:
             self._size_queues(all_slots)
         gpu.launch(self._generate, self._size("generate"), shot=self._shot, side=self._side, all_slots=all_slots)
@@ -92,10 +90,10 @@ class Wavefront:
         self._side = 1 - self._side
         self._size_queues(0)
         self._shadows_queued = True
-        self._waves += 1
+        self.waves += 1
         # By the count of waves and not by the clock, so that the picture does not depend on timing.
-        if self.film.threshold and self._waves == self._next_check:
-            self._next_check += (self._waves + 1) // 2
+        if self.film.threshold and self.waves == self._next_check:
+            self._next_check += (self.waves + 1) // 2
             self.record_shadows()
             self.film.stop_clean_tiles()
 

@@ -28,6 +28,7 @@ AOVS: Mapping[str, Aov] = {
     "elementId": Aov("int32", 1, -1, False, "The authored face, curve or point"),
     "normal": Aov("float32", 3, 0, True, "World-space shading normal"),
     "albedo": Aov("float32", 3, 0, True, "Surface reflectance"),
+    "bvhCost": Aov("float32", 3, 0, False, "BVH nodes and leaves tested: blue for 4, green for 32, red for 256"),
 }
 
 

@@ -177,3 +177,11 @@ def test_adaptive_sampling_stops_only_where_the_picture_is_clean(size):
         assert opened.renderer.samples_done < 90
         opened.configure({"samples": 128})
         assert np.array_equal(opened.render()["color"][middle, middle], adaptive[middle, middle])
+
+
+def test_the_cost_map_is_hotter_where_there_is_more_to_search():
+    stage = stage_with_camera()
+    add_prim(stage, "/Ball", "Sphere")
+    cost = session.render(stage, size=32, aovs=["bvhCost"])["bvhCost"]
+    assert cost[0, 0].tolist() == [0, 0, 1]
+    assert cost[12:20, 12:20, 1].mean() > 0.3
