@@ -9,11 +9,10 @@ import pytest
 FOLDER = Path(__file__).parent / "conformance"
 CASES = json.loads((FOLDER / "cases.json").read_text())
 GROUPS = ("core", "scene", "materials")
-UNSUPPORTED = {"mtlx_reference"}  # .mtlx layers cannot be opened.
 BLACK_LEVEL = 0.005
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if CASES[name]["group"] in GROUPS and name not in UNSUPPORTED])
+@pytest.mark.parametrize("name", [name for name in CASES if CASES[name]["group"] in GROUPS])
 def test_conformance(render, name):
     case = CASES[name]
     image = render(FOLDER / case["file"], frame=case["frame"], camera="/Cam", size=(64, 64), samples=64)

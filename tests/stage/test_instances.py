@@ -57,6 +57,16 @@ def test_bindings_and_links_set_instances_apart():
     assert found == {(0, 4): ("", True), (1,): ("/Direct", True), (2,): ("/Collected", True), (3,): ("", False)}
 
 
+def test_an_assets_own_collection_does_not_set_its_instances_apart():
+    stage, _ = stage_of_instances(3)
+    asset = stage.GetPrimAtPath("/Asset")
+    collection = Usd.CollectionAPI.Apply(asset, "parts")
+    collection.IncludePath("/Asset/Quad")
+    UsdShade.MaterialBindingAPI.Apply(asset).Bind(collection, add_material(stage, "/Asset/Paint"))
+    [quad] = scene_of(stage).objects.values()
+    assert (len(positions(quad)), quad.materials) == (3, ("/I0/Paint",))
+
+
 def test_native_and_point_instancers_nest_and_repeat_lights():
     stage, _ = stage_of_instances(0)
     add_light(stage, "/Asset/Lamp", "Sphere")

@@ -48,8 +48,7 @@ def inherit(above: Inherited, prim: Prim) -> tuple[Inherited, Mapping[str, Primv
     if primvars := own_primvars(prim):
         merged = {**constants, **primvars}
         constants = {name: record for name, record in merged.items() if record.interpolation == "constant"}
-    if own := own_bindings(prim):
-        bindings = (own, *bindings)
+    bindings = own_bindings(prim) + bindings
     if "model:drawMode" in names and prim.usd.HasAPI(UsdGeom.ModelAPI):
         mode = prim.get("model:drawMode")
         draw_mode = draw_mode if mode in (None, "inherited") else str(mode)

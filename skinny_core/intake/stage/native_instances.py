@@ -10,28 +10,13 @@ from skinny_core.intake.motion import MAX_KEYS
 from skinny_core.intake.records import Fields, PrimvarRecord, Record, Samples
 from skinny_core.intake.stage.inherited import Inherited
 from skinny_core.intake.stage.nodes import Node, Scope
-from skinny_core.intake.stage.tracking import is_under
+from skinny_core.intake.stage.tracking import is_under, relative_to
 from skinny_core.intake.stage.transforms import UNMOVED, transform_at
 
 
 def likeness(node: Node) -> Hashable:
     """Equal for instances that differ only in transform, visibility and the values of primvars."""
     path, inherited = node.prim.path, node.inherited
-
-    def relative(target: str) -> str:
-        return f".{target[len(path) :]}" if is_under(target, path) else target
-
-    bindings = [
-        (
-            level,
-            binding.purpose,
-            relative(binding.material),
-            binding.beats_descendants,
-            binding.collection and binding.collection.seen_from(path),
-        )
-        for level, bindings in enumerate(inherited.bindings)
-        for binding in bindings
-    ]
     rig = inherited.rig
     # Where a skeleton outside moves it, an instance's own transform is a part of its pose.
     unique = path if rig.holders or (rig.skeleton and not is_under(rig.skeleton, path)) else ""
@@ -39,8 +24,8 @@ def likeness(node: Node) -> Hashable:
         node.prim.usd.GetPrototype().GetPath().pathString,
         inherited.purpose,
         inherited.draw_mode,
-        tuple(bindings),
-        (rig.under_root, relative(rig.skeleton), relative(rig.animation), unique),
+        tuple([level.seen_from(path) for level in inherited.bindings]),
+        (rig.under_root, relative_to(path, rig.skeleton), relative_to(path, rig.animation), unique),
         None if node.scope.linked_as else node.scope.context.links.seen_from(path),
         frozenset([(name, len(row)) for name, row in _primvar_rows(inherited).items()]) if inherited.primvars else None,
     )

@@ -3,11 +3,13 @@
 import math
 import os
 
-from pxr import Ar, Sdf, Tf, Usd, UsdGeom, UsdRender, UsdUtils
+from pxr import Ar, Sdf, Tf, Usd, UsdGeom, UsdRender
 
+from skinny_core.intake.mtlx.stand_ins import open_with_documents
 from skinny_core.intake.stage.info import render_settings_path
 from skinny_core.scene.problems import SkinnyError
 
+_PRIMARY_CAMERA = "main_cam"
 _MOST_CAMERAS_LISTED = 8
 
 
@@ -20,7 +22,7 @@ def open_stage(path: str | os.PathLike[str]) -> Usd.Stage:
     if not Usd.Stage.IsSupportedFile(name):
         raise SkinnyError(f"{name} is not a USD file: give a .usd, .usda, .usdc or .usdz")
     try:
-        return Usd.Stage.Open(name)
+        return open_with_documents(name)
     except Tf.ErrorException as error:
         raise SkinnyError(f"USD cannot open {name}; mend it or export it again: {usd_message(error)}") from None
 
@@ -45,7 +47,7 @@ def choose_camera(stage: Usd.Stage, wanted: str | None) -> UsdGeom.Camera | None
         return UsdGeom.Camera(prim)
 
     cameras = [prim for prim in stage.Traverse() if prim.IsA(UsdGeom.Camera)]
-    name = UsdUtils.GetPrimaryCameraName() if wanted is None else wanted
+    name = _PRIMARY_CAMERA if wanted is None else wanted
     matches = [prim for prim in cameras if prim.GetPath().pathString.endswith(f"/{name}")]
     if wanted is None:
         return UsdGeom.Camera((matches or cameras)[0]) if cameras else None

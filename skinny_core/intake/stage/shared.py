@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from pxr import Tf, UsdShade
 
 from skinny_core.intake.records import NetworkRecord, Record
-from skinny_core.intake.stage.collections import Collection
+from skinny_core.intake.stage.collections import Collection, Memberships
 from skinny_core.intake.stage.draw_modes import card_network
 from skinny_core.intake.stage.networks import read_network
 from skinny_core.intake.stage.outbox import Outbox
@@ -75,8 +75,9 @@ class Links:
     def __init__(self) -> None:
         self._uses: Counter[tuple[Collection, bool]] = Counter()
         self._touched = False
-        self._all: list[Collection] = []
-        self._uninstanced: list[Collection] = []
+        self._settled: frozenset[tuple[Collection, bool]] = frozenset()
+        self._all = self._uninstanced = Memberships(())
+        self._in_order: dict[frozenset[str], tuple[str, ...]] = {}
 
     def exchange(self, old: Sequence[tuple[Collection, bool]], new: Sequence[tuple[Collection, bool]]) -> None:
         """Each collection comes with whether its light is inside an instance."""
@@ -89,14 +90,19 @@ class Links:
         if not self._touched:
             return False
         self._uses, self._touched = +self._uses, False
-        before = self._all, self._uninstanced
-        self._all = sorted({collection for collection, _ in self._uses}, key=lambda collection: collection.name)
-        self._uninstanced = [collection for collection in self._all if (collection, False) in self._uses]
-        return before != (self._all, self._uninstanced)
+        if self._uses.keys() == self._settled:
+            return False
+        self._settled, self._in_order = frozenset(self._uses), {}
+        self._all = Memberships({collection for collection, _ in self._uses})
+        self._uninstanced = Memberships(collection for collection, instanced in self._uses if not instanced)
+        return True
 
     def holding(self, path: str) -> tuple[str, ...]:
-        return tuple([collection.name for collection in self._all if collection.holds(path)])
+        if not self._settled:
+            return ()
+        names = self._all.holding(path)
+        return self._in_order.get(names) or self._in_order.setdefault(names, tuple(sorted(names)))
 
     def seen_from(self, instance: str) -> Hashable:
         """A light inside a prototype is one light, so its links do not tell instances apart."""
-        return tuple([collection.seen_from(instance) for collection in self._uninstanced])
+        return self._uninstanced.seen_from(instance)

@@ -3,6 +3,7 @@
 from pxr import Sdf, Tf, Usd
 
 from skinny_core.intake.collector import collector_paused
+from skinny_core.intake.mtlx.stand_ins import keep_alike, twin_with_documents
 from skinny_core.intake.records import Batch
 from skinny_core.intake.stage.info import read_info
 from skinny_core.intake.stage.moment import Moment, Time
@@ -15,6 +16,8 @@ from skinny_core.scene.updates import StageInfo
 class StageSource:
     def __init__(self, stage: Usd.Stage) -> None:
         self.stage = stage
+        self._composed = stage
+        """What is read: the stage, or its twin where this USD cannot open its .mtlx files."""
         self._outbox = Outbox()
         self._reading: tuple[Tracker, Walk] | None = None
         self._info: StageInfo | None = None
@@ -25,6 +28,7 @@ class StageSource:
     def read(self, time: Time = None, shutter: tuple[float, float] = (0.0, 0.0)) -> Batch:
         """Everything at first; afterwards what edits, the time or the shutter have changed."""
         moment = Moment.of(time, shutter)
+        self._compose_documents()
         with collector_paused():
             tracker, walk = self._catch_up(moment)
             walk.settle()
@@ -54,6 +58,15 @@ class StageSource:
         self._resynced.update(notice.GetResyncedPaths(), notice.GetResolvedAssetPathsResyncedPaths())
         self._edited.update(notice.GetChangedInfoOnlyPaths())
 
+    def _compose_documents(self) -> None:
+        if self._composed is not self.stage:
+            keep_alike(self.stage, self._composed)
+        if (self._resynced or not self._reading) and (twin := twin_with_documents(self._composed)):
+            self._listener.Revoke()
+            self._listener = Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._note, twin)
+            self._resynced.add(Sdf.Path.absoluteRootPath)
+            self._composed = twin
+
     def _catch_up(self, moment: Moment) -> tuple[Tracker, Walk]:
         resynced, edited, self._resynced, self._edited = self._resynced, self._edited, set(), set()
         # A read that is interrupted leaves nothing behind, so the next one starts afresh.
@@ -67,6 +80,6 @@ class StageSource:
                     tracker.go_to(moment)
                     walk.time_changed()
                 return tracker, walk
-        tracker = Tracker(self.stage, moment)
+        tracker = Tracker(self._composed, moment)
         self._outbox.withdraw_all()
         return tracker, Walk(tracker, self._outbox)

@@ -49,7 +49,7 @@ def _subsets(mesh: Prim, bindings: Bindings) -> tuple[tuple[ArrayLike, str], ...
     for child in mesh.children():
         if child.schema.base is UsdGeom.Subset and child.get("elementType") == "face":
             own = own_bindings(child)
-            material = bound_material((own, *bindings), child.path)
+            material = bound_material(own + bindings, child.path)
             # A subset that binds nothing, of another family say, must not cover one that does.
             if own or material != bound_material(bindings, mesh.path):
                 subsets.append((child.get("indices"), material))

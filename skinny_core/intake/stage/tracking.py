@@ -269,3 +269,8 @@ def _prim_names(path: str) -> Iterator[str]:
 def is_under(path: str, ancestor: str) -> bool:
     """Whether it is the ancestor or lies below it."""
     return path.startswith(ancestor) and (ancestor == "/" or path[len(ancestor) : len(ancestor) + 1] in ("", "/"))
+
+
+def relative_to(ancestor: str, path: str) -> str:
+    """A path that does not lie under the ancestor stays as it is."""
+    return f".{path[len(ancestor) :]}" if is_under(path, ancestor) else path
