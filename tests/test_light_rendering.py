@@ -117,6 +117,15 @@ def test_lights_are_unseen_and_cast_no_shadows(render):
     assert_colors(render(stage, **SIZE), {(0, 0): 1})
 
 
+def test_a_light_flush_with_a_ceiling_shines_as_it_does_without_it(render):
+    stage = floor_stage()
+    tilted = {"at": (0.3, 0.2, 1.7), "rotate": (4, -3, 25)}
+    add_light(stage, kind="Rect", width=3, height=3, **tilted)
+    bare = render(stage, **SIZE)[..., :3].mean()
+    add_quad(stage, "/Ceiling", size=30, material=add_material(stage, "/Black", diffuseColor=(0, 0, 0)), **tilted)
+    assert render(stage, **SIZE)[..., :3].mean() == pytest.approx(bare, rel=0.005) and bare > 0.2
+
+
 def test_a_rect_texture_has_its_top_left_at_plus_x_plus_y(render, tmp_path):
     stage = floor_stage()
     quadrants = np.kron([[(1, 0, 0), (0, 1, 0)], [(0, 0, 1), (1, 1, 1)]], np.ones((8, 8, 1)))
@@ -176,6 +185,14 @@ def test_a_textured_emitter_lights_what_is_near_its_bright_parts(render, tmp_pat
     # An endless bright half plane, at the height h and x to one side, gives (1 + x / hypot(x, h)) / 2 of its radiance.
     expected = {(x, 0): (0, 1 + x / np.hypot(x, 0.3), 0) for x in (-1.5, 0, 1.5)}
     assert_colors(render(stage, size=16, samples=128), expected, atol=0.06)
+
+
+@pytest.mark.parametrize(("size", "height"), [(0.01, 100), (30, 3000)])
+def test_a_distant_closed_lamp_shines_from_its_near_side_only(render, size, height):
+    stage = floor_stage()
+    glow = add_glow(stage, "/Glow", (np.pi * (height / size) ** 2,) * 3)
+    add_prim(stage, "/Lamp", "Cube", size=size, at=(0, 0, height), rotate=(45, 0, 20), material=glow)
+    assert render(stage, size=16, samples=64)[..., :3].mean() == pytest.approx(np.sqrt(2), rel=0.02)
 
 
 def test_a_skinned_emitter_takes_its_light_along(follow):

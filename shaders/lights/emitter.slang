@@ -47,10 +47,15 @@ struct Emitter
     LightSample light_from(Material* materials, SurfacePoint point, float3 direction, float distance)
     {
         float cosine = abs(dot(point.normal, direction));
-        float projected = 0.5 * abs(dot(cross(point.edge1, point.edge2), direction));
+        float area = 0.5 * length(cross(point.edge1, point.edge2));
         LightSample light = { direction, 0, emission(materials, point.spot, cosine) };
-        light.distance = short_of(distance - min(2 * point.clearance / cosine, distance), point.position);
-        light.pdf = projected > 0 ? sqr(distance) / projected : 0;
+        float clearance = 2 * point.clearance + 16 * ROUNDING * distance;
+        light.distance = distance - min(clearance / cosine, distance);
+        // A shadow ray that stops that short of a small lamp's far side may not have met its near side. Such a
+        // triangle is left to the rays that hit it, of which there are none from outside.
+        bool is_hidden = is_closed && point.spot.object.flags == 0 && dot(point.normal, direction) > 0;
+        bool may_leak = is_hidden && sqr(clearance) > 1e-6 * area;
+        light.pdf = area * cosine > 0 && !may_leak ? sqr(distance) / (area * cosine) : 0;
         light.apply(influence);
         return light;
     }

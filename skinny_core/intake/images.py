@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from pxr import Ar, Sdf
 
+from skinny_core.intake.assets import time_stamp
 from skinny_core.intake.color_spaces import LINEAR_NAMES, SRGB_NAMES, UnknownColorSpace, to_working_space
 from skinny_core.intake.image_files import LONGEST_SIDE, ImageFile, UnreadableImage, decode_image, open_image
 from skinny_core.scene.images import Image, Tiles
@@ -137,8 +138,7 @@ def _resolve(asset: Sdf.AssetPath) -> dict[int, str]:
 
 
 def _version(path: str) -> _Version:
-    stamp = Ar.GetResolver().GetModificationTimestamp(path, Ar.ResolvedPath(path))
-    return _Version(path, stamp.GetTime() if stamp.IsValid() else None)
+    return _Version(path, time_stamp(path))
 
 
 def _interpret(image: Image, color_space: str) -> Image:

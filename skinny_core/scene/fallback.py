@@ -15,7 +15,7 @@ SUN_PATH = "/__fallback__/Sun"
 # sky show a surface that faces up or toward that viewer at about its own colour.
 _TOWARD_SUN = np.array([-0.42, 0.68, 0.6])
 _SUN_IRRADIANCE = np.array([2.5, 2.3, 2.0])
-_SUN_ANGLE = math.radians(1.5)
+_SUN_ANGLE = math.radians(3)  # Wide, for soft shadows and few fireflies from metal and glass.
 _SKY_BY_HEIGHT = {
     -1.0: (0.24, 0.225, 0.21),
     -0.2: (0.28, 0.27, 0.26),

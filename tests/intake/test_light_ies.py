@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pxr import Sdf
 
-from skinny_core.intake.lights.ies import UnreadableProfile, load_profile, parse_web, tabulate
+from skinny_core.intake.assets import UnreadableAsset
+from skinny_core.intake.lights.ies import load_profile, parse_web, tabulate
 
 PLAIN = """IESNA:LM-63-2002
 [TEST] 12 at 25 \xb0C
@@ -88,7 +89,7 @@ def test_angle_scale_pivots_on_either_pole():
 def test_a_damaged_file_is_refused_or_gives_finite_factors(start, length, insert):
     try:
         profile = tabulate(parse_web((PLAIN[:start] + insert + PLAIN[start + length :]).encode()), 0, True)
-    except UnreadableProfile:
+    except UnreadableAsset:
         return
     assert np.isfinite(profile.factors).all() and (profile.factors >= 0).all()
 
@@ -97,5 +98,5 @@ def test_lights_share_a_profile_and_a_folder_is_refused(tmp_path):
     (tmp_path / "lamp.ies").write_text(PLAIN)
     asset = Sdf.AssetPath("lamp.ies", str(tmp_path / "lamp.ies"))
     assert load_profile(asset, 0, False) is load_profile(asset, 0, False)
-    with pytest.raises(UnreadableProfile, match="cannot be opened"):
+    with pytest.raises(UnreadableAsset, match="cannot be opened"):
         load_profile(Sdf.AssetPath("folder", str(tmp_path)), 0, False)

@@ -5,7 +5,8 @@ import math
 import numpy as np
 from pxr import UsdLux
 
-from skinny_core.intake.lights.ies import UnreadableProfile, load_profile
+from skinny_core.intake.assets import UnreadableAsset
+from skinny_core.intake.lights.ies import load_profile
 from skinny_core.intake.lights.parameters import Parameters
 from skinny_core.scene.arrays import Doubles
 from skinny_core.scene.lights import Influence, Profile, Shadow, Shaping
@@ -61,6 +62,6 @@ def _read_profile(parameters: Parameters) -> Profile | None:
     angle_scale = parameters.number("shaping:ies:angleScale", 0)
     try:
         return load_profile(asset, angle_scale, parameters.flag("shaping:ies:normalize"))
-    except UnreadableProfile as fault:
+    except UnreadableAsset as fault:
         parameters.warn(f"the IES file {asset.path} {fault}; it shines without a profile")
         return None

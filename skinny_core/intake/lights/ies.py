@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
-from pxr import Ar, Sdf
+from pxr import Sdf
 
+from skinny_core.intake.assets import UnreadableAsset, read_asset, time_stamp
 from skinny_core.scene.arrays import Doubles
 from skinny_core.scene.lights import Profile
 
@@ -18,10 +18,6 @@ _TYPE_C, _TYPE_B, _TYPE_A = 1, 2, 3
 _HEADER_NUMBERS = 13
 _TILT_LINE = re.compile(rb"(?:^|(?<=\r))[ \t]*TILT[ \t]*=[ \t]*(INCLUDE)?[^\r\n]*", re.MULTILINE | re.IGNORECASE)
 _NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
-
-
-class UnreadableProfile(Exception):
-    """The message follows the file's name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,47 +34,37 @@ class Web:
 def load_profile(asset: Sdf.AssetPath, angle_scale: float, normalize: bool) -> Profile:
     """Lights that ask for the same profile share it."""
     if not asset.resolvedPath:
-        raise UnreadableProfile("was not found")
-    stamp = Ar.GetResolver().GetModificationTimestamp(asset.resolvedPath, Ar.ResolvedPath(asset.resolvedPath))
-    return _load(asset.resolvedPath, stamp.GetTime() if stamp.IsValid() else None, angle_scale, normalize)
+        raise UnreadableAsset("was not found")
+    return _load(asset.resolvedPath, time_stamp(asset.resolvedPath), angle_scale, normalize)
 
 
 @lru_cache(256)
 def _load(path: str, _stamp: float | None, angle_scale: float, normalize: bool) -> Profile:
-    # What exists but is no file may be a pipe, which would block.
-    is_special = Path(path).exists() and not Path(path).is_file()
-    asset = None if is_special else Ar.GetResolver().OpenAsset(Ar.ResolvedPath(path))
-    if not asset:
-        raise UnreadableProfile("cannot be opened")
-    with asset:
-        if asset.GetSize() > _MOST_BYTES:
-            raise UnreadableProfile(f"is over the limit of {_MOST_BYTES >> 20} MiB")
-        text = bytes(asset.Read(asset.GetSize(), 0)) if asset.GetSize() else b""
-    return tabulate(parse_web(text), angle_scale, normalize)
+    return tabulate(parse_web(read_asset(path, _MOST_BYTES)), angle_scale, normalize)
 
 
 def parse_web(text: bytes) -> Web:
     """The keywords, which come in any encoding, are never decoded."""
     tilt = _TILT_LINE.search(text.removeprefix(b"\xef\xbb\xbf"))
     if not tilt:
-        raise UnreadableProfile("has no TILT line")
+        raise UnreadableAsset("has no TILT line")
     numbers = np.array([float(number) for number in _NUMBER.findall(tilt.string, tilt.end())])
     if not (np.abs(numbers) < 1e15).all():
-        raise UnreadableProfile("holds a number that is too large")
+        raise UnreadableAsset("holds a number that is too large")
     if tilt[1] and len(numbers) > 1:
         # The lamp's geometry, a count, and that many angles and factors: output by how the lamp is mounted.
         numbers = numbers[2 + 2 * max(int(numbers[1]), 0) :]
     if len(numbers) < _HEADER_NUMBERS:
-        raise UnreadableProfile("ends early")
+        raise UnreadableAsset("ends early")
     multiplier, ballast = numbers[2], numbers[10]
     rows, columns, photometry = int(numbers[4]), int(numbers[3]), int(numbers[5])
     if rows < 1 or columns < 2 or photometry not in (_TYPE_A, _TYPE_B, _TYPE_C):
-        raise UnreadableProfile("has a header that makes no sense")
+        raise UnreadableAsset("has a header that makes no sense")
     vertical, horizontal, candelas, _ = np.split(numbers[_HEADER_NUMBERS:], np.cumsum([columns, rows, rows * columns]))
     if len(candelas) < rows * columns:
-        raise UnreadableProfile("ends early")
+        raise UnreadableAsset("ends early")
     if (np.diff(vertical) < 0).any() or (np.diff(horizontal) < 0).any():
-        raise UnreadableProfile("has angles out of order")
+        raise UnreadableAsset("has angles out of order")
     candelas = np.maximum(candelas.reshape(rows, columns) * multiplier * (ballast or 1), 0)
     return Web(photometry, vertical, horizontal, candelas)
 
@@ -90,7 +76,7 @@ def tabulate(web: Web, angle_scale: float, normalize: bool) -> Profile:
     plain, covered = _candelas_toward(web, _TILTS, turns)
     flux = (plain[:-1] * solid_angles).sum()
     if flux <= 0:
-        raise UnreadableProfile("gives no light")
+        raise UnreadableAsset("gives no light")
     scale = (covered[:-1] * solid_angles).sum() / flux if normalize else 1
     pivot = 180 if angle_scale < 0 else 0
     factors = _candelas_toward(web, pivot + (_TILTS - pivot) / abs(angle_scale), turns)[0] if angle_scale else plain

@@ -78,7 +78,7 @@ class Emitters:
         new = Emitter(old.row if old else self._table.add(), obj, tuple(materials), slots, layout, clusters)
         self.by_object[index] = new
 
-        fields = {
+        fields: dict[str, object] = {
             "tree": (0, 0),
             "radiance": 0 if glows else light.radiance,
             "glow_scale": light.radiance if glows else 0,

@@ -21,8 +21,9 @@ class InfiniteLights:
         self._influences = influences
         self._environments: WeakValueDictionary[str, Environment] = WeakValueDictionary()
         self._lights: dict[str, tuple[np.ndarray, Environment | None]] = {}
-        # Never null: lavapipe makes the loads of a loop's body even when no lane enters it.
-        self._block = gpu.upload(gpu.record("lights.infinite", "InfiniteLight"))
+        # The list ends with a blank row: lavapipe makes the loads of one more turn of a loop than any lane takes.
+        self._blank = gpu.record("lights.infinite", "InfiniteLight")
+        self._block = gpu.upload(self._blank)
         self._count = 0
         self._has_changed = False
 
@@ -40,8 +41,8 @@ class InfiniteLights:
             # Sorted by content, so that the picture depends on neither the order of edits nor prim paths.
             records = sorted((rows for rows, _ in self._lights.values()), key=_content)
             self._count = sum(map(len, records))
-            joined = np.frombuffer(b"".join(rows.tobytes() for rows in records), np.uint8)
-            self._block, self._has_changed = self._gpu.upload(joined) if records else self._block, False
+            joined = np.frombuffer(b"".join(rows.tobytes() for rows in (*records, self._blank)), np.uint8)
+            self._block, self._has_changed = self._gpu.upload(joined), False
         return {"infinite": self._block.address, "infinite_count": self._count}
 
     def _environment(self, image: Image) -> Environment:
