@@ -1,6 +1,7 @@
 // Finds what rays hit. `trace` and the types above it are all that the rest of the renderer sees.
 import core.math;
 import accel.leaf;
+import accel.march;
 import accel.segment;
 import accel.slabs;
 import accel.triangle;
@@ -129,6 +130,8 @@ struct Walk
         bool is_round = HAS_ROUND && traits.kind == LeafKind.Segment;
         var leaf = Leaf.load(address, is_round ? 0 : shear.first_axis);
         element = leaf.element;
+        if (HAS_FIELDS && traits.kind == LeafKind.Cell)
+            return cross_cell(accel.objects[object].shape, element, local.origin, direction);
         if (HAS_MOTION && traits.has(Traits.DEFORMS))
         {
             let shape = accel.objects[object].shape;

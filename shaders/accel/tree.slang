@@ -17,6 +17,7 @@ enum LeafKind : uint
 {
     Triangle,
     Segment,
+    Cell, // Of a distance field.
 }
 
 struct Accel

@@ -36,7 +36,8 @@ struct Site
     uint instance;
     uint element;
     // On a triangle, the weights of its second and third corners. On a segment, x is the place on its
-    // axis (0 to 1) of the centre of the sphere that touches there, and y is 0.
+    // axis (0 to 1) of the centre of the sphere that touches there, and y is 0. On a distance field,
+    // its texture coordinates.
     float2 weights;
 }
 

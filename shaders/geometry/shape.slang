@@ -1,5 +1,6 @@
 // Geometry in object space: the device's side of scene/geometry.py.
 import core.affine;
+__exported import geometry.field;
 
 enum Rate : uint
 {
@@ -29,6 +30,7 @@ struct Primvar
 }
 
 // Triangles, or round segments when it has radii. A segment is the hull of the spheres at its ends.
+// With strokes it is a distance field, and each element is a cell from its first point to its second.
 struct Shape
 {
     float3* points; // [key][point]
@@ -36,12 +38,18 @@ struct Shape
     uint* elements; // Three points for a triangle, two for a segment.
     uint* faces;    // Null: an element's own number.
     uint* slots;    // Null: the first material.
+    Stroke* strokes;
+    uint2* stroke_masks; // For each cell.
     Primvar normals;
     uint point_count;
     uint element_count;
     uint key_count;
 
     property bool is_round { get { return radii != nullptr; } }
+
+    property bool is_field { get { return HAS_FIELDS && strokes != nullptr; } }
+
+    Field field(uint cell) { return { strokes, stroke_masks[cell] }; }
 
     // The element's entries in an array shaped like `elements`. A segment repeats its second.
     uint3 corners_in(uint* indices, uint element)

@@ -51,7 +51,7 @@ float3 onto_hull(float3 normal, float3 axis, float radius_change, float place)
     return frame.to_world(float3(outward.xy * safe_sqrt(1 - sqr(cosine)), cosine));
 }
 
-// `near` is a world-space estimate of the point, which only round segments need.
+// `near` is a world-space estimate of the point, which triangles do not need.
 SurfacePoint surface_at(Spot spot, float time, float3 near)
 {
     let shape = spot.shape;
@@ -64,7 +64,15 @@ SurfacePoint surface_at(Spot spot, float time, float3 near)
     float3 local = first + (spot.site.weights.x * edge1 + spot.site.weights.y * edge2);
     float3 normal;
     float3 extent;
-    if (shape.is_round)
+    if (shape.is_field)
+    {
+        local = object_from_world.point(near);
+        normal = shape.field(spot.site.element).settle(local);
+        field_tangents(local, normal, edge1, edge2);
+        // The field sums many rounded terms, and a stretched stroke's slope is slight.
+        extent = 64;
+    }
+    else if (shape.is_round)
     {
         float2 radii = float2(shape.radii[corners.x], shape.radii[corners.y]);
         float radius = lerp(radii.x, radii.y, spot.site.weights.x);
@@ -102,10 +110,10 @@ SurfacePoint surface_at(Spot spot, float time, float3 near)
     return point;
 }
 
-// The cosine at which a ray meets a triangle. Round segments are taken to be met head on.
+// The cosine at which a ray meets a triangle. Other elements are taken to be met head on.
 float cosine_at(Spot spot, Ray ray)
 {
-    if (spot.shape.is_round)
+    if (spot.shape.is_round || spot.shape.is_field)
         return 1;
     uint3 corners = spot.shape.corners(spot.site.element);
     let transform = spot.object.transform(spot.site.instance, ray.time);

@@ -9,6 +9,9 @@ static const uint IN_SUBSURFACE = 4;
 // The last vertex's shadow rays passed through clear glass, so what lies behind such glass is still
 // weighed against them.
 static const uint SEES_THROUGH_GLASS = 8;
+// The two rays of a walk through skin; see integrator/skin.slang.
+static const uint SOUNDS_SKIN = 1 << 12;
+static const uint LEAVES_SKIN = 1 << 13;
 
 // What `Path.events` counts.
 static const uint BOUNCE = 1;

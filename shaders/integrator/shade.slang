@@ -8,6 +8,7 @@ import core.ray;
 import film.film;
 import geometry.surface;
 import integrator.media;
+import integrator.skin;
 import integrator.state;
 import lights.lights;
 import materials.material;
@@ -30,6 +31,8 @@ struct Vertex
     [mutating]
     bool shade()
     {
+        if (HAS_SKIN && path.has(SOUNDS_SKIN | LEAVES_SKIN) && steer_under_skin(shot, hit, path, ray))
+            return any(path.throughput > 0);
         if (HAS_RARE_LOBES && path.has(IN_MEDIUM) && hit.found && scatter_in_medium())
             return any(path.throughput > 0);
         if (path.has(IS_PROBE))
@@ -122,6 +125,9 @@ struct Vertex
             m = subsurface_exit(from_inside ? m.geometry_normal : -m.geometry_normal);
             path.set(IN_MEDIUM | IN_SUBSURFACE, false);
         }
+        bool is_skin = HAS_SKIN && m.skin_weight > 0;
+        if (is_skin)
+            dress_skin(shot, point, ray.time, m);
         let bsdf = Bsdf(shot.tables, m, wo, outside);
         if (path.from_camera)
             shot.film.add_guides(path.cell, path.throughput * bsdf.albedo,
@@ -173,6 +179,11 @@ struct Vertex
             path.diffuse_share = pack_fractions(next.diffuse_share);
             path.cone.spread = max(path.cone.spread, DIFFUSE_SPREAD * sqr(next.roughness));
             path.set(SEES_THROUGH_GLASS, sees_through_glass && next.pdf > 0);
+        }
+        if (is_skin && (next.flags & SAMPLE_SUBSURFACE) != 0)
+        {
+            enter_skin(shot, point, m, path, ray);
+            return true;
         }
         if (HAS_RARE_LOBES && (next.flags & (SAMPLE_REFRACTED | SAMPLE_SUBSURFACE)) != 0)
             cross_into(m, (next.flags & SAMPLE_SUBSURFACE) != 0, from_inside);

@@ -16,6 +16,7 @@ import geometry.object;
 import lights.lights;
 import materials.material;
 import bsdf.openpbr;
+import skin.tissue;
 __exported import integrator.path;
 
 static const uint WAVE_GROUP = 64;
@@ -68,6 +69,7 @@ struct Shot
     ShadowRay* shadow_rays;
     ShadowKind* shadow_kinds;
     Medium* media; // By slot.
+    Tissue* tissues; // By slot.
     float4* graph_outputs;
     uint graph_output_count;
     Camera camera;
@@ -80,6 +82,7 @@ struct Shot
     uint has_motion;
     uint has_filters; // Whether shadow rays need their kinds.
     float clamp;
+    float millimetre; // In the stage's units.
 
     // Every layer of a pixel draws from the one sequence.
     Sampler sampler(Path path)

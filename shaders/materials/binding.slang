@@ -59,5 +59,15 @@ void apply(Binding* address, float4 source, inout OpenPbr m)
     case 39: m.base_opacity = value.x; break;
     case 40: m.specular_f0_weight = value.x; break;
     case 41: m.specular_f0 = value; break;
+    case 42: m.skin_weight = value.x; break;
+    case 43: m.skin_melanin = value.x; break;
+    case 44: m.skin_blood = value.x; break;
+    case 45: m.skin_oxygenation = value.x; break;
+    case 46: m.skin_ink = value; break;
+    case 47: m.skin_epidermis = value.x; break;
+    case 48: m.skin_dermis = value.x; break;
+    case 49: m.skin_fat = value.x; break;
+    case 50: m.skin_pore_depth = value.x; break;
+    case 51: m.skin_pore_spacing = value.x; break;
     }
 }

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    stage = args.stage or str(bundled("examples") / "studio.usda")
+    stage = args.stage or str(bundled("examples") / "head.usda")
     # A URI or a path into a package is for the asset resolver to judge.
     if not Path(stage).is_file() and not {":", "["} & set(stage):
         raise SkinnyError(f"there is no file {stage}")

@@ -25,7 +25,7 @@ _USD_TYPES = {
     "string": _TYPES.String,
     "filename": _TYPES.Asset,
 }
-_SURFACES = ("open_pbr_surface", "standard_surface", "gltf_pbr", "surface_unlit")
+_SURFACES = ("open_pbr_surface", "standard_surface", "gltf_pbr", "skinny_skin", "surface_unlit")
 
 
 @dataclass(frozen=True)

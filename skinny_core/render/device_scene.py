@@ -30,8 +30,8 @@ class _Bound:
 
 
 def _shapes_objects(material: Material) -> bool:
-    """Whether an edit to it can change its objects' flags or light."""
-    return material.emits or object_flags(material) != 0
+    """Whether an edit to it can change its objects' flags, light or kernels."""
+    return material.emits or material.is_skin or object_flags(material) != 0
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,10 @@ class DeviceScene:
             "accel": self.accel.commit(objects),
             "lights": self._lights.commit(objects, materials),
         }
-        switches = {name: self._need_counts[name] > 0 for name in ("HAS_ROUND", "HAS_MOTION", "HAS_FILTERS")}
+        switches = {
+            name: self._need_counts[name] > 0
+            for name in ("HAS_ROUND", "HAS_FIELDS", "HAS_SKIN", "HAS_MOTION", "HAS_FILTERS")
+        }
         switches["HAS_SHADOW_KINDS"] = self._lights.has_special_shadows
         switches["HAS_RARE_LOBES"] = bool(self._with_rare_lobes)
         return Tables(addresses, switches | self._lights.switches, bool(self._domes), self._materials.graphs)
@@ -149,6 +152,8 @@ class DeviceScene:
             obj = draw.object
             needs = {
                 "HAS_ROUND": obj.geometry.radii is not None,
+                "HAS_FIELDS": obj.geometry.field is not None,
+                "HAS_SKIN": any(self._bound[name].material.is_skin for name in obj.materials),
                 "HAS_MOTION": len(obj.world_from_object) > 1 or obj.geometry.key_count > 1,
                 "HAS_FILTERS": draw.flags != 0,
             }
@@ -167,7 +172,9 @@ class DeviceScene:
             changes.lights |= dict.fromkeys(self._fallback)
         for path in changes.lights:
             light = world.lights.get(path) or self._fallback.get(path)
-            shines = light and light.visible and path not in world.disabled and (self._host_lights or not light.from_host)
+            shines = (
+                light and light.visible and path not in world.disabled and (self._host_lights or not light.from_host)
+            )
             self._lights.set_light(path, light if shines else None)
             is_dome = light and shines and light.kind == LightKind.DOME
             (self._domes.add if is_dome else self._domes.discard)(path)

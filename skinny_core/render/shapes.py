@@ -26,7 +26,9 @@ class DeviceShape:
         self._faces = arrays.optional(topology.faces)
         self._slots = arrays.optional(topology.slots)
         self._skin: DeviceSkin | None = None
-        self.smoothing = self._elements if topology.smoothing is topology.elements else arrays.optional(topology.smoothing)
+        self.smoothing = (
+            self._elements if topology.smoothing is topology.elements else arrays.optional(topology.smoothing)
+        )
         self.smooth_normal_count = 0 if topology.smoothing is None else int(topology.smoothing.max()) + 1
         self.element_count = len(topology.elements)
         self.users = 0
@@ -39,11 +41,18 @@ class DeviceShape:
         self.geometry = geometry
         self._points = self._upload_points(geometry)
         self._radii = self._arrays.optional(geometry.radii)
+        field = geometry.field
+        self._field = (
+            {"strokes": self._arrays.block(field.strokes), "stroke_masks": self._arrays.block(field.masks)}
+            if field
+            else {}
+        )
         self._normals = geometry.normals and self._arrays.primvar(geometry.normals)
         if self.smoothing:
             values = self._gpu.allocate(self.smooth_normal_count * POINT_BYTES)
             self._normals = DevicePrimvar(values, self.smoothing, Rate.CORNER, 3)
         fields = {
+            **self._field,
             "points": self._points,
             "radii": address_of(self._radii),
             "elements": self._elements,

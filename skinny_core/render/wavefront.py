@@ -14,12 +14,12 @@ from skinny_core.scene.view import View
 _STATE = "integrator.state"
 
 # The switches that each module's code depends on: a kernel is compiled once for each set of their values.
-_TRACING = ("HAS_ROUND", "HAS_MOTION", "HAS_FILTERS")
+_TRACING = ("HAS_ROUND", "HAS_FIELDS", "HAS_MOTION", "HAS_FILTERS")
 _SWITCHES = {
     "generate": (),
     "trace": (*_TRACING, "COUNTS_STEPS"),
     "shadow": (*_TRACING, "HAS_SHADOW_KINDS"),
-    "shade": ("HAS_RARE_LOBES", "HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
+    "shade": ("HAS_RARE_LOBES", "HAS_SKIN", "HAS_FIELDS", "HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
 }
 _FIRST_CHECK = 8  # Waves for each pixel.
 # Threads that share out a wave's rays among themselves.
@@ -53,6 +53,8 @@ class Wavefront:
             "shadow_rays": self._per_slot("ShadowRay"),
             "shadow_kinds": self._per_slot("ShadowKind"),
             "media": self._per_slot("Medium"),
+            "tissues": self._per_slot("Tissue") if tables.switches["HAS_SKIN"] else 0,
+            "millimetre": 1e-3 / meters_per_unit,
             "graph_outputs": self._hold(gpu.allocate(16 * graph_output_count * self.film.layout.slots)),
             "graph_output_count": graph_output_count,
             "camera": self._camera.record,
@@ -105,7 +107,9 @@ class Wavefront:
 
     def _size_queues(self, all_slots: int) -> None:
         tracers = _MOST_TRACERS[self._gpu.hardware]
-        self._gpu.launch(self._advance, 1, queues=self.queues, side=self._side, all_slots=all_slots, most_tracers=tracers)
+        self._gpu.launch(
+            self._advance, 1, queues=self.queues, side=self._side, all_slots=all_slots, most_tracers=tracers
+        )
 
     def _size(self, launch: str) -> tuple[Block, int]:
         assert self.queues_dtype.fields

@@ -1,8 +1,9 @@
-"""Geometry in object space: triangles, or round segments for curves and points."""
+"""Geometry in object space: triangles, round segments for curves and points, or a distance field's cells."""
 
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -114,6 +115,18 @@ class Pose:
 
 
 @dataclass(frozen=True, eq=False)
+class DistanceField:
+    """A surface that is sphere-traced. Each element is a cell: a box from its first point to its second."""
+
+    MOST_STROKES: ClassVar[int] = 64
+
+    strokes: Floats
+    """(strokes, 6, 4): each a `Stroke` of shaders/geometry/field.slang."""
+    masks: Indices
+    """(cells, 2): a bit for each stroke that shapes the field in the cell."""
+
+
+@dataclass(frozen=True, eq=False)
 class Geometry:
     """Geometries with equal keys are stored once. New points on an old topology are a refit."""
 
@@ -124,6 +137,7 @@ class Geometry:
     """(points,) for segments."""
     normals: Primvar | None = None
     """Authored shading normals."""
+    field: DistanceField | None = None
 
     @property
     def key_count(self) -> int:
@@ -144,9 +158,12 @@ class Geometry:
         rest, stencils = self.points.skin.rest_points, self.points.skin.stencils
         if stencils is None:
             return rest
-        return np.add.reduceat(rest[stencils.columns] * stencils.values.reshape(-1, 1), stencils.starts[:-1].astype(int))
+        return np.add.reduceat(
+            rest[stencils.columns] * stencils.values.reshape(-1, 1), stencils.starts[:-1].astype(int)
+        )
 
     @cached_property
     def key(self) -> int:
         points = self.points.key if isinstance(self.points, Pose) else self.points
-        return content_key(self.topology.key, points, self.radii, self.normals and self.normals.key)
+        strokes = self.field.strokes if self.field else None
+        return content_key(self.topology.key, points, self.radii, self.normals and self.normals.key, strokes)

@@ -57,6 +57,17 @@ PARAMETERS: Mapping[str, Constant] = {
     # At weight 1, specular_f0 is the reflectance of the dielectric at normal incidence.
     "specular_f0_weight": (0.0,),
     "specular_f0": (0.0, 0.0, 0.0),
+    # Above 0, the subsurface is layered skin. The rest is described in shaders/skin/tissue.slang and pores.slang.
+    "skin_weight": (0.0,),
+    "skin_melanin": (0.0,),
+    "skin_blood": (0.0,),
+    "skin_oxygenation": (0.0,),
+    "skin_ink": (1.0, 1.0, 1.0),
+    "skin_epidermis": (0.0,),
+    "skin_dermis": (0.0,),
+    "skin_fat": (0.0,),
+    "skin_pore_depth": (0.0,),
+    "skin_pore_spacing": (0.0,),
 }
 """Every surface parameter with its default."""
 
@@ -191,6 +202,10 @@ class Material:
     @property
     def emits(self) -> bool:
         return self.may_be_positive("emission_luminance") and self.may_be_positive("emission_color")
+
+    @property
+    def is_skin(self) -> bool:
+        return self.may_be_positive("skin_weight")
 
     @property
     def is_anisotropic(self) -> bool:

@@ -1,7 +1,8 @@
-"""MaterialX's standard libraries, which intake reads for definitions and the renderer for code."""
+"""MaterialX's standard libraries and the skin node, which intake reads for definitions and the renderer for code."""
 
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 SIZES: Mapping[str, int] = {
@@ -25,4 +26,5 @@ def standard_library() -> Any:
 
     library = mx.createDocument()
     mx.loadLibraries(mx.getDefaultDataLibraryFolders(), mx.getDefaultDataSearchPath(), library)
+    mx.readFromXmlFile(library, str(Path(__file__).with_name("skinny_skin.mtlx")))
     return library

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skinny_core.intake import motion
+from skinny_core.intake.geometry import sculptures
 from skinny_core.intake.geometry.cages import read_cage
 from skinny_core.intake.geometry.concave import cut_concave_faces
 from skinny_core.intake.geometry.creases import read_creases
@@ -63,6 +64,8 @@ def _implicit_shape(kind: str, fields: Fields, steps: Steps) -> Shape | None:
     if sized is None:
         return None
     proportions, scale = sized
+    if sculptures.is_head(kind, fields, steps.warn):
+        return Shape(*sculptures.head_cells(), {**fields.get("primvars", {}), "st": sculptures.COORDINATES}, scale)
     mesh = steps.run(shape_mesh, proportions)
     shape = steps.run(_shape_of_mesh, mesh)
     return shape._replace(primvars={**mesh.primvars, **fields.get("primvars", {})}, scale=scale)

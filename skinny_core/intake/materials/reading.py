@@ -29,6 +29,7 @@ _LOBES = {
     "coat_weight": ("coat_", "geometry_coat_normal"),
     "fuzz_weight": ("fuzz_",),
     "thin_film_weight": ("thin_film_",),
+    "skin_weight": ("skin_",),
     "emission_luminance": ("emission_",),
 }
 

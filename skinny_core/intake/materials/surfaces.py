@@ -8,6 +8,7 @@ from skinny_core.intake.materials.affine import blend, fold, select
 from skinny_core.intake.materials.definitions import GEOMETRY
 from skinny_core.intake.materials.network import Node
 from skinny_core.intake.materials.preview import reflectance_under_coat
+from skinny_core.intake.materials.skin import skin_layers
 from skinny_core.scene.materials import DIRECTIONS, PARAMETERS, Input, NodeSource, Read, typical, whole
 
 _STANDARD_SURFACE = {
@@ -109,6 +110,11 @@ def _gltf_pbr(node: Node) -> dict[str, Input]:
     return inputs
 
 
+def _skin_surface(node: Node) -> dict[str, Input]:
+    names = {"specular_weight": "specular", "specular_roughness": "roughness", "specular_ior": "ior"}
+    return _renamed(node, names | {"geometry_normal": "normal"}) | skin_layers(node)
+
+
 def _surface_unlit(node: Node) -> dict[str, Input]:
     names = {"emission_luminance": "emission", "emission_color": "emission_color", "geometry_opacity": "opacity"}
     return _UNLIT | _renamed(node, names)
@@ -134,6 +140,7 @@ SURFACES: Mapping[str, Callable[[Node], dict[str, Input]]] = {
     "open_pbr_surface": _open_pbr_surface,
     "standard_surface": _standard_surface,
     "gltf_pbr": _gltf_pbr,
+    "skinny_skin": _skin_surface,
     "surface_unlit": _surface_unlit,
     "convert": _converted_value,
 }
