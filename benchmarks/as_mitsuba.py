@@ -40,7 +40,9 @@ class MitsubaScene:
             scene[f"mesh{number}"] = _shape(f"mesh{number}", _joined(meshes))
         self._scene = mi.load_dict(scene)
 
-    def render(self, size: tuple[int, int], samples: int, integrator: str, sampler: str, seed: int) -> tuple[np.ndarray, float]:
+    def render(
+        self, size: tuple[int, int], samples: int, integrator: str, sampler: str, seed: int
+    ) -> tuple[np.ndarray, float]:
         """The image, and the seconds that its kernels ran: tracing and compiling them is left out."""
         description = self._description
         sensor = mi.load_dict(
@@ -90,7 +92,12 @@ def _rgb(color: Any) -> dict[str, Any]:
 
 def _bitmap(pixels: np.ndarray) -> dict[str, Any]:
     # Mitsuba's v runs down the image.
-    return {"type": "bitmap", "bitmap": mi.Bitmap(np.ascontiguousarray(pixels[::-1])), "raw": True, "wrap_mode": "clamp"}
+    return {
+        "type": "bitmap",
+        "bitmap": mi.Bitmap(np.ascontiguousarray(pixels[::-1])),
+        "raw": True,
+        "wrap_mode": "clamp",
+    }
 
 
 def _bsdf(surface: Surface) -> dict[str, Any]:

@@ -87,7 +87,9 @@ def define_material(stage: Usd.Stage, name: str, surface: Surface, folder: Path 
     """`folder` takes its texture, if it has one."""
     material = UsdShade.Material.Define(stage, f"/{name}")
     if surface.kind == "glass":
-        glass = _shader(material, "Glass", "ND_open_pbr_surface_surfaceshader", transmission_weight=1, specular_roughness=0)
+        glass = _shader(
+            material, "Glass", "ND_open_pbr_surface_surfaceshader", transmission_weight=1, specular_roughness=0
+        )
         material.CreateSurfaceOutput("mtlx").ConnectToSource(glass.CreateOutput("out", _Types.Token))
         return material
     shader = _shader(

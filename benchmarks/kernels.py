@@ -39,7 +39,9 @@ def profiled(gpu: Gpu) -> Iterator[None]:
         yield
     gpu.wait()
     milliseconds: Counter[str] = Counter()
-    for name, (start, end) in zip(names, np.reshape(pool.get_timestamp_results(0, 2 * len(names)), (-1, 2)), strict=True):
+    for name, (start, end) in zip(
+        names, np.reshape(pool.get_timestamp_results(0, 2 * len(names)), (-1, 2)), strict=True
+    ):
         milliseconds[name] += 1000 * (end - start)
     print(", ".join(f"{name} {total:.1f} ms in {names.count(name)}" for name, total in milliseconds.most_common(8)))
 

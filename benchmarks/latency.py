@@ -96,7 +96,9 @@ def loads(scale: float, size: tuple[int, int]) -> Rows:
 
 
 def edits(scale: float, size: tuple[int, int]) -> Rows:
-    def edit(session: Session, path: str, value: Callable[[int], object], show: Callable[[Session], None], n: int) -> None:
+    def edit(
+        session: Session, path: str, value: Callable[[int], object], show: Callable[[Session], None], n: int
+    ) -> None:
         session.stage.GetAttributeAtPath(path).Set(value(n))
         show(session)
 
@@ -111,7 +113,10 @@ def edits(scale: float, size: tuple[int, int]) -> Rows:
                 "Light": ("/Lamp.inputs:intensity", lambda n: 10.0 + n),
                 "Material": ("/Paint/Surface.inputs:diffuseColor", lambda n: (n / 20, 0.5, 0.5)),
             }.items():
-                yield f"{noun} edit to a new image, {count:,} prims", median_ms(partial(edit, session, *change, next_image))
+                yield (
+                    f"{noun} edit to a new image, {count:,} prims",
+                    median_ms(partial(edit, session, *change, next_image)),
+                )
 
 
 def posing(scale: float, size: tuple[int, int]) -> Rows:

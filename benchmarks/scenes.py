@@ -42,7 +42,9 @@ def interior(rng: np.random.Generator, detail: float) -> Description:
         slab((-1.4, 2.2, -2.4), (1.4, 2.25, -0.6), white),
     ]
     lamp = slab((-0.6, 2.26, -1.8), (0.6, 2.28, -1.2), Surface(color=(0, 0, 0), emission=(50, 45, 38)))
-    return Description((0, 1.6, 4.8), (0, 1.2, 0), [*walls, lamp, *_pebbles(rng, 60, 2e5 * detail, 3, 0.9, _PAINTS)], None, 70)
+    return Description(
+        (0, 1.6, 4.8), (0, 1.2, 0), [*walls, lamp, *_pebbles(rng, 60, 2e5 * detail, 3, 0.9, _PAINTS)], None, 70
+    )
 
 
 def lights(rng: np.random.Generator, detail: float) -> Description:
@@ -50,7 +52,9 @@ def lights(rng: np.random.Generator, detail: float) -> Description:
     count = max(int(2500 * detail), 1)
     colors = 0.15 * 2500 / count * np.array([(900, 500, 200), (200, 500, 900), (400, 900, 400), (800, 800, 800)])
     lamps = [
-        tetrahedra(rng.uniform((-40, 1.0, -50), (40, 2.5, 10), (count, 3)), 0.03, Surface(color=(0, 0, 0), emission=tuple(c)))
+        tetrahedra(
+            rng.uniform((-40, 1.0, -50), (40, 2.5, 10), (count, 3)), 0.03, Surface(color=(0, 0, 0), emission=tuple(c))
+        )
         for c in colors
     ]
     return Description((0, 9, 16), (0, 0, -1), [_GROUND, *lamps, *_pebbles(rng, 300, 2e5 * detail, 12, 0.4, _PAINTS)])
@@ -63,7 +67,9 @@ def _scattered(rng: np.random.Generator, mesh: Mesh, count: int, reach: float, h
 
 def instances(rng: np.random.Generator, detail: float) -> Description:
     """100,000 instances of four meshes of 256 triangles."""
-    meshes = [_scattered(rng, pebble(rng, 256, (0, 0, 0), 0.1, paint), int(25000 * detail), 25, 0.6) for paint in _PAINTS]
+    meshes = [
+        _scattered(rng, pebble(rng, 256, (0, 0, 0), 0.1, paint), int(25000 * detail), 25, 0.6) for paint in _PAINTS
+    ]
     return Description((0, 6, 22), (0, 0, 9), [_GROUND, *meshes], sky_image())
 
 

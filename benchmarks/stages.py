@@ -42,7 +42,9 @@ def many_lights(count: int) -> Usd.Stage:
 def many_instances(count: int) -> Usd.Stage:
     stage, rng = _lit_stage()
     placements = rng.uniform((-20, 0, -20, 0, 0.5), (20, 1, 20, 6, 1.5), (count, 5))
-    define_mesh(stage, define_instancer(stage, Sdf.Path("/Field"), placements), pebble(rng, 100, (0, 0, 0), 0.02, Surface()))
+    define_mesh(
+        stage, define_instancer(stage, Sdf.Path("/Field"), placements), pebble(rng, 100, (0, 0, 0), 0.02, Surface())
+    )
     return stage
 
 
@@ -86,5 +88,7 @@ def skinned(vertices: int, joint_count: int = 32) -> Usd.Stage:
     weights = np.maximum(2 - np.abs(nearest - along - 1), 0).astype(np.float32)
     binding = UsdSkel.BindingAPI.Apply(define_mesh(stage, "/Figure/Body", ball).GetPrim())
     binding.CreateJointIndicesPrimvar(False, 4).Set(Vt.IntArray.FromNumpy(nearest.ravel()))
-    binding.CreateJointWeightsPrimvar(False, 4).Set(Vt.FloatArray.FromNumpy((weights / weights.sum(1)[:, None]).ravel()))
+    binding.CreateJointWeightsPrimvar(False, 4).Set(
+        Vt.FloatArray.FromNumpy((weights / weights.sum(1)[:, None]).ravel())
+    )
     return stage

@@ -41,7 +41,9 @@ def read_camera(fields: Fields, world_from_camera: Doubles, warn: Warn) -> Camer
         raise BadPrim("its transform is singular or not a number")
     orthographic = parameters.get("projection") == "orthographic"
     # An orthographic camera has no use for a focal length, and exporters write 0.
-    number = _numbers({**parameters, "focalLength": parameters.get("focalLength") or None} if orthographic else parameters, warn)
+    number = _numbers(
+        {**parameters, "focalLength": parameters.get("focalLength") or None} if orthographic else parameters, warn
+    )
 
     scale = _SCENE_UNITS_PER_LENS_UNIT if orthographic else 1 / number["focalLength"]
     x, half_width = number["horizontalApertureOffset"] * scale, number["horizontalAperture"] * scale / 2
@@ -77,7 +79,7 @@ def host_camera(view_matrix: ArrayLike, projection_matrix: ArrayLike, prim: Came
     else:
         near, far = b / (a - 1), b / (a + 1) if a < -1 else _FARTHEST
 
-    transform = np.linalg.inv(np.asarray(view_matrix, np.float64).reshape(4, 4)).T[None, :3]
+    transform = np.linalg.inv(np.asarray(view_matrix, np.float64).reshape(4, 4)).T[None, :3].astype(np.float64)
     seen = Camera(transform, (left, right, bottom, top), near, far, orthographic)
     if prim is None:
         return seen

@@ -26,6 +26,7 @@ class Renderer:
         self._report = report
         self._world = World()
         self._view: View | None = None
+        self._shot: Shot | None = None
         self._framed: tuple[np.ndarray, np.ndarray] | None = None
         self.scene_version = 0
         """Goes up by one with each `SceneUpdate`."""
@@ -164,7 +165,7 @@ class Renderer:
         self._gpu = open_gpu(self._settings.device)
         self._scene = DeviceScene(self._gpu, self._world, self._report)
         self._pacer = Pacer(self._gpu)
-        self._shot: Shot | None = None
+        self._shot = None
 
     def _merge(self, scene: Scene) -> None:
         self._world.merge(scene)
@@ -176,6 +177,8 @@ class Renderer:
     def _start(self) -> Shot:
         assert self._view, "set_view comes first"
         tables = self._scene.commit(self._settings, self._view.purposes)
-        wavefront_of = partial(Wavefront, self._gpu, tables, self._view, self._settings, self._world.info.meters_per_unit)
+        wavefront_of = partial(
+            Wavefront, self._gpu, tables, self._view, self._settings, self._world.info.meters_per_unit
+        )
         self._shot = Shot(self._view, wavefront_of)
         return self._shot

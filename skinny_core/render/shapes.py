@@ -88,7 +88,9 @@ class Shapes:
         wanted_keys = {geometry.key for geometry in wanted}
         spares: dict[int, list[DeviceShape]] = defaultdict(list)
         for shape in reversed(released):
-            if not shape.users and shape.geometry.key not in wanted_keys and self._by_key.pop(shape.geometry.key, None):
+            key = shape.geometry.key
+            if not shape.users and key not in wanted_keys and key in self._by_key:
+                del self._by_key[key]
                 spares[shape.geometry.topology.key].append(shape)
 
         new, deformed = [], []

@@ -27,7 +27,9 @@ _MOST_TRACERS = {True: 1 << 18, False: 1 << 9}
 
 
 class Wavefront:
-    def __init__(self, gpu: Gpu, tables: Tables, view: View, settings: Settings, meters_per_unit: float, most_slots: int) -> None:
+    def __init__(
+        self, gpu: Gpu, tables: Tables, view: View, settings: Settings, meters_per_unit: float, most_slots: int
+    ) -> None:
         self._gpu = gpu
         self.film = Film(gpu, view, settings, most_slots)
         self._camera = DeviceCamera(gpu, view, meters_per_unit)

@@ -90,7 +90,7 @@ class Skin:
 
     @cached_property
     def key(self) -> int:
-        sparse = (rows and rows.key for rows in (self.blend_shapes, self.stencils))
+        sparse = (rows.key if rows else None for rows in (self.blend_shapes, self.stencils))
         return content_key(self.rest_points, self.bind_from_rest, self.joints, self.weights, *sparse)
 
 
@@ -166,4 +166,4 @@ class Geometry:
     def key(self) -> int:
         points = self.points.key if isinstance(self.points, Pose) else self.points
         strokes = self.field.strokes if self.field else None
-        return content_key(self.topology.key, points, self.radii, self.normals and self.normals.key, strokes)
+        return content_key(self.topology.key, points, self.radii, self.normals.key if self.normals else None, strokes)

@@ -81,4 +81,6 @@ class Lens:
             return back_focus
         # Newton: the subject's and the image's distances from their focal points multiply to f squared.
         both: float = max(focus_distance - self.length - back_focus - d * focal_length, 2 * focal_length)
-        return back_focus + 2 * focal_length**2 / (both + math.sqrt((both - 2 * focal_length) * (both + 2 * focal_length)))
+        return back_focus + 2 * focal_length**2 / (
+            both + math.sqrt((both - 2 * focal_length) * (both + 2 * focal_length))
+        )

@@ -23,7 +23,9 @@ def _setting(
 @dataclass(frozen=True)
 class Settings:
     samples: int = _setting(64, "Samples for each pixel", (1, 1 << 20))
-    noise_threshold: float = _setting(0.0, "Stop sampling where relative noise is below this, say 0.01; 0 never stops", (0, 1))
+    noise_threshold: float = _setting(
+        0.0, "Stop sampling where relative noise is below this, say 0.01; 0 never stops", (0, 1)
+    )
     seed: int = _setting(0, "Picks the noise pattern", (0, (1 << 31) - 1))
     max_bounces: int = _setting(64, "Most scattering events on a path; 1 is direct light only", (0, 1000))
     max_transparency: int = _setting(64, "Most see-through surfaces that a path or shadow ray crosses", (0, 1000))

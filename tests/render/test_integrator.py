@@ -57,7 +57,9 @@ def test_nothing_shadows_itself_at_any_scale(render, scale, offset):
     stage = new_stage()
     add_prim(stage, "/All", "Xform", at=(offset, -offset, offset), rotate=(17, 29, 41), scale=(scale,) * 3)
     add_camera(stage, "/All/Cam", projection="perspective")
-    add_quad(stage, "/All/Floor", size=50, rotate=(30, 0, 0), material=add_material(stage, "/M", diffuseColor=(1, 1, 1)))
+    add_quad(
+        stage, "/All/Floor", size=50, rotate=(30, 0, 0), material=add_material(stage, "/M", diffuseColor=(1, 1, 1))
+    )
     add_light(stage, "/All/Sun", "Distant", rotate=(-50, 0, 0), intensity=np.pi / np.cos(np.radians(80)), angle=0)
     assert render(stage, samples=2)[..., :3] == pytest.approx(1, abs=0.002)
 

@@ -19,7 +19,9 @@ def stage():
     add_camera(stage)
     add_light(stage)
     for scope, x in (("A", -1), ("B", 1)):
-        add_quad(stage, f"/{scope}/Quad", at=(x, 0, 0), material=add_material(stage, f"/{scope}/M", diffuseColor=(1, 0, 0)))
+        add_quad(
+            stage, f"/{scope}/Quad", at=(x, 0, 0), material=add_material(stage, f"/{scope}/M", diffuseColor=(1, 0, 0))
+        )
     return stage
 
 
@@ -110,7 +112,9 @@ def test_identical_meshes_are_stored_once_and_closing_frees_them(gpu):
         stage = new_stage()
         points = np.random.default_rng(0).random((3000, 3), np.float32)
         for number in range(count):
-            add_quad(stage, f"/M{number}", points=points, faceVertexCounts=[3] * 1000, faceVertexIndices=list(range(3000)))
+            add_quad(
+                stage, f"/M{number}", points=points, faceVertexCounts=[3] * 1000, faceVertexIndices=list(range(3000))
+            )
         gpu.trim()
         before = gpu.heap.used
         renderer = Renderer(Settings())

@@ -91,7 +91,9 @@ class Gpu:
         )
         commands.global_barrier()
 
-    def launch(self, kernel: Kernel, threads: int | tuple[Block, int], *, barrier: bool = True, **uniforms: Any) -> None:
+    def launch(
+        self, kernel: Kernel, threads: int | tuple[Block, int], *, barrier: bool = True, **uniforms: Any
+    ) -> None:
         """Runs at least `threads` threads, or as many as the `Dispatch` at (block, byte offset) says.
 
         `uniforms` are the entry point's, 128 bytes at most; a Block stands for its address. With

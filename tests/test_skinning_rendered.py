@@ -1,0 +1,34 @@
+"""What the device skins looks like a plain mesh with the points that USD's own skinning gives."""
+
+import numpy as np
+import pytest
+from pxr import UsdGeom
+from rigs import add_rig
+from stages import add_camera, add_light, add_quad, new_stage
+
+from skinny_core.intake.deforming import deform_skinned_mesh
+
+
+def lit_stage():
+    stage = new_stage()
+    add_camera(stage, at=(2, 3, 10), horizontalAperture=70, verticalAperture=70)
+    add_light(stage, kind="Distant", rotate=(20, 30, 0), intensity=3, angle=0)
+    return stage
+
+
+@pytest.mark.parametrize("scheme", ["none", "catmullClark"])
+@pytest.mark.parametrize("method", ["classicLinear", "dualQuaternion"])
+def test_each_frame_shows_usds_points(follow, render, method, scheme):
+    stage = lit_stage()
+    skin = add_rig(stage, "/Rig", method=method)
+    UsdGeom.Mesh(skin).CreateSubdivisionSchemeAttr(scheme)
+    playing = follow(stage, size=64, samples=4, max_bounces=1)
+    # At frame 0 the quad is concave, and so a plain one is cut along its other diagonal.
+    for frame in (3, 1, 2):
+        plain = lit_stage()
+        add_quad(plain, "/Mesh", at=(3, 0, 1), points=deform_skinned_mesh(skin, frame).points, subdivisionScheme=scheme)
+        expected, image = render(plain, size=64, samples=4, max_bounces=1), playing.render(frame)
+        assert expected[..., 3].sum() > 20
+        # Only a subdivided mesh has the same kind of normals skinned as plain.
+        channels = slice(None) if scheme == "catmullClark" else 3
+        assert np.abs(image - expected)[..., channels].sum() < 0.02 * expected[..., channels].sum()
