@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from skinny_core.intake.comparing import comparison
 from skinny_core.scene.arrays import content_key
 from skinny_core.scene.problems import Warn
 
@@ -89,14 +90,5 @@ def fingerprint(value: Any) -> Hashable:
     return repr(value) if array.dtype.hasobject else (np.ndarray, content_key(array))
 
 
-def _same(first: Any, second: Any) -> bool:
-    """Whether two inputs are known to be equal without reading an array."""
-    if first is second:
-        return True
-    if type(first) is not type(second):
-        return False
-    if isinstance(first, tuple):
-        return len(first) == len(second) and all(map(_same, first, second))
-    if isinstance(first, dict):
-        return first.keys() == second.keys() and all(_same(item, second[name]) for name, item in first.items())
-    return type(first) in _PLAIN and bool(first == second)
+_same = comparison(lambda first, second: type(first) in _PLAIN and bool(first == second))
+"""Whether two inputs are known to be equal without reading an array."""

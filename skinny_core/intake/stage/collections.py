@@ -64,7 +64,7 @@ class Memberships:
 
     @cached_property
     def _rules_below(self) -> Mapping[str, frozenset[tuple[str, str, str]]]:
-        below = defaultdict(list)
+        below: defaultdict[str, list[tuple[str, str, str]]] = defaultdict(list)
         for path, rules in self._rules_at.items():
             ancestor = path
             while ancestor := ancestor.rpartition("/")[0]:

@@ -1,10 +1,11 @@
 """Gathers whole records, and lets out only what differs from those sent before."""
 
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from pxr import Tf
 
+from skinny_core.intake.comparing import comparison
 from skinny_core.intake.records import Fields, Record
 from skinny_core.intake.stage.opening import usd_message
 from skinny_core.scene.problems import Problem
@@ -68,14 +69,5 @@ def _changed(old: Fields, new: Fields) -> Fields:
     return cast(Fields, changed)
 
 
-def same(first: Any, second: Any) -> bool:
-    """Equality of record values. It is immediate for those that were not read again."""
-    if first is second:
-        return True
-    if type(first) is not type(second):
-        return False
-    if isinstance(first, tuple):
-        return len(first) == len(second) and all(map(same, first, second))
-    if isinstance(first, dict):
-        return first.keys() == second.keys() and all(same(value, second[name]) for name, value in first.items())
-    return bool(np.array_equal(first, second) if isinstance(first, np.ndarray) else first == second)
+same = comparison(lambda a, b: bool(np.array_equal(a, b) if isinstance(a, np.ndarray) else a == b))
+"""Equality of record values."""
