@@ -35,7 +35,7 @@ class Lens:
 
     @cached_property
     def _transfers(self) -> list[Doubles]:
-        """For each surface, the matrix that takes a ray's (height, index times slope) from the front to just past it."""
+        """For each surface, the matrix that takes a ray's (height, index times slope) from the front past it."""
         transfers = []
         matrix, ior, gap = np.eye(2), 1.0, 0.0
         for surface in self.surfaces:
