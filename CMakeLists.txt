@@ -51,6 +51,22 @@ configure_file(plugInfo/usdview.json plugin/usdview.json COPYONLY)
 install(TARGETS hdSkinny DESTINATION skinny_core/plugin)
 install(FILES ${CMAKE_BINARY_DIR}/plugin/plugInfo.json plugInfo/usdview.json DESTINATION skinny_core/plugin)
 
+# In a folder of its own, since USD takes one library plugin from each.
+if(NOT TARGET usdMtlx)
+  add_library(skinnyMtlx MODULE mtlxFormat/mtlxFormat.cpp)
+  target_compile_features(skinnyMtlx PRIVATE cxx_std_17)
+  target_compile_definitions(skinnyMtlx PRIVATE MFB_PACKAGE_NAME=skinnyMtlx MFB_ALT_PACKAGE_NAME=skinnyMtlx)
+  target_compile_options(skinnyMtlx PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wall -Wno-deprecated>)
+  target_link_libraries(skinnyMtlx PRIVATE sdf Python3::Module)
+  set_target_properties(skinnyMtlx PROPERTIES
+    PREFIX ""
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/plugin/mtlx
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  configure_file(plugInfo/mtlxFormat.json plugin/mtlx/plugInfo.json @ONLY)
+  install(TARGETS skinnyMtlx DESTINATION skinny_core/plugin/mtlx)
+  install(FILES ${CMAKE_BINARY_DIR}/plugin/mtlx/plugInfo.json DESTINATION skinny_core/plugin/mtlx)
+endif()
+
 # A USD that shares Python's prefix searches plugin/usd there, so that its hosts need no PXR_PLUGINPATH_NAME.
 if(SKBUILD AND pxr_DIR STREQUAL python_prefix)
   file(RELATIVE_PATH site_packages ${python_prefix}/plugin/usd/hdSkinny/resources ${Python3_SITEARCH})

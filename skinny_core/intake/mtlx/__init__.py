@@ -1,0 +1,1 @@
+"""MaterialX documents as USD layers, for the builds of USD that lack usdMtlx."""

@@ -1,0 +1,76 @@
+"""Reads a MaterialX document and its includes through USD's resolver, so that they may lie in a usdz."""
+
+import os
+import posixpath
+from typing import Any
+
+import MaterialX as mx
+from pxr import Ar
+
+from skinny_core.intake.assets import UnreadableAsset, read_asset
+from skinny_core.scene.materialx import standard_library
+
+_MOST_BYTES = 64 << 20
+_MOST_INCLUDES = 1000
+_DEEPEST_INCLUDE = 32
+
+
+class BadDocument(Exception):
+    """The message gives the cause."""
+
+
+def read_document(resolved_path: str) -> Any:
+    """Upgraded to MaterialX's own version, with the standard library behind it."""
+    document = mx.createDocument()
+    _Reader().read(document, resolved_path)
+    document.setDataLibrary(standard_library())
+    return document
+
+
+def resolve_from(path: str, anchor: str) -> str:
+    """Empty if there is no such asset."""
+    resolver = Ar.GetResolver()
+    return str(resolver.Resolve(anchored(path, anchor)))
+
+
+def anchored(path: str, anchor: str) -> str:
+    if not Ar.IsPackageRelativePath(anchor) or os.path.isabs(path):  # noqa: PTH117 - the path may be a URI.
+        return str(Ar.GetResolver().CreateIdentifier(path, Ar.ResolvedPath(anchor)))
+    package, member = Ar.SplitPackageRelativePathInner(anchor)
+    return str(Ar.JoinPackageRelativePath(package, posixpath.normpath(posixpath.join(posixpath.dirname(member), path))))
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._open: list[str] = []
+        self._count = 0
+
+    def read(self, document: Any, path: str) -> None:
+        if path in self._open:
+            raise BadDocument(f"{path} includes itself")
+        self._count += 1
+        if self._count > _MOST_INCLUDES or len(self._open) > _DEEPEST_INCLUDE:
+            raise BadDocument(f"it has more than {_MOST_INCLUDES} includes, or nests them over {_DEEPEST_INCLUDE} deep")
+        try:
+            data = read_asset(path, _MOST_BYTES)
+        except UnreadableAsset as fault:
+            raise BadDocument(f"{path} {fault}") from None
+        options = mx.XmlReadOptions()
+        options.readXIncludeFunction = self._include
+        self._open.append(path)
+        try:
+            mx.readFromXmlString(document, data.decode("utf-8-sig", "replace"), readOptions=options)
+        except (mx.Exception, mx.ExceptionParseError, RuntimeError, LookupError) as error:
+            raise BadDocument(f"{error}{f' in {path}' if len(self._open) > 1 else ''}") from None
+        self._open.pop()
+        if not document.hasVersionString() or document.getCategory() != "materialx":
+            raise BadDocument(f"{path} is not a MaterialX document")
+        document.setSourceUri(path)
+
+    def _include(self, document: Any, name: Any, *_: object) -> None:
+        href = name.asString(mx.FormatPosix)
+        if path := resolve_from(href, self._open[-1]):
+            self.read(document, path)
+        # Older documents include the standard libraries by name, and those are always there.
+        elif not href.endswith(("_defs.mtlx", "_ng.mtlx")) and "libraries/" not in href:
+            raise BadDocument(f"there is no file {href} to include")

@@ -1,0 +1,33 @@
+"""The one translator, which the file format plugin and the stand-in layers both call."""
+
+import MaterialX as mx
+from pxr import Sdf, Tf
+
+from skinny_core.intake.mtlx.documents import BadDocument, read_document
+from skinny_core.intake.mtlx.looks import write_looks
+from skinny_core.intake.mtlx.ports import define
+from skinny_core.intake.mtlx.shading import MATERIALS, Shading
+from skinny_core.scene.problems import Problem, log_problem
+
+_MOST_FAULTS_SHOWN = 6
+
+
+def translate(resolved_path: str) -> str:
+    """The text of a usda layer. Faults make one warning, and a document that cannot be read has no materials."""
+    layer, faults = _empty_layer(), list[str]()
+    try:
+        document = read_document(resolved_path)
+        Shading(document, layer, faults.append).write()
+        write_looks(document, layer, faults.append)
+    except (BadDocument, mx.Exception, mx.ExceptionFoundCycle, Tf.ErrorException) as fault:
+        layer, faults = _empty_layer(), [f"its materials are left out: {' '.join(str(fault).split())}"]
+    if faults:
+        log_problem(Problem(resolved_path, "; ".join(list(dict.fromkeys(faults))[:_MOST_FAULTS_SHOWN])))
+    return str(layer.ExportToString())
+
+
+def _empty_layer() -> Sdf.Layer:
+    """It has the prims that stages refer to, so that USD adds no warnings of its own."""
+    layer = Sdf.Layer.CreateAnonymous(".usda")
+    define(layer, MATERIALS)
+    return layer
