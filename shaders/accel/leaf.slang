@@ -80,15 +80,16 @@ Leaf gather_triangle(Shape* shape, uint element, float time)
 
 Leaf gather_segment(Shape* shape, uint element, float time)
 {
-    let segments = (uint2*)shape.elements + element;
-    uint2 ends = segments[0];
+    // Always indexed from the start: on NVIDIA, stepping a pointer back did not reach the segment before.
+    let segments = (uint2*)shape.elements;
+    uint2 ends = segments[element];
     float4 first = sphere_at(shape, ends.x, time);
     float4 second = sphere_at(shape, ends.y, time);
     uint2 joints = 0;
-    if (element > 0 && (segments - 1)[0].y == ends.x)
-        joints.x = Joint.between(first, sphere_at(shape, (segments - 1)[0].x, time)).bytes;
-    if (element + 1 < shape.element_count && segments[1].x == ends.y)
-        joints.y = Joint.between(second, sphere_at(shape, segments[1].y, time)).bytes;
+    if (element > 0 && segments[element - 1].y == ends.x)
+        joints.x = Joint.between(first, sphere_at(shape, segments[element - 1].x, time)).bytes;
+    if (element + 1 < shape.element_count && segments[element + 1].x == ends.y)
+        joints.y = Joint.between(second, sphere_at(shape, segments[element + 1].y, time)).bytes;
     return { { asuint(first), asuint(second), uint4(joints, 0, element) } };
 }
 

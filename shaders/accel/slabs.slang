@@ -5,14 +5,10 @@ import accel.tree;
 // Boxes grow by this share of their distance and size: 16 roundings, which covers this test's own and
 // how far those of the leaf tests can move an element.
 static const float SLACK = 1.0 / (1 << 20);
-static const float BYTE_BIAS = 1024;
 
-// Each byte plus BYTE_BIAS. Read as halves, they avoid integer conversion, which GPUs run at an eighth of full rate.
-float4 biased_bytes(uint word)
+float4 bytes_of(uint word)
 {
-    uint even = (word & 0x00FF00FF) | 0x64006400;
-    uint odd = ((word >> 8) & 0x00FF00FF) | 0x64006400;
-    return float4(unpackHalf2x16ToFloat(even), unpackHalf2x16ToFloat(odd)).xzyw;
+    return float4((word >> uint4(0, 8, 16, 24)) & 255);
 }
 
 // A ray in the space of the tree that it is in.
@@ -33,9 +29,9 @@ struct SlabRay
     uint slots_met(Cell node, float reach)
     {
         float3 offset = node.corner - origin;
-        float3 slack = SLACK * (max_of(abs(offset)) + 512 * max_of(node.step)) * abs(reciprocal);
+        float3 slack = SLACK * (max_of(abs(offset)) + 256 * max_of(node.step)) * abs(reciprocal);
         float3 rate = node.step * reciprocal;
-        float3 start = (offset - BYTE_BIAS * node.step) * reciprocal;
+        float3 start = offset * reciprocal;
         float3 near_start = start - slack;
         float3 far_start = start + slack;
 
@@ -52,8 +48,8 @@ struct SlabRay
                 uint low = node.rows[axis][quartet];
                 uint high = node.rows[axis][quartet + 2];
                 bool backwards = reciprocal[axis] < 0;
-                near = max(near, asint(biased_bytes(backwards ? high : low) * rate[axis] + near_start[axis]));
-                far = min(far, asint(biased_bytes(backwards ? low : high) * rate[axis] + far_start[axis]));
+                near = max(near, asint(bytes_of(backwards ? high : low) * rate[axis] + near_start[axis]));
+                far = min(far, asint(bytes_of(backwards ? low : high) * rate[axis] + far_start[axis]));
             }
             [ForceUnroll]
             for (int i = 0; i < 4; i++)

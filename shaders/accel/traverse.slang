@@ -30,12 +30,12 @@ interface IRayQueue
 
     [mutating] void finish(Hit hit);
 
-    // Called for each cell visited and each leaf tested.
+    // Called for each node opened and each leaf tested.
     [mutating] void count_step() {}
 }
 
 // A wave stops to fetch rays when no more than this many eighths of its lanes are still busy.
-static const uint REFILL_EIGHTHS = 5;
+static const uint REFILL_EIGHTHS = 7;
 // It goes on testing leaves, while the other lanes wait, as long as more than this many eighths have some.
 static const uint LEAF_EIGHTHS = 2;
 static const uint NO_ELEMENT = ~0u;
@@ -101,7 +101,8 @@ struct Walk
         leaves = met & 0xFFFF;
     }
 
-    [mutating] void enter(Cell cell, Accel* accel, uint filtered_flags)
+    // Replaces an instance with its tree's root, unless it is not drawn.
+    [mutating] void enter(inout Cell cell, Accel* accel, uint filtered_flags)
     {
         siblings.slots = 0;
         if (cell.tree == nullptr)
@@ -118,8 +119,8 @@ struct Walk
         local = SlabRay(entry.point(ray.origin), direction);
         shear = Shear(direction);
         tree = cell.tree;
-        siblings = Siblings.root();
         entry_depth = depth;
+        cell = Cell.load(tree + ROOT);
     }
 
     [mutating] Crossing cross_leaf(Accel* accel, out uint element)
@@ -193,12 +194,12 @@ void trace<Q : IRayQueue, let ANY_HIT : bool>(Accel* accel, inout Q queue, uint 
             if (walk.leaves == 0)
             {
                 queue.count_step();
-                let cell = walk.take_cell();
+                var cell = walk.take_cell();
                 if (walk.siblings.any_left)
                     stack[walk.depth++] = uint2(walk.siblings.first, walk.siblings.slots);
                 if (cell.links.is_instance)
                     walk.enter(cell, accel, filtered_flags);
-                else
+                if (!cell.links.is_instance)
                     walk.open(cell);
             }
 
