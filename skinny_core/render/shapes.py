@@ -13,6 +13,10 @@ from skinny_core.render.skinning import POINT_BYTES, DeviceSkin
 from skinny_core.scene.geometry import Geometry, Pose, Rate
 
 
+# From this many elements, a build's scratch memory is worth giving back to the driver.
+_LARGE_BUILD = 1 << 21
+
+
 class DeviceShape:
     """One topology for good, at one address, with points that may be replaced."""
 
@@ -113,6 +117,8 @@ class Shapes:
             trees = self._accel.build([(shape.block.address, shape.element_count) for shape in new])
             for shape, tree in zip(new, trees, strict=True):
                 shape.tree = tree
+            if sum(shape.element_count for shape in new) > _LARGE_BUILD:
+                self._gpu.trim()
         return [self._by_key[geometry.key] for geometry in wanted]
 
     def _smooth(self, shapes: Sequence[DeviceShape]) -> None:
