@@ -43,8 +43,10 @@ class Live:
         """Waits for the device, and the first time for a compile."""
         from skinny_core.render.bsdf_plot import measure_lobes
         from skinny_core.render.gpu.device import open_gpu
+        from skinny_core.render.gpu.turns import in_turn
 
-        return measure_lobes(open_gpu(self.engine.settings.device), material, tilt, turn)
+        with in_turn():
+            return measure_lobes(open_gpu(self.engine.settings.device), material, tilt, turn)
 
 
 def find_live(handle: object) -> Live | None:

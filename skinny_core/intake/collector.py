@@ -8,8 +8,9 @@ from contextlib import contextmanager
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """Loading makes many small objects that all live on, which the collector would scan again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    # Only the thread that finds it on switches it, so that two loads at once cannot leave it off.
+    if was_enabled := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:

@@ -11,6 +11,7 @@ import slangpy as spy
 from skinny_core.render.film import Picture
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.stopwatch import Stopwatch
+from skinny_core.render.gpu.turns import in_turn
 from skinny_core.render.wavefront import Wavefront
 from skinny_core.scene.view import View
 
@@ -95,6 +96,7 @@ class Pacer:
         slots = min(max(slots, _FEWEST_SLOTS), _MOST_SLOTS[gpu.hardware], shot.view.width * shot.view.height)
         self._submit(shot, shot.wavefront_of(slots), _SKETCH_WAVES, develop=True)
 
+    @in_turn()
     def _feed(self, shot: Shot, previews: bool) -> None:
         """Keeps one submit running, and another queued behind it."""
         if shot.developing:
@@ -144,6 +146,7 @@ class Pacer:
             self._gpu.wait(self._flying[-1 if timeout else 0].ticket, timeout)
             self._collect()
 
+    @in_turn()
     def _collect(self) -> None:
         while self._flying and self._gpu.finished(self._flying[0].ticket):
             submit = self._flying.popleft()

@@ -7,6 +7,7 @@ import numpy as np
 
 from skinny_core.render.device_scene import DeviceScene
 from skinny_core.render.gpu.device import open_gpu
+from skinny_core.render.gpu.turns import in_turn
 from skinny_core.render.pacing import Pacer, Shot
 from skinny_core.render.wavefront import Wavefront
 from skinny_core.render.world import World
@@ -109,6 +110,7 @@ class Renderer:
         """As it is drawn, overrides included."""
         return self._world.material(path)
 
+    @in_turn()
     def configure(self, settings: Settings) -> None:
         if settings == self._settings:
             return
@@ -124,6 +126,7 @@ class Renderer:
             self._view = view
             self._shot = None
 
+    @in_turn()
     def default_camera(self, aspect: float, purposes: frozenset[str]) -> Camera:
         """Frames the scene as it was when first asked, so that edits and animation do not move it."""
         if self._framed is None:
@@ -132,11 +135,13 @@ class Renderer:
         low, high = np.array(self._framed or ((-1, -1, -1), (1, 1, 1)), np.float64)
         return framing_camera(low, high, self._world.info.up_axis, aspect)
 
+    @in_turn()
     def commit(self) -> None:
         """Sends the changes to the device now, rather than with the next picture."""
         assert self._view, "set_view comes first"
         self._scene.commit(self._settings, self._view.purposes)
 
+    @in_turn()
     def advance(self) -> bool:
         """Keeps the device at work, and hardly waits. True when there is a newer picture."""
         return self._pacer.advance(self._start, self._shot)
@@ -149,11 +154,13 @@ class Renderer:
             if progress:
                 progress(min(shot.samples_done / self._settings.samples, 1))
 
+    @in_turn()
     def image(self, aov: str) -> np.ndarray | None:
         """The last finished (height, width, channels) image, top row first, if it has the view's size."""
         picture, view = self._pacer.picture, self._view
         return picture.image(aov) if picture and view and picture.fits(view) and aov in view.aovs else None
 
+    @in_turn()
     def close(self) -> None:
         """Frees the scene's device memory. The renderer is empty afterwards."""
         self._world = World()
@@ -161,6 +168,7 @@ class Renderer:
         self._open_device()
         self._gpu.trim()
 
+    @in_turn()
     def _open_device(self) -> None:
         self._gpu = open_gpu(self._settings.device)
         self._scene = DeviceScene(self._gpu, self._world, self._report)
@@ -174,6 +182,7 @@ class Renderer:
         for problem in scene.problems:
             self._report(problem)
 
+    @in_turn()
     def _start(self) -> Shot:
         assert self._view, "set_view comes first"
         tables = self._scene.commit(self._settings, self._view.purposes)
