@@ -13,6 +13,7 @@ from skinny_core.editing import presets
 from skinny_core.editing.errors import EditError, usd_errors
 from skinny_core.editing.history import History
 from skinny_core.editing.nodes import SHOWN, Node, editable_ancestor, free_path, is_editable, node_of
+from skinny_core.editing.point_instances import author_instance_frame
 from skinny_core.editing.presets import Spot
 from skinny_core.editing.saving import save_layer
 from skinny_core.editing.transforms import author_local_transform, local_from_world
@@ -132,6 +133,11 @@ class Editor:
 
     def set_world_transform(self, path: PrimPath, matrix: Gf.Matrix4d) -> None:
         self.set_transform(path, local_from_world(self.prim(path), Gf.Matrix4d(matrix), self.time))
+
+    def set_instance_transform(self, path: PrimPath, index: int, matrix: Gf.Matrix4d) -> None:
+        """The position and orientation in the world of one instance of a PointInstancer."""
+        with self.editing("Transform an instance of", path) as prim:
+            author_instance_frame(prim, index, Gf.Matrix4d(matrix), self.time)
 
     def set_attribute(self, path: PrimPath, value: Any, type_name: Sdf.ValueTypeName | None = None) -> None:
         """One value for all frames. With `type_name`, the attribute need not exist yet."""

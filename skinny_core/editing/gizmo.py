@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from pxr import Gf, Usd, UsdGeom
 
+from skinny_core.editing.point_instances import instance_frame
 from skinny_core.editing.projection import Projection, circle, joined
 from skinny_core.editing.transforms import rigid_axes
 from skinny_core.scene.arrays import Doubles
@@ -58,12 +59,17 @@ class Gizmo:
     projection: Projection
 
     @classmethod
-    def on(cls, prim: Usd.Prim, time: Usd.TimeCode, mode: Mode, projection: Projection) -> Self | None:
-        """None when the prim has no transform, or stands at or behind the eye."""
+    def on(
+        cls, prim: Usd.Prim, time: Usd.TimeCode, mode: Mode, projection: Projection, instance: int | None = None
+    ) -> Self | None:
+        """On a prim, or on one of its point instances. None without a transform, and at or behind the eye."""
         if not (xformable := UsdGeom.Xformable(prim)):
             return None
-        world = xformable.ComputeLocalToWorldTransform(time)
-        authored = prim.GetAttribute("xformOp:translate:pivot")
+        if instance is None:
+            world = xformable.ComputeLocalToWorldTransform(time)
+            authored = prim.GetAttribute("xformOp:translate:pivot")
+        else:
+            world, authored = instance_frame(prim, instance, time), None
         pivot = np.array(world.Transform(Gf.Vec3d((authored and authored.Get(time)) or (0, 0, 0))))
         in_front = projection.orthographic or projection.depths(pivot) > 1e-6 * np.abs(pivot).max()
         return cls(mode, world, pivot, projection) if in_front and np.isfinite(np.array(world)).all() else None
@@ -81,6 +87,11 @@ class Gizmo:
         """Each axis's ring or arrow, as (n, 2) pixels. An arrow that points at the eye is left out."""
         handles = {axis: self.projection.pixels(self.pivot + self._offsets(axis)) for axis in range(3)}
         return {axis: line for axis, line in handles.items() if np.ptp(line, axis=0).max() >= _SHORTEST_ARROW}
+
+    def aim(self) -> Doubles:
+        """The line on the screen along the prim's -Z, which is where a light shines."""
+        back = rigid_axes(np.array(self.world)[:3, :3])[2]
+        return self.projection.pixels(self.pivot - self._radius * np.outer([0, 1.6], back))
 
     def axis_at(self, pixel: Doubles) -> int | None:
         distances = {axis: _distances(joined(line), pixel).min() for axis, line in self.handles.items()}

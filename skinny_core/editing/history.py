@@ -42,8 +42,8 @@ class _Backup:
         return self.of(self.layer, self.path)
 
     def is_current(self) -> bool:
-        before, now = (backup.copy and backup.copy.ExportToString() for backup in (self, self.again()))
-        return bool(before == now)
+        now = self.again().copy
+        return bool(self.copy.ExportToString() == now.ExportToString() if self.copy and now else self.copy == now)
 
     def restore(self) -> None:
         if self.copy:
@@ -105,15 +105,15 @@ class History:
 
     def commit(self) -> None:
         step = self._open.pop()
-        changed = [backup for backup in step.backups if not backup.is_current()]
         if self._open:
             outer = self._open[-1].backups
             # A drag touches one prim again and again, and only the first backup matters.
-            outer += [new for new in changed if not outer or (new.layer, new.path) != (outer[-1].layer, outer[-1].path)]
-        elif changed or step.runtime != self.runtime:
-            self._done.append(step if changed else replace(step, backups=[]))
+            last = (outer[-1].layer, outer[-1].path) if outer else None
+            outer += [backup for backup in step.backups if (backup.layer, backup.path) != last]
+        elif (authored := not all(backup.is_current() for backup in step.backups)) or step.runtime != self.runtime:
+            self._done.append(step if authored else replace(step, backups=[]))
             self._undone.clear()
-            if changed:
+            if authored:
                 self.revision = self._last_revision = self._last_revision + 1
         self._on_change()
 

@@ -10,10 +10,10 @@ from skinny_core.scene.arrays import Color
 # Each light's sizes, in radii of the spot, and the intensity that then shows a surface at about its own colour.
 LIGHTS: dict[str, tuple[dict[str, float], float]] = {
     "DistantLight": ({}, 3.0),
-    "SphereLight": ({"radius": 0.1}, 50.0),
+    "SphereLight": ({"radius": 0.1}, 72.0),
     "DomeLight": ({}, 1.0),
-    "RectLight": ({"width": 0.4, "height": 0.4}, 12.0),
-    "DiskLight": ({"radius": 0.2}, 15.0),
+    "RectLight": ({"width": 0.4, "height": 0.4}, 14.0),
+    "DiskLight": ({"radius": 0.2}, 18.0),
 }
 # Each shape's sizes when it is 1 across.
 PRIMITIVES: dict[str, dict[str, float]] = {
@@ -26,7 +26,7 @@ PRIMITIVES: dict[str, dict[str, float]] = {
 }
 _PRIMITIVE_SIZE = 0.4  # In radii of the spot.
 _PLANE_LIFT = 0.01  # Of its size, so that it does not lie in the surface that it is put on.
-_LIGHT_PLACE = {"Y": Gf.Vec3d(-0.35, 0.65, 0.35), "Z": Gf.Vec3d(-0.35, -0.35, 0.65)}
+_LIGHT_HEIGHT, _LIGHT_OFFSET = 0.65, 0.35  # In radii. The offset is both to the viewer's left and toward the viewer.
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Spot:
 
     centre: Gf.Vec3d
     radius: float
+    right: tuple[float, ...] = (1.0, 0.0, 0.0)
+    """The viewer's. New lights stand over the viewer's left shoulder."""
 
     @classmethod
     def around(cls, prim: Usd.Prim, time: Usd.TimeCode) -> Self:
@@ -62,8 +64,10 @@ def shape_light(prim: Usd.Prim, spot: Spot, intensity: float | None, color: Colo
         light.CreateNormalizeAttr(True)
     if kind == "DomeLight":
         return Gf.Matrix4d(Gf.Rotation(Gf.Vec3d.YAxis(), up_vector(up_axis)), spot.centre)
-    place = spot.centre + _LIGHT_PLACE[up_axis] * spot.radius
-    return Gf.Matrix4d().SetLookAt(place, spot.centre, up_vector(up_axis)).GetInverse()
+    up, right = up_vector(up_axis), Gf.Vec3d(*spot.right)
+    right = right.GetComplement(up).GetNormalized() if abs(right * up) < 0.99 else Gf.Vec3d.XAxis()
+    place = spot.centre + (up * _LIGHT_HEIGHT + (Gf.Cross(right, up) - right) * _LIGHT_OFFSET) * spot.radius
+    return Gf.Matrix4d().SetLookAt(place, spot.centre, up).GetInverse()
 
 
 def shape_primitive(prim: Usd.Prim, spot: Spot, time: Usd.TimeCode) -> Gf.Matrix4d:

@@ -24,11 +24,12 @@ _CAMERA = (
     *("projection", "focalLength", "fStop", "focusDistance", "exposure"),
     *("horizontalAperture", "verticalAperture", "clippingRange"),
 )
+_ALL_INSTANCES = "Of all its instances. For the gizmo on one, pick it in the Instances mode of the Select menu."
 _LENS = "skinny:lens:"
 _LENS_NUMBERS = ("radius", "thickness", "ior", "aperture")
 _MAIN_INPUTS = (
-    *("diffuseColor", "roughness", "metallic", "opacity", "emissiveColor"),
-    *("base_color", "specular_roughness", "base_metalness", "metalness"),
+    *("diffuseColor", "roughness", "metallic", "emissiveColor"),
+    *("base_color", "specular_roughness", "base_metalness", "metalness", "opacity"),
 )
 _OVERRIDES = (
     "base_color",
@@ -61,7 +62,8 @@ def _own_sections(editor: Editor, prim: Usd.Prim) -> Iterator[Section]:
     if not is_editable(prim):
         return
     if prim.IsA(UsdGeom.Xformable):
-        yield Section("Transform", tuple(_transform_field(editor, prim.GetPath(), part) for part in vars(Trs())))
+        parts = tuple(_transform_field(editor, prim.GetPath(), part) for part in vars(Trs()))
+        yield Section("Transform", parts, _ALL_INSTANCES if prim.IsA(UsdGeom.PointInstancer) else "")
     yield Section("Shape", _attributes(editor, prim, PRIMITIVES.get(prim.GetTypeName(), ())))
     yield Section(
         "Light", _attributes(editor, prim, (f"inputs:{name}" for name in _LIGHT if role_of(prim) != Role.OTHER))
@@ -98,9 +100,12 @@ def _input_sections(editor: Editor, material: UsdShade.Material, actions: tuple[
     ports = list(port_fields(editor, surface)) if surface else []
     note = "" if is_editable(material.GetPrim()) else "It is part of an instance."
     ports = [(port, replace(field, problem=note)) for port, field in ports]
-    main = tuple(field for name in _MAIN_INPUTS for port, field in ports if port.name == name)
+    # Any colour that the material makes use of may be the one that shows.
+    tints = [port.name for port, _ in ports if port.in_use and port.name.endswith("_color")]
+    names = dict.fromkeys([*_MAIN_INPUTS, *tints])
+    main = tuple(field for name in names for port, field in ports if port.name == name)
     yield Section(f"Material {material.GetPrim().GetName()}", main + actions, note)
-    rest = tuple(field for port, field in ports if port.name not in _MAIN_INPUTS)
+    rest = tuple(field for port, field in ports if port.name not in names)
     yield Section("More inputs", rest, note, folded=True)
 
 

@@ -21,7 +21,8 @@ class PortView:
     path: Sdf.Path
     """Of its attribute, which need not exist yet."""
     type: PortType
-    authored: bool
+    in_use: bool
+    """Whether it has a value or a wire."""
     source: Sdf.Path | None = None
     """For an input, the port that its wire comes from."""
 
@@ -153,7 +154,7 @@ def _node(prim: Usd.Prim) -> NodeView | None:
         inputs = _ports(prim, "inputs", dict(known.inputs) if known else {})
         outputs = _ports(prim, "outputs", dict(known.outputs) if known else {})
         return NodeView(str(path), path, prim.GetName(), identifier or "Shader", inputs, outputs, removable=True)
-    if prim.IsA(UsdShade.NodeGraph) and (ports := _ports(prim, "inputs", {})):
+    if prim.IsA(UsdShade.NodeGraph) and (ports := tuple(p for p in _ports(prim, "inputs", {}) if p.in_use)):
         wired = tuple(port for port in ports if port.source)
         return NodeView(f"{path}.inputs", path, prim.GetName(), "Inputs", wired, ports)
     return None
@@ -169,7 +170,9 @@ def _ports(prim: Usd.Prim, namespace: str, known: dict[str, PortType]) -> tuple[
             usual, type_name = ports.get(attribute.GetName()), attribute.GetTypeName()
             fits = usual and _shape(usual.type.type_name) == _shape(type_name)
             port_type = replace(usual.type, type_name=type_name) if usual and fits else PortType(type_name)
-            ports[attribute.GetName()] = PortView(attribute.GetPath(), port_type, True, _source(attribute))
+            source = _source(attribute)
+            in_use = bool(source) or attribute.HasAuthoredValue()
+            ports[attribute.GetName()] = PortView(attribute.GetPath(), port_type, in_use, source)
     return tuple(ports.values())
 
 
@@ -180,10 +183,15 @@ def _source(attribute: Usd.Attribute) -> Sdf.Path | None:
         owner = stage.GetPrimAtPath(path.GetPrimPath())
         if not owner or not owner.IsActive():
             break
-        if not (owner.IsA(UsdShade.NodeGraph) and path.name.startswith("outputs:")):
-            return path
         attribute = owner.GetAttribute(path.name)
+        # A material made from a MaterialX document offers every input of its surface, and most carry nothing.
+        if not owner.IsA(UsdShade.NodeGraph) or (path.name.startswith("inputs:") and _carries(attribute)):
+            return path
     return None
+
+
+def _carries(attribute: Usd.Attribute) -> bool:
+    return bool(attribute and (attribute.HasAuthoredValue() or attribute.GetConnections()))
 
 
 def _value_holder(stage: Usd.Stage, port: PortView) -> Sdf.Path | None:

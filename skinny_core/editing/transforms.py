@@ -51,7 +51,7 @@ def local_from_world(prim: Usd.Prim, world: Gf.Matrix4d, time: Usd.TimeCode) -> 
     xformable = UsdGeom.Xformable(prim)
     if xformable.GetResetXformStack():
         return world
-    return world * _inverse(xformable.ComputeParentToWorldTransform(time), f"the parent of {prim.GetPath()}")
+    return world * inverse(xformable.ComputeParentToWorldTransform(time), f"the parent of {prim.GetPath()}")
 
 
 def author_local_transform(prim: Usd.Prim, matrix: Gf.Matrix4d, time: Usd.TimeCode) -> None:
@@ -64,7 +64,7 @@ def author_local_transform(prim: Usd.Prim, matrix: Gf.Matrix4d, time: Usd.TimeCo
     ops, resets = xformable.GetOrderedXformOps(), xformable.GetResetXformStack()
     if any(op.MightBeTimeVarying() for op in ops):
         moving = [op for op in ops if op.GetOpName() != _OFFSET]
-        offset = _inverse(xformable.GetLocalTransformation(moving, time), str(prim.GetPath())) * matrix
+        offset = inverse(xformable.GetLocalTransformation(moving, time), str(prim.GetPath())) * matrix
         if len(moving) == len(ops):
             xformable.SetXformOpOrder([xformable.AddTransformOp(opSuffix="offset"), *moving], resets)
         prim.GetAttribute(_OFFSET).Set(offset)
@@ -76,7 +76,7 @@ def author_local_transform(prim: Usd.Prim, matrix: Gf.Matrix4d, time: Usd.TimeCo
         xformable.SetXformOpOrder([op], resets)
 
 
-def _inverse(matrix: Gf.Matrix4d, owner: str) -> Gf.Matrix4d:
+def inverse(matrix: Gf.Matrix4d, owner: str) -> Gf.Matrix4d:
     if not abs(matrix.GetDeterminant3()) > 0:
         raise EditError(f"{owner} is scaled to nothing: give it a scale first")
     return matrix.GetInverse()

@@ -10,6 +10,7 @@ from stages import add_camera, add_instance, add_material, add_prim, add_quad, c
 from skinny_core.editing.editor import Editor
 from skinny_core.editing.errors import EditError
 from skinny_core.editing.nodes import Role, add_parent, material_of
+from skinny_core.editing.point_instances import instance_index
 from skinny_core.editing.presets import LIGHTS, PRIMITIVES, Spot
 from skinny_core.editing.runtime import InstanceHider
 from skinny_core.editing.transforms import Trs
@@ -223,6 +224,22 @@ def test_a_world_transform_is_right_under_a_skewed_parent(editor):
     wanted = Trs((3, 2, 1), (40, -20, 70), (1, 2, 1)).matrix()
     editor.set_world_transform("/World/Ball", wanted)
     assert world(editor.stage, "/World/Ball") == pytest.approx(np.array(wanted))
+
+
+def test_one_point_instance_is_moved_and_turned(editor):
+    places = [(0, 0, 0), (1, 0, 0)]
+    row = add_prim(
+        editor.stage, "/Row", "PointInstancer", at=(0, 5, 0), positions=places, protoIndices=[0, 0], ids=[7, 3]
+    )
+    row.GetRelationship("prototypes").SetTargets(["/Kit"])
+    assert [instance_index(row, number, editor.time) for number in (3, 1)] == [1, None]
+    wanted = Trs((2, 6, 0), (0, 90, 0)).matrix()
+    editor.set_instance_transform("/Row", 1, wanted)
+    first, second = UsdGeom.PointInstancer(row).ComputeInstanceTransformsAtTime(1, 1)
+    assert first == Gf.Matrix4d(1)
+    assert np.array(second * moved(0, 5)) == pytest.approx(np.array(wanted), abs=2e-3)
+    with pytest.raises(EditError, match="no point instance 2"):
+        editor.set_instance_transform("/Row", 2, wanted)
 
 
 def test_a_moved_prim_keeps_its_animation(editor):

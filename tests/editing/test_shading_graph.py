@@ -67,6 +67,16 @@ def test_values_are_edited_where_they_come_from(editor):
     assert roughness.read() == pytest.approx(0.3)
 
 
+def test_an_input_of_the_material_that_carries_nothing_is_not_shown(editor):
+    before = wires(editor)
+    offered = UsdShade.Material.Get(editor.stage, "/M").CreateInput("coat_color", COLOR)
+    coat = UsdShade.Shader.Get(editor.stage, "/M/Surface").CreateInput("coat_color", COLOR)
+    coat.ConnectToSource(offered)
+    assert wires(editor) == before
+    next(f for p, f in port_fields(editor, node(editor, "Surface")) if p.name == "coat_color").write((0, 0, 1))
+    assert coat.GetValueProducingAttributes()[0].Get() == (0, 0, 1)
+
+
 def test_nodes_and_wires_come_and_go(editor):
     before = wires(editor)
     assert add_node(editor, Sdf.Path("/M"), "ND_constant_float") == "/M/constant_float"

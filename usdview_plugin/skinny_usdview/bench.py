@@ -114,7 +114,7 @@ class Bench(QObject):
         self.link, self.fallback_selected = None, ""
         self.structure += 1
         self._hider = InstanceHider(stage)
-        self._defaults_due = True
+        self._just_opened = True
         self._listener = Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._on_notice, stage)
         self.opened.emit()
         self.changed.emit()
@@ -164,8 +164,9 @@ class Bench(QObject):
             self.link = None
         elif not self.link or self.link.live is not live:
             self.link = Link(usdview, live, self.touch)
-        if self._defaults_due and live and self.link:
-            self._defaults_due = False
+        if self._just_opened and live and self.link:
+            self._just_opened = False
+            usdview.fit_near_plane()
             self.problems += apply_defaults(self.controls.bound(), self.editor, self.link)
         followed: tuple[object, ...] = (usdview.viewport.rendererAovName, runs_skinny, self.editor.time)
         followed += (live.handle, live.batches, live.engine.settings) if live else ()

@@ -1,8 +1,11 @@
 """Draws the transform gizmo over usdview's viewport, and takes its drags."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from pxr import Gf
 from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QSinglePointEvent
 from PySide6.QtWidgets import QApplication, QWidget
@@ -23,7 +26,7 @@ _MARGIN = 34
 @dataclass(frozen=True)
 class _Drag:
     gizmo: Gizmo
-    path: str
+    place: Callable[[Gf.Matrix4d], None]
     axis: int
     start: Doubles
 
@@ -41,7 +44,8 @@ class GizmoOverlay(QWidget):
         self.mode, self.wanted = mode, True
         self.gizmo: Gizmo | None = None
         self._bench = bench
-        self._path = ""
+        self._path, self._aims = "", False
+        self._instance: int | None = None
         self._hovered: int | None = None
         self._drag: _Drag | None = None
         self._placed_for: object = None
@@ -97,6 +101,9 @@ class GizmoOverlay(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.translate(-self.pos())
+            if self._aims:
+                painter.setPen(QPen(_ACTIVE, 1.5, Qt.PenStyle.DashLine))
+                draw_lines(painter, joined(gizmo.aim()))
             for axis, line in gizmo.handles.items():
                 color = _ACTIVE if axis == self._hovered else _AXIS_COLORS[axis]
                 for pen in (QPen(_SHADE, 4), QPen(color, 2.2)):
@@ -128,13 +135,17 @@ class GizmoOverlay(QWidget):
         self._light_up(axis)
         self._viewport.setFocus()
         self._bench.begin_gesture(self, f"{'Rotate' if self.mode.rotates else 'Move'} {self._path.rpartition('/')[2]}")
-        self._drag = _Drag(self.gizmo, self._path, axis, _pixel(event))
+        editor, path, instance = self._bench.editor, self._path, self._instance
+        if instance is None:
+            self._drag = _Drag(self.gizmo, partial(editor.set_world_transform, path), axis, _pixel(event))
+        else:
+            self._drag = _Drag(self.gizmo, partial(editor.set_instance_transform, path, instance), axis, _pixel(event))
         self._keys.listen(True)
         return True
 
     def _move(self, drag: _Drag, pixel: Doubles) -> None:
         world = drag.gizmo.dragged(drag.axis, drag.start, pixel)
-        if not self._bench.attempt(lambda: self._bench.editor.set_world_transform(drag.path, world)):
+        if not self._bench.attempt(partial(drag.place, world)):
             self._end_drag(keep=False)
 
     def _end_drag(self, keep: bool) -> None:
@@ -152,8 +163,11 @@ class GizmoOverlay(QWidget):
         bench, self.gizmo = self._bench, None
         prim = bench.is_open and self.wanted and bench.usdview.selected_prim()
         if prim and is_editable(prim := editable_ancestor(prim)) and prim.IsActive():
+            self._aims = prim.GetTypeName() in ("DistantLight", "RectLight", "DiskLight")
             self._path, projection = str(prim.GetPath()), bench.usdview.projection()
-            self.gizmo = Gizmo.on(prim, bench.editor.time, self.mode, projection) if projection else None
+            self._instance = bench.usdview.selected_instance() if self._path == bench.selected else None
+            if projection:
+                self.gizmo = Gizmo.on(prim, bench.editor.time, self.mode, projection, self._instance)
         if self.gizmo:
             reach = 2 * RADIUS
             x, y = self.gizmo.centre.clip(-1e6, 1e6) - reach

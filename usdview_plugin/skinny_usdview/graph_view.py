@@ -16,6 +16,7 @@ from skinny_usdview.node_items import ACCENT, WIDTH, WIRE, NodeItem, wire_path
 
 _PITCH = WIDTH + 70
 _GRIP = 14
+_LEAST_FITTED_ZOOM = 0.55  # Any less cannot be read.
 _WORLD = QRectF(-1e6, -1e6, 2e6, 2e6)
 
 
@@ -171,6 +172,8 @@ class GraphView(QGraphicsView):
         if self._arranges and self.nodes:
             area = self._scene.itemsBoundingRect().adjusted(-10, -10, 10, 10)
             zoom = min(self.viewport().width() / area.width(), self.viewport().height() / area.height(), 1)
+            zoom = max(zoom, _LEAST_FITTED_ZOOM)
             self.resetTransform()
             self.scale(zoom, zoom)
-            self.centerOn(area.center())
+            # Where it does not fit, the material's end of it stays in sight.
+            self.centerOn(max(area.center().x(), area.right() - self.viewport().width() / zoom / 2), area.center().y())

@@ -4,7 +4,6 @@ from functools import partial
 
 from pxr import UsdShade
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCompleter, QLineEdit, QMenu, QSplitter, QVBoxLayout
 
 from skinny_core.editing.errors import EditError
@@ -15,7 +14,7 @@ from skinny_core.editing.shading import NodeGraphView, add_node, delete_node, po
 from skinny_usdview.bench import Bench, sentence
 from skinny_usdview.form import Form
 from skinny_usdview.graph_view import GraphView
-from skinny_usdview.widgets import Panel, button, note, row
+from skinny_usdview.widgets import KeyUnderPointer, Panel, button, note, row
 
 _HELP = "Drag from a port to wire it, and off an input to cut its wire."
 
@@ -34,13 +33,13 @@ class MaterialGraph(Panel):
         self._add.setMenu(self._menu)
         self._search = QLineEdit(objectName="Add by name", placeholderText="Add by name")
         self._search.textEdited.connect(self._offer_names)
-        QShortcut(QKeySequence("Delete"), self.view, self._delete_selected, context=Qt.ShortcutContext.WidgetShortcut)
+        KeyUnderPointer("Delete", self.view, self._delete_selected)
 
         splitter = QSplitter()
         splitter.addWidget(self.view)
         splitter.addWidget(self._form)
         splitter.setStretchFactor(0, 1)
-        splitter.setSizes([700, 320])
+        splitter.setSizes([1000, 280])
         tools = (self._add, self._search, self._delete, button("Arrange", self.view.arrange), self._note)
         column = QVBoxLayout(self)
         column.setContentsMargins(4, 4, 4, 4)
@@ -64,7 +63,8 @@ class MaterialGraph(Panel):
 
     def _show(self, material: UsdShade.Material | None) -> None:
         path = str(material.GetPath()) if material else ""
-        self._note.setText(path or "Select a prim that has a material.")
+        self._note.setToolTip(path)
+        self._note.setText(path.rpartition("/")[2] or "Select a prim that has a material.")
         try:
             self.view.show_graph(read_graph(material) if material else NodeGraphView(()))
         except EditError as error:

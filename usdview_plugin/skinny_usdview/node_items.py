@@ -24,7 +24,7 @@ class NodeItem(QGraphicsItem):
     def __init__(self, node: NodeView, unfolded: bool) -> None:
         super().__init__()
         self.node = node
-        used = tuple(port for port in node.inputs if port.authored)
+        used = tuple(port for port in node.inputs if port.in_use)
         self.folds = len(node.inputs) - len(used) > _MOST_SHOWN_UNUSED
         self.inputs = used if self.folds and not unfolded else node.inputs
         self._rows = (*node.outputs, *self.inputs)
@@ -64,7 +64,7 @@ class NodeItem(QGraphicsItem):
         for number, port in enumerate(self._rows):
             is_output, top = number < len(self.node.outputs), _HEADER + _ROW * number
             side = Qt.AlignmentFlag.AlignRight if is_output else Qt.AlignmentFlag.AlignLeft
-            _write(painter, top, port.name, _TEXT if port.authored or is_output else _DIM, side)
+            _write(painter, top, port.name, _TEXT if port.in_use or is_output else _DIM, side)
             painter.setPen(QColor(20, 20, 20))
             painter.setBrush(_port_color(port))
             painter.drawEllipse(QPointF(WIDTH if is_output else 0, top + _ROW / 2), _PORT, _PORT)

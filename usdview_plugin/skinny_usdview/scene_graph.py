@@ -1,7 +1,7 @@
 """The Scene Graph dock: the prim tree above the selected prim's editors."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence, QShortcut
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QPushButton, QSplitter, QVBoxLayout
 
 from skinny_core.editing.fields import Section
@@ -10,7 +10,7 @@ from skinny_usdview.bench import Bench
 from skinny_usdview.commands import Commands
 from skinny_usdview.form import Form
 from skinny_usdview.prim_tree import PrimTree
-from skinny_usdview.widgets import Panel, button, row
+from skinny_usdview.widgets import KeyUnderPointer, Panel, button, row
 
 _NOTHING = Section("", (), "Select a prim here or in the viewport, to edit it.")
 
@@ -24,9 +24,7 @@ class SceneGraph(Panel):
         add.setMenu(commands.add_menu)
         self._save = button("Save", commands.save.trigger, "Save the edits as a layer over the opened file (Ctrl+S)")
         buttons = (_button_for(action) for action in (commands.delete, commands.undo, commands.redo))
-        QShortcut(
-            QKeySequence("Delete"), self._tree, commands.delete.trigger, context=Qt.ShortcutContext.WidgetShortcut
-        )
+        KeyUnderPointer("Delete", self._tree, commands.delete.trigger)
 
         splitter = QSplitter(Qt.Orientation.Vertical)
         splitter.addWidget(self._tree)

@@ -10,6 +10,7 @@ from pxr.Usdviewq.stageView import StageView
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QPushButton, QSlider
 
+from skinny_core.editing.point_instances import instance_index
 from skinny_core.editing.presets import Spot
 from skinny_core.editing.projection import Projection
 
@@ -84,6 +85,14 @@ class Usdview:
         if held and self.model.viewSettings.selHighlightMode == SelectionHighlightModes.NEVER:
             self.model.viewSettings.selHighlightMode = held
 
+    def fit_near_plane(self) -> None:
+        """usdview's free camera cuts away all within one unit, which in metres is much of a small stage."""
+        settings, bounds = self.model.viewSettings, self.viewport._bbox.ComputeAlignedRange()
+        near = 0 if bounds.IsEmpty() else bounds.GetSize().GetLength() / 100
+        if 0 < near < 1 and not settings.cameraPrim and settings.freeCamera.overrideNear is None:
+            settings.freeCamera.overrideNear = near
+            self.redraw()
+
     def set_aov(self, name: str) -> None:
         self._controller._rendererAovChanged(name)
         listed = {action.aov: action for action in self._ui.rendererAovActionGroup.actions()}
@@ -123,7 +132,15 @@ class Usdview:
         point, _, path, *_ = self.viewport.pick(self.viewport.computePickFrustum(width / 2, height / 2)[1])
         if not path:
             return None
-        return Spot(Gf.Vec3d(point), projection.pixel_size(point) * min(projection.viewport[2:]) / 2)
+        radius = projection.pixel_size(point) * min(projection.viewport[2:]) / 2
+        return Spot(Gf.Vec3d(point), radius, tuple(projection.world_from_eye[0, :3]))
+
+    def selected_instance(self) -> int | None:
+        """The index within the selected PointInstancer, if usdview has just one of its instances selected."""
+        ids = self.model.selection.getPrimPathInstances().get(self.model.selection.getFocusPrimPath())
+        if not isinstance(ids, set) or len(ids) != 1:
+            return None
+        return instance_index(self.selected_prim(), min(ids), self.model.currentFrame)
 
     def selected_prim(self) -> Usd.Prim:
         return self.model.stage.GetPrimAtPath(self.model.selection.getFocusPrimPath())

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 import shiboken6
-from PySide6.QtCore import QLineF, QSize, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QEvent, QLineF, QObject, QSize, Qt
+from PySide6.QtGui import QKeySequence, QPainter, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QWidget
 
 from skinny_core.scene.arrays import Doubles
@@ -23,6 +23,21 @@ class Panel(QWidget):
 
     def follow(self) -> None:
         """On `Bench.rendered`."""
+
+
+class KeyUnderPointer(QShortcut):
+    """Works while the pointer is over a widget. The focus is no guide, since usdview moves it with the pointer."""
+
+    def __init__(self, key: str, widget: QWidget, act: Callable[[], object]) -> None:
+        super().__init__(QKeySequence(key), widget, act)
+        self.setContext(Qt.ShortcutContext.ApplicationShortcut)
+        self.setEnabled(False)
+        widget.installEventFilter(self)
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Enter, QEvent.Type.Leave):
+            self.setEnabled(event.type() == QEvent.Type.Enter)
+        return False
 
 
 def label(text: str = "") -> QLabel:

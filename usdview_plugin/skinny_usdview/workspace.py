@@ -58,6 +58,8 @@ class Dock(QDockWidget):
 
     def _set_seen(self, seen: bool) -> None:
         self._seen = seen
+        if not seen:
+            return
         # Qt makes tab bars as it needs them, with a base line that usdview's theme leaves white.
         for tabs in self.parent().findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
             tabs.setDrawBase(False)

@@ -1,0 +1,38 @@
+"""Runs dock_scenarios.py in one usdview, and reports each scenario."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from usdview_process import assert_passed, needs_usdview, run_on_a_display, run_scenarios, scenario_names
+
+from skinny_core.scene.cache import cache_folder
+
+SCENARIOS = Path(__file__).with_name("dock_scenarios.py")
+
+pytestmark = needs_usdview
+
+
+@pytest.fixture(scope="module")
+def session():
+    return run_scenarios(SCENARIOS, SCENARIOS.with_name("workshop.usda"), SKINNY_SAMPLES="1", SKINNY_MAX_BOUNCES="1")
+
+
+@pytest.mark.parametrize("scenario", scenario_names(SCENARIOS))
+def test_docks(session, scenario):
+    assert_passed(session, scenario)
+
+
+def test_nothing_raises_in_a_widget_and_usdview_exits_cleanly(session):
+    assert session.returncode == 0, session.stdout
+    assert "Traceback" not in session.stdout, session.stdout
+
+
+def test_the_layout_and_the_gizmo_mode_are_remembered(tmp_path):
+    script, stage = SCENARIOS.with_name("remembered_layout.py"), tmp_path / "empty.usda"
+    stage.write_text('#usda 1.0\ndef Xform "Nothing" {}')
+    home = {"HOME": str(tmp_path), "SKINNY_CACHE": str(cache_folder("shaders").parent), "SKINNY_SAMPLES": "1"}
+    for found in ("TRANSLATE_WORLD ['Scene Graph', 'Render']", "ROTATE_LOCAL ['Scene Graph', 'Material Graph']"):
+        run = run_on_a_display([sys.executable, script, stage], script, **home)
+        assert run.returncode == 0, run.stdout
+        assert f"Found {found}" in run.stdout, run.stdout
