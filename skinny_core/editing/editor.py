@@ -104,6 +104,14 @@ class Editor:
             self.set_world_transform(prim.GetPath(), presets.shape_light(prim, spot, intensity, color))
         return str(prim.GetPath())
 
+    def add_camera(self, eye: Gf.Vec3d, target: Gf.Vec3d, parent: PrimPath = "/", name: str = "") -> str:
+        """At `eye`, upright, looking at `target`."""
+        if eye == target:
+            raise EditError("a camera cannot look at its own place: move the eye or the target")
+        with self._adding("Camera", parent, name or "Camera") as prim:
+            self.set_world_transform(prim.GetPath(), presets.shape_camera(prim, eye, target))
+        return str(prim.GetPath())
+
     def add_material(self, path: PrimPath, color: Color = _GREY) -> str:
         """Gives a prim and all below it a new UsdPreviewSurface material, which lies under the prim."""
         with self.editing("New material for", path) as prim:

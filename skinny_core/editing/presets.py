@@ -83,6 +83,16 @@ def shape_primitive(prim: Usd.Prim, spot: Spot, time: Usd.TimeCode) -> Gf.Matrix
     return Gf.Matrix4d().SetTranslate(spot.centre + up_vector(up_axis) * lift)
 
 
+def shape_camera(prim: Usd.Prim, eye: Gf.Vec3d, target: Gf.Vec3d) -> Gf.Matrix4d:
+    """Authors a clipping range to suit the target's distance, and returns the camera's place in the world."""
+    gaze, up = target - eye, up_vector(UsdGeom.GetStageUpAxis(prim.GetStage()))
+    distance = gaze.Normalize()
+    UsdGeom.Camera(prim).CreateClippingRangeAttr(Gf.Vec2f(distance / 100, distance * 10_000))
+    if abs(gaze * up) > 0.9999:
+        up = Gf.Cross(up, Gf.Vec3d.XAxis())
+    return Gf.Matrix4d().SetLookAt(eye, target, up).GetInverse()
+
+
 def fit_extent(prim: Usd.Prim, time: Usd.TimeCode) -> None:
     boundable = UsdGeom.Boundable(prim)
     boundable.CreateExtentAttr(UsdGeom.Boundable.ComputeExtentFromPlugins(boundable, time))

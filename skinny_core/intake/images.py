@@ -17,7 +17,7 @@ from skinny_core.intake.image_files import LONGEST_SIDE, ImageFile, UnreadableIm
 from skinny_core.scene.images import Image, Tiles
 from skinny_core.scene.settings import Settings
 
-__all__ = ["ImageLibrary", "ImageRequest", "UnreadableImage", "is_udim"]
+__all__ = ["ImageLibrary", "ImageRequest", "UnreadableImage", "is_udim", "tile_paths"]
 
 ImageRequest: TypeAlias = Sdf.AssetPath
 _Result = TypeVar("_Result")
@@ -35,6 +35,11 @@ class _Version(NamedTuple):
 
 def is_udim(asset: Sdf.AssetPath) -> bool:
     return _UDIM in asset.path
+
+
+def tile_paths(pattern: str) -> list[str]:
+    """Every file that an image's name may stand for."""
+    return [pattern.replace(_UDIM, str(1001 + number)) for number in range(_TILE_COUNT if _UDIM in pattern else 1)]
 
 
 class ImageLibrary:
@@ -132,8 +137,7 @@ def _resolve(asset: Sdf.AssetPath) -> dict[int, str]:
     """The resolved path of each tile that exists. A single file is tile 0."""
     if not is_udim(asset):
         return {0: asset.resolvedPath} if asset.resolvedPath else {}
-    pattern = asset.resolvedPath or asset.path
-    paths = (Ar.GetResolver().Resolve(pattern.replace(_UDIM, str(1001 + number))) for number in range(_TILE_COUNT))
+    paths = map(Ar.GetResolver().Resolve, tile_paths(asset.resolvedPath or asset.path))
     return {number: str(path) for number, path in enumerate(paths) if path}
 
 

@@ -2,13 +2,17 @@
 
 import os
 import posixpath
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import MaterialX as mx
 from pxr import Ar
 
 from skinny_core.intake.assets import UnreadableAsset, read_asset
 from skinny_core.scene.materialx import standard_library
+
+Admit: TypeAlias = Callable[[str], None] | None
+"""It sees the path of each include before that is read, and raises to refuse it."""
 
 _MOST_BYTES = 64 << 20
 _MOST_INCLUDES = 1000
@@ -19,10 +23,10 @@ class BadDocument(Exception):
     """The message gives the cause."""
 
 
-def read_document(resolved_path: str) -> Any:
+def read_document(resolved_path: str, admit: Admit = None) -> Any:
     """Upgraded to MaterialX's own version, with the standard library behind it."""
     document = mx.createDocument()
-    _Reader().read(document, resolved_path)
+    _Reader(admit).read(document, resolved_path)
     document.setDataLibrary(standard_library())
     return document
 
@@ -41,7 +45,8 @@ def anchored(path: str, anchor: str) -> str:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, admit: Admit) -> None:
+        self._admit = admit
         self._open: list[str] = []
         self._count = 0
 
@@ -69,6 +74,8 @@ class _Reader:
 
     def _include(self, document: Any, name: Any, *_: object) -> None:
         href = name.asString(mx.FormatPosix)
+        if self._admit:
+            self._admit(anchored(href, self._open[-1]))
         if path := resolve_from(href, self._open[-1]):
             self.read(document, path)
         # Older documents include the standard libraries by name, and those are always there.

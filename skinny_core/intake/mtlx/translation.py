@@ -3,7 +3,7 @@
 import MaterialX as mx
 from pxr import Sdf, Tf
 
-from skinny_core.intake.mtlx.documents import BadDocument, read_document
+from skinny_core.intake.mtlx.documents import Admit, BadDocument, read_document
 from skinny_core.intake.mtlx.looks import write_looks
 from skinny_core.intake.mtlx.ports import define
 from skinny_core.intake.mtlx.shading import MATERIALS, Shading
@@ -12,11 +12,11 @@ from skinny_core.scene.problems import Problem, log_problem
 _MOST_FAULTS_SHOWN = 6
 
 
-def translate(resolved_path: str) -> str:
+def translate(resolved_path: str, admit: Admit = None) -> str:
     """The text of a usda layer. Faults make one warning, and a document that cannot be read has no materials."""
     layer, faults = _empty_layer(), list[str]()
     try:
-        document = read_document(resolved_path)
+        document = read_document(resolved_path, admit)
         Shading(document, layer, faults.append).write()
         write_looks(document, layer, faults.append)
     except (BadDocument, mx.Exception, mx.ExceptionFoundCycle, Tf.ErrorException) as fault:
