@@ -67,7 +67,7 @@ def _vulkan() -> str:
 def _hydra() -> str:
     require_hydra()
     folder, found_unaided = load_plugin()
-    advice = "" if found_unaided else "; hosts other than skinny view need that folder in PXR_PLUGINPATH_NAME"
+    advice = "" if found_unaided else '; for hosts other than skinny view, run eval "$(skinny env)"'
     return f"the plugin loads from {folder}{advice}"
 
 

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from skinny_core.cli import doctor, render, view
+from skinny_core.cli import doctor, importing, env, render, view
 from skinny_core.scene.problems import SkinnyError
 
-_COMMANDS = {"render": render, "view": view, "doctor": doctor}
+_COMMANDS = {"render": render, "view": view, "import": importing, "doctor": doctor, "env": env}
 _INTERRUPTED = 130
 
 
