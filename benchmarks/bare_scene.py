@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skinny_core.render.accel import Accel, Tree
+from skinny_core.render.accel import Accel, Source, Tree
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block, address_of
 from skinny_core.render.gpu.table import Table
@@ -40,15 +40,18 @@ class BareShape:
 
 
 class BareScene:
+    tracer_type = Accel
+    """Tests put the hardware tracer in its place."""
+
     def __init__(self, gpu: Gpu) -> None:
         self.gpu = gpu
-        self.accel = Accel(gpu)
+        self.accel = self.tracer_type(gpu)
         self.objects: dict[int, tuple[BareShape, np.ndarray]] = {}
         self._table = Table(gpu, gpu.dtype("geometry.object", "Object"))
         self._transforms: dict[int, Block] = {}
 
     def build(self, *shapes: BareShape) -> None:
-        trees = self.accel.build([(shape.block.address, len(shape.elements)) for shape in shapes])
+        trees = self.accel.build([Source(s.block.address, len(s.elements), s.radii is None) for s in shapes])
         for shape, tree in zip(shapes, trees, strict=True):
             shape.tree = tree
 

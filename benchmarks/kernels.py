@@ -16,7 +16,8 @@ from benchmarks.as_usd import write_usd
 from benchmarks.scenes import SCENES
 from skinny_core.render.gpu.device import open_gpu
 from skinny_core.render.gpu.gpu import Gpu
-from skinny_core.render.gpu.programs import Kernel
+from skinny_core.render.gpu.programs import Kernel, RayKernel
+from skinny_core.scene.settings import SETTINGS
 from skinny_core.session import Session
 
 _MOST_LAUNCHES = 1 << 15
@@ -29,7 +30,7 @@ def profiled(gpu: Gpu) -> Iterator[None]:
     names: list[str] = []
     launch = gpu.launch
 
-    def timed(kernel: Kernel, threads: Any, barrier: bool = True, **uniforms: Any) -> None:
+    def timed(kernel: Kernel | RayKernel, threads: Any, barrier: bool = True, **uniforms: Any) -> None:
         gpu.stamp(pool, 2 * len(names))
         launch(kernel, threads, **uniforms)
         gpu.stamp(pool, 2 * len(names) + 1)
@@ -52,13 +53,15 @@ def main() -> None:
     parser.add_argument("--width", type=int, default=1920)
     parser.add_argument("--samples", type=int, default=64)
     parser.add_argument("--detail", type=float, default=1)
+    parser.add_argument("--tracer", choices=SETTINGS["tracer"].choices, default="auto")
     args = parser.parse_args()
+    settings = {"caustics": True, "tracer": args.tracer}
     for name in args.scenes:
         with tempfile.TemporaryDirectory() as folder:
             stage = write_usd(SCENES[name](np.random.default_rng(0), args.detail), Path(folder))
-            with Session(stage, size=args.width, settings={"samples": 1, "caustics": True}) as session:
+            with Session(stage, size=args.width, settings=settings | {"samples": 1}) as session:
                 session.render()
-                session.configure({"samples": args.samples, "caustics": True})
+                session.configure(settings | {"samples": args.samples})
                 print(name, end=": ")
                 with profiled(open_gpu()):
                     session.render()

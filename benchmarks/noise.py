@@ -18,6 +18,7 @@ from benchmarks.as_mitsuba import SAMPLERS, MitsubaScene
 from benchmarks.as_usd import write_usd
 from benchmarks.scenes import SCENES
 from skinny_core.render.gpu.device import open_gpu
+from skinny_core.scene.settings import SETTINGS
 from skinny_core.session import Session
 
 MAX_BOUNCES = 64
@@ -69,8 +70,9 @@ class Result:
         )
 
 
-def run_skinny(stage: Path, size: tuple[int, int], samples: int) -> Run:
+def run_skinny(stage: Path, size: tuple[int, int], samples: int, tracer: str) -> Run:
     settings = {"samples": samples, "max_bounces": MAX_BOUNCES, "filter": "box", "caustics": True, "clamp": 0}
+    settings["tracer"] = tracer
     with Session(stage, size=size, settings=settings | {"samples": 1}) as session:
         session.render()  # Loads the scene and compiles.
 
@@ -86,7 +88,7 @@ def run_skinny(stage: Path, size: tuple[int, int], samples: int) -> Run:
 def measure(name: str, args: argparse.Namespace) -> Result:
     description = SCENES[name](np.random.default_rng(args.seed), args.detail)
     with tempfile.TemporaryDirectory() as folder:
-        skinny = run_skinny(write_usd(description, Path(folder)), args.size, args.samples)
+        skinny = run_skinny(write_usd(description, Path(folder)), args.size, args.samples, args.tracer)
     peer = MitsubaScene(description, "cuda_ad_rgb" if open_gpu().hardware else "llvm_ad_rgb", MAX_BOUNCES)
     runs = {
         f"{integrator}, {sampler}": Run.of(partial(peer.render, args.size, args.samples, integrator, sampler))
@@ -111,6 +113,7 @@ def main() -> int:
     parser.add_argument("--detail", type=float, default=1, help="scales the scenes' counts")
     parser.add_argument("--seed", type=int, default=0, help="rearranges the scenes")
     parser.add_argument("--samplers", nargs="+", choices=SAMPLERS, default=SAMPLERS, help="Mitsuba's; the best counts")
+    parser.add_argument("--tracer", choices=SETTINGS["tracer"].choices, default="auto")
     parser.add_argument("--pictures", type=Path, help="a folder for side-by-side pictures")
     parser.add_argument("--json", type=Path, help="a file for the figures")
     args = parser.parse_args()

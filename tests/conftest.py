@@ -11,7 +11,7 @@ from skinny_core.scene.settings import SETTINGS
 
 @pytest.fixture(autouse=True)
 def no_settings_from_the_environment(monkeypatch):
-    for name in SETTINGS.keys() - {"device"}:
+    for name in SETTINGS.keys() - {"device", "tracer"}:
         monkeypatch.delenv(SETTINGS[name].variable, raising=False)
 
 

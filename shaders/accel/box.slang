@@ -40,3 +40,14 @@ struct Box
         return around(transform.point(centre), magnitudes.direction(0.5 * size) + error);
     }
 }
+
+// Unsigned numbers in the order of the floats, all above 0, so that an atomic maximum can gather them.
+uint3 ordered(float3 v)
+{
+    return asuint(v) ^ (uint3(asint(v) >> 31) | 0x80000000);
+}
+
+float3 unordered(uint3 v)
+{
+    return asfloat(v ^ (~uint3(int3(v) >> 31) | 0x80000000));
+}

@@ -12,7 +12,7 @@ struct Job
     uint balanced;   // Halve ranges whatever their boxes, which bounds the number of levels.
 
     // What the kernels find.
-    uint centres[6]; // The bounds of the elements' centres, in the code of keys.slang.
+    uint centres[6]; // The bounds of the elements' centres, in the code of `ordered`.
     uint root;       // Of the binary tree.
     uint too_deep;
     uint cell_count; // Starts with the header and the root.

@@ -11,17 +11,6 @@ struct Key
     uint element; // In the batch.
 }
 
-// Unsigned numbers in the order of the floats, all above 0, so that an atomic maximum can gather them.
-uint3 ordered(float3 v)
-{
-    return asuint(v) ^ (uint3(asint(v) >> 31) | 0x80000000);
-}
-
-float3 unordered(uint3 v)
-{
-    return asfloat(v ^ (~uint3(int3(v) >> 31) | 0x80000000));
-}
-
 [shader("compute")]
 [numthreads(128, 1, 1)]
 void measure(uint3 id: SV_DispatchThreadID, uniform Accel* accel, uniform Job* jobs, uniform uint* firsts,

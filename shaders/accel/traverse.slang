@@ -1,4 +1,4 @@
-// Finds what rays hit. `trace` and the types above it are all that the rest of the renderer sees.
+// Finds what rays hit, in a compute shader. `Hit` and `IRayQueue` serve the hardware tracer too.
 import core.math;
 import accel.leaf;
 import accel.march;
@@ -151,11 +151,8 @@ struct Walk
     {
         if (distance != ray.reach)
             return distance > 0 && distance < ray.reach;
-        if (nearest.element == NO_ELEMENT)
-            return false;
-        if (object != nearest.object)
-            return object < nearest.object;
-        return instance != nearest.instance ? instance < nearest.instance : element < nearest.element;
+        Site site = { object, instance, element, float2(0) };
+        return nearest.element != NO_ELEMENT && site.precedes(nearest);
     }
 
     property Hit hit { get { return { nearest, nearest.element == NO_ELEMENT ? FAR : ray.reach }; } }

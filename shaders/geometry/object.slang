@@ -39,6 +39,14 @@ struct Site
     // axis (0 to 1) of the centre of the sphere that touches there, and y is 0. On a distance field,
     // its texture coordinates.
     float2 weights;
+
+    // Of surfaces at equal distances, rays hit the one that precedes the others.
+    bool precedes(Site other)
+    {
+        if (object != other.object)
+            return object < other.object;
+        return instance != other.instance ? instance < other.instance : element < other.element;
+    }
 }
 
 // A site with its object looked up: all that reading primvars needs.

@@ -1,5 +1,5 @@
 // Adds the light samples that get through.
-import accel.traverse;
+import accel.tracer;
 import core.dispatch;
 import core.math;
 import core.ray;
@@ -66,14 +66,19 @@ struct ShadowRays : IRayQueue
     }
 }
 
-[shader("compute")]
-[numthreads(WAVE_GROUP, 1, 1)]
-void trace_shadows(uniform Shot* shot)
+void follow_shadows<T : ITracer>(Shot* shot)
 {
     ShadowRays rays = { shot, 0, 0, float3(1) };
     // A shadow fades with the distance to its nearest blocker, so there any blocker will not do.
     if (HAS_SHADOW_KINDS)
-        trace<ShadowRays, false>(shot.accel, rays, ~0u);
+        T.run<ShadowRays, false>(shot.accel, rays, ~0u);
     else
-        trace<ShadowRays, true>(shot.accel, rays, HAS_FILTERS ? HAS_CUTOUTS | PASSES_LIGHT : 0);
+        T.run<ShadowRays, true>(shot.accel, rays, HAS_FILTERS ? HAS_CUTOUTS | PASSES_LIGHT : 0);
 }
+
+[shader("compute")]
+[numthreads(WAVE_GROUP, 1, 1)]
+void trace_shadows(uniform Shot* shot) { follow_shadows<ComputeTracer>(shot); }
+
+[shader("raygeneration")]
+void trace_shadows_in_hardware(uniform Shot* shot) { follow_shadows<HardwareTracer>(shot); }

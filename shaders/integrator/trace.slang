@@ -1,5 +1,5 @@
 // Finds the nearest hit of each path's ray.
-import accel.traverse;
+import accel.tracer;
 import core.dispatch;
 import core.ray;
 import geometry.surface;
@@ -41,10 +41,15 @@ struct PathRays : IRayQueue
     }
 }
 
-[shader("compute")]
-[numthreads(WAVE_GROUP, 1, 1)]
-void trace_paths(uniform Shot* shot, uniform uint side)
+void follow_paths<T : ITracer>(Shot* shot, uint side)
 {
     PathRays rays = { shot, side, 0, 0 };
-    trace<PathRays, false>(shot.accel, rays, HAS_FILTERS ? HAS_CUTOUTS : 0);
+    T.run<PathRays, false>(shot.accel, rays, HAS_FILTERS ? HAS_CUTOUTS : 0);
 }
+
+[shader("compute")]
+[numthreads(WAVE_GROUP, 1, 1)]
+void trace_paths(uniform Shot* shot, uniform uint side) { follow_paths<ComputeTracer>(shot, side); }
+
+[shader("raygeneration")]
+void trace_paths_in_hardware(uniform Shot* shot, uniform uint side) { follow_paths<HardwareTracer>(shot, side); }

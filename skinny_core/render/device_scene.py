@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
-from skinny_core.render.accel import Accel
+from skinny_core.render.accel import Tracer
+from skinny_core.render.accel.tracer import Bounds
 from skinny_core.render.bsdf_tables import bsdf_tables, has_rare_lobes
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.lights import Lights
 from skinny_core.render.materials import GraphLaunch, MaterialTable, emits_by_graph, object_flags
 from skinny_core.render.objects import Draw, Objects
 from skinny_core.render.textures import Textures
+from skinny_core.render.tracer_choice import TRACERS, TracerChoice
 from skinny_core.render.world import Changes, World
 from skinny_core.scene.fallback import fallback_lights
 from skinny_core.scene.lights import Light, LightKind
@@ -42,25 +44,27 @@ class Tables:
     """By the names of `Shot`'s fields."""
     switches: dict[str, bool]
     """Which optional parts of the shaders the scene needs."""
+    tracer: Tracer
     has_dome: bool
     graphs: tuple[GraphLaunch, ...]
 
 
 class DeviceScene:
     def __init__(self, gpu: Gpu, world: World, report: Callable[[Problem], None]) -> None:
+        self._gpu = gpu
         self._report = report
         self._world = world
         textures = Textures(gpu)
         self._bsdf_tables = bsdf_tables(gpu)
-        self.accel = Accel(gpu)
         self._materials = MaterialTable(gpu, textures)
         self._lights = Lights(gpu, textures)
-        self._objects = Objects(gpu, self.accel, self._materials.primvar_name, self._lights.link_set)
+        self.tracer_choice = TracerChoice(gpu, report)
+        self._open_tracer()
         self._bound: dict[str, _Bound] = {}
         self._with_rare_lobes: set[str] = set()
         self._domes: set[str] = set()
         self._emitters: dict[str, int] = {}
-        self._needs: dict[str, tuple[str, ...]] = {}
+        self._needs: dict[str, dict[str, int]] = {}
         self._need_counts: Counter[str] = Counter()
         self._purposes: frozenset[str] = frozenset()
         self._host_lights = False
@@ -74,7 +78,7 @@ class DeviceScene:
             changes.objects |= {path: None for path, obj in world.objects.items() if obj.purpose in toggled}
             self._purposes = purposes
         self._update_materials(changes)
-        self._update_objects(changes)
+        self._update_objects(changes, settings)
         self._update_lights(changes, settings)
 
         objects, materials = self._objects.commit(), self._materials.commit()
@@ -82,7 +86,7 @@ class DeviceScene:
             "tables": self._bsdf_tables.address,
             "objects": objects,
             "materials": materials,
-            "accel": self.accel.commit(objects),
+            "accel": self._tracer.commit(objects),
             "lights": self._lights.commit(objects, materials),
         }
         switches = {
@@ -91,7 +95,12 @@ class DeviceScene:
         }
         switches["HAS_SHADOW_KINDS"] = self._lights.has_special_shadows
         switches["HAS_RARE_LOBES"] = bool(self._with_rare_lobes)
-        return Tables(addresses, switches | self._lights.switches, bool(self._domes), self._materials.graphs)
+        return Tables(
+            addresses, switches | self._lights.switches, self._tracer, bool(self._domes), self._materials.graphs
+        )
+
+    def bounds(self) -> Bounds | None:
+        return self._tracer.bounds()
 
     def _update_materials(self, changes: Changes) -> None:
         for path in changes.materials:
@@ -130,12 +139,23 @@ class DeviceScene:
         flags = reduce(or_, (object_flags(b.material, obj.primvars) for b in bound))
         return Draw(obj, True, tuple(b.row for b in bound), flags)
 
-    def _update_objects(self, changes: Changes) -> None:
+    def _open_tracer(self) -> None:
+        self._tracer = TRACERS[self.tracer_choice.name](self._gpu)
+        self._objects = Objects(self._gpu, self._tracer, self._materials.primvar_name, self._lights.link_set)
+
+    def _update_objects(self, changes: Changes, settings: Settings) -> None:
         draws = {path: self._draw(path) for path in changes.objects}
+        for path, draw in draws.items():
+            self._count_needs(path, draw)
+        counts = self._need_counts
+        if self.tracer_choice.update(settings.tracer, counts["HAS_MOTION"] > 0, counts["instances"]):
+            while self._emitters:
+                self._lights.set_emitter(self._emitters.popitem()[1], None, ())
+            self._open_tracer()
+            draws |= {path: self._draw(path) for path in self._world.objects if path not in draws}
         self._objects.update(draws)
         emitters = {}
         for path, draw in draws.items():
-            self._count_needs(path, draw)
             materials = [self._bound[name].material for name in draw.object.materials] if draw and draw.shown else []
             if draw and draw.shown and (draw.object.light or any(m.emits and not emits_by_graph(m) for m in materials)):
                 emitters[path] = (draw.object, materials)
@@ -151,13 +171,14 @@ class DeviceScene:
         if draw and draw.shown:
             obj = draw.object
             needs = {
+                "instances": obj.world_from_object.shape[1],
                 "HAS_ROUND": obj.geometry.radii is not None,
                 "HAS_FIELDS": obj.geometry.field is not None,
                 "HAS_SKIN": any(self._bound[name].material.is_skin for name in obj.materials),
                 "HAS_MOTION": len(obj.world_from_object) > 1 or obj.geometry.key_count > 1,
                 "HAS_FILTERS": draw.flags != 0,
             }
-            self._needs[path] = tuple(name for name, needed in needs.items() if needed)
+            self._needs[path] = {name: int(count) for name, count in needs.items() if count}
             self._need_counts.update(self._needs[path])
 
     def _update_lights(self, changes: Changes, settings: Settings) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skinny_core.render.accel import Accel
+from skinny_core.render.accel import Tracer
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block, address_of
 from skinny_core.render.gpu.table import Table
@@ -38,14 +38,14 @@ class _Entry:
 
 class Objects:
     def __init__(
-        self, gpu: Gpu, accel: Accel, primvar_name: Callable[[str], int], link_set: Callable[[frozenset[str]], int]
+        self, gpu: Gpu, tracer: Tracer, primvar_name: Callable[[str], int], link_set: Callable[[frozenset[str]], int]
     ) -> None:
         self._gpu = gpu
-        self._accel = accel
+        self._tracer = tracer
         self._primvar_name = primvar_name
         self._link_set = link_set
         self._arrays = SharedArrays(gpu)
-        self._shapes = Shapes(gpu, self._arrays, accel)
+        self._shapes = Shapes(gpu, self._arrays, tracer)
         self._table = Table(gpu, gpu.dtype("geometry.object", "Object"))
         self._entries: dict[str, _Entry] = {}
 
@@ -57,7 +57,7 @@ class Objects:
         entries = self._entries
         gone = [entries.pop(path) for path, draw in draws.items() if draw is None and path in entries]
         for entry in gone:
-            self._accel.place(entry.row, None, 0)
+            self._tracer.place(entry.row, None, 0)
             self._table.remove(entry.row)
 
         shown = {path: draw for path, draw in draws.items() if draw and draw.shown}
@@ -78,7 +78,7 @@ class Objects:
                 self._show(entries[path], draw)
             elif path in entries:
                 self._table.update(entries[path].row, {"instance_count": 0})
-                self._accel.place(entries[path].row, None, 0)
+                self._tracer.place(entries[path].row, None, 0)
 
     def commit(self) -> int:
         return self._table.commit()
@@ -112,7 +112,7 @@ class Objects:
             "shape_scale": new.shape_scale,
         }
         self._table.update(entry.row, fields)
-        self._accel.place(entry.row, entry.shape.tree, instance_count)
+        self._tracer.place(entry.row, entry.shape.tree, instance_count)
 
     def _upload_primvars(self, entry: _Entry, obj: Object) -> None:
         entry.primvar_values = [self._arrays.primvar(primvar) for primvar in obj.primvars.values()]

@@ -1,11 +1,12 @@
 """The renderer: scene values in, progressive pictures out."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from skinny_core.render.device_scene import DeviceScene
+from skinny_core.render.device_scene import DeviceScene, Tables
 from skinny_core.render.gpu.device import open_gpu
 from skinny_core.render.gpu.turns import in_turn
 from skinny_core.render.pacing import Pacer, Shot
@@ -36,6 +37,11 @@ class Renderer:
     @property
     def device_name(self) -> str:
         return self._gpu.name
+
+    @property
+    def tracer_name(self) -> str:
+        """The one that the last picture was started with: compute or hardware."""
+        return self._scene.tracer_choice.name
 
     @property
     def uses_default_lights(self) -> bool:
@@ -130,8 +136,8 @@ class Renderer:
     def default_camera(self, aspect: float, purposes: frozenset[str]) -> Camera:
         """Frames the scene as it was when first asked, so that edits and animation do not move it."""
         if self._framed is None:
-            self._scene.commit(self._settings, purposes)
-            self._framed = self._scene.accel.bounds()
+            self._commit(purposes)
+            self._framed = self._scene.bounds()
         low, high = np.array(self._framed or ((-1, -1, -1), (1, 1, 1)), np.float64)
         return framing_camera(low, high, self._world.info.up_axis, aspect)
 
@@ -139,7 +145,7 @@ class Renderer:
     def commit(self) -> None:
         """Sends the changes to the device now, rather than with the next picture."""
         assert self._view, "set_view comes first"
-        self._scene.commit(self._settings, self._view.purposes)
+        self._commit(self._view.purposes)
 
     @in_turn()
     def advance(self) -> bool:
@@ -175,6 +181,13 @@ class Renderer:
         self._pacer = Pacer(self._gpu)
         self._shot = None
 
+    def _commit(self, purposes: frozenset[str]) -> Tables:
+        # A driver does not count its steps.
+        counts_steps = self._view and "bvhCost" in self._view.aovs
+        return self._scene.commit(
+            replace(self._settings, tracer="compute") if counts_steps else self._settings, purposes
+        )
+
     def _merge(self, scene: Scene) -> None:
         self._world.merge(scene)
         if self._world.has_changes:
@@ -185,7 +198,7 @@ class Renderer:
     @in_turn()
     def _start(self) -> Shot:
         assert self._view, "set_view comes first"
-        tables = self._scene.commit(self._settings, self._view.purposes)
+        tables = self._commit(self._view.purposes)
         wavefront_of = partial(
             Wavefront, self._gpu, tables, self._view, self._settings, self._world.info.meters_per_unit
         )

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from skinny_core.render.accel import Accel, Tree
+from skinny_core.render.accel import Source, Tracer
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block, address_of
 from skinny_core.render.primvars import DevicePrimvar, SharedArrays
 from skinny_core.render.skinning import POINT_BYTES, DeviceSkin
 from skinny_core.scene.geometry import Geometry, Pose, Rate
-
 
 # From this many elements, a build's scratch memory is worth giving back to the driver.
 _LARGE_BUILD = 1 << 21
@@ -20,7 +19,7 @@ _LARGE_BUILD = 1 << 21
 class DeviceShape:
     """One topology for good, at one address, with points that may be replaced."""
 
-    tree: Tree
+    tree: object
 
     def __init__(self, gpu: Gpu, arrays: SharedArrays, geometry: Geometry) -> None:
         topology = geometry.topology
@@ -37,6 +36,11 @@ class DeviceShape:
         self.element_count = len(topology.elements)
         self.users = 0
         self.block = gpu.upload(self._record(geometry))
+
+    @property
+    def source(self) -> Source:
+        has_triangles = self.geometry.radii is None and self.geometry.field is None
+        return Source(self.block.address, self.element_count, has_triangles)
 
     def deform(self, geometry: Geometry) -> None:
         self._gpu.write(self.block, self._record(geometry))
@@ -78,10 +82,10 @@ class DeviceShape:
 
 
 class Shapes:
-    def __init__(self, gpu: Gpu, arrays: SharedArrays, accel: Accel) -> None:
+    def __init__(self, gpu: Gpu, arrays: SharedArrays, tracer: Tracer) -> None:
         self._gpu = gpu
         self._arrays = arrays
-        self._accel = accel
+        self._tracer = tracer
         self._by_key: dict[int, DeviceShape] = {}
 
     def exchange(self, released: Iterable[DeviceShape], wanted: Sequence[Geometry]) -> list[DeviceShape]:
@@ -112,10 +116,9 @@ class Shapes:
 
         self._smooth([shape for shape in new + deformed if shape.smoothing])
         if deformed:
-            self._accel.refit([shape.tree for shape in deformed])
+            self._tracer.refit([shape.tree for shape in deformed])
         if new:
-            trees = self._accel.build([(shape.block.address, shape.element_count) for shape in new])
-            for shape, tree in zip(new, trees, strict=True):
+            for shape, tree in zip(new, self._tracer.build([shape.source for shape in new]), strict=True):
                 shape.tree = tree
             if sum(shape.element_count for shape in new) > _LARGE_BUILD:
                 self._gpu.trim()

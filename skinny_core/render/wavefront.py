@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from skinny_core.render.accel import TRACING_THREADS
 from skinny_core.render.cameras import DeviceCamera
 from skinny_core.render.device_scene import Tables
 from skinny_core.render.film import Film
@@ -22,8 +23,6 @@ _SWITCHES = {
     "shade": ("HAS_RARE_LOBES", "HAS_SKIN", "HAS_FIELDS", "HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
 }
 _FIRST_CHECK = 8  # Waves for each pixel.
-# Threads that share out a wave's rays among themselves.
-_MOST_TRACERS = {True: 1 << 18, False: 1 << 9}
 
 
 class Wavefront:
@@ -73,9 +72,11 @@ class Wavefront:
         self._shot = gpu.upload(gpu.record(_STATE, "Shot", fields))
         self._generate = self._kernel("generate", "generate")
         self._advance = self._kernel("generate", "advance")
-        self._trace = self._kernel("trace", "trace_paths")
+        self._trace = tables.tracer.kernel("integrator.trace", "trace_paths", "PathRays", **self._switches_of("trace"))
         self._shade = self._kernel("shade", "shade")
-        self._shadow = self._kernel("shadow", "trace_shadows")
+        self._shadow = tables.tracer.kernel(
+            "integrator.shadow", "trace_shadows", "ShadowRays", **self._switches_of("shadow")
+        )
 
     def record_wave(self) -> None:
         gpu = self._gpu
@@ -108,7 +109,7 @@ class Wavefront:
             self._shadows_queued = False
 
     def _size_queues(self, all_slots: int) -> None:
-        tracers = _MOST_TRACERS[self._gpu.hardware]
+        tracers = TRACING_THREADS[self._gpu.hardware]
         self._gpu.launch(
             self._advance, 1, queues=self.queues, side=self._side, all_slots=all_slots, most_tracers=tracers
         )
@@ -118,8 +119,10 @@ class Wavefront:
         return self.queues, self.queues_dtype.fields[launch][1]
 
     def _kernel(self, module: str, entry: str) -> Kernel:
-        names = _SWITCHES[module]
-        return self._gpu.kernel(f"integrator.{module}", entry, **{name: self._switches[name] for name in names})
+        return self._gpu.kernel(f"integrator.{module}", entry, **self._switches_of(module))
+
+    def _switches_of(self, module: str) -> dict[str, bool]:
+        return {name: self._switches[name] for name in _SWITCHES[module]}
 
     def _per_slot(self, struct: str) -> int:
         return self._hold(self._gpu.allocate(self._gpu.dtype(_STATE, struct).itemsize * self.film.layout.slots))

@@ -38,6 +38,9 @@ class Settings:
     host_lights: bool = _setting(False, "Use the host's own lights, such as usdview's camera light")
     texture_memory: int = _setting(8192, "MiB for textures; past it the largest are reduced as they load", (1, 1 << 20))
     device: str = _setting("auto", "Part of a Vulkan device's name, or its number; auto prefers a hardware GPU")
+    tracer: str = _setting(
+        "auto", "What traces rays; auto times both once on each GPU", choices=("auto", "compute", "hardware")
+    )
 
 
 @dataclass(frozen=True)

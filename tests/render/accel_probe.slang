@@ -1,5 +1,5 @@
 // One kernel for all the BVH's tests: it traces rays, and makes the ray that would leave each hit.
-import accel.traverse;
+import accel.tracer;
 import core.dispatch;
 import geometry.surface;
 
@@ -63,5 +63,13 @@ void probe(uniform Accel* accel, uniform Ray* rays, uniform Outcome* outcomes, u
            uniform uint count, uniform uint filtered_flags, uniform uint refused_every)
 {
     ProbeRays queue = { accel, rays, outcomes, cursor, count, refused_every, 0, 0, 0, 0 };
-    trace<ProbeRays, ANY_HIT>(accel, queue, filtered_flags);
+    ComputeTracer.run<ProbeRays, ANY_HIT>(accel, queue, filtered_flags);
+}
+
+[shader("raygeneration")]
+void probe_in_hardware(uniform Accel* accel, uniform Ray* rays, uniform Outcome* outcomes, uniform uint* cursor,
+                       uniform uint count, uniform uint filtered_flags, uniform uint refused_every)
+{
+    ProbeRays queue = { accel, rays, outcomes, cursor, count, refused_every, 0, 0, 0, 0 };
+    HardwareTracer.run<ProbeRays, ANY_HIT>(accel, queue, filtered_flags);
 }

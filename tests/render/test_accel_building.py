@@ -17,7 +17,7 @@ from accel_probe import (
 
 from benchmarks.bare_scene import IDENTITY, BareScene, BareShape, make_rays
 from benchmarks.shapes import grid_triangles
-from skinny_core.render.accel import Accel, build
+from skinny_core.render.accel import Accel, Source, build
 from skinny_core.render.accel.sort import sort_keys
 from skinny_core.scene.problems import SkinnyError
 
@@ -104,7 +104,7 @@ def test_a_tree_with_too_many_levels_is_balanced_instead(gpu, monkeypatch):
     assert outcomes["questions"] == len(sizes)
 
 
-def test_batches_keep_the_shapes_in_order(gpu, monkeypatch):
+def test_batches_keep_the_shapes_in_order(gpu, tracer, monkeypatch):
     monkeypatch.setattr(build, "_BATCH_ELEMENTS", 100)
     rng = np.random.default_rng(3)
     shapes = [BareShape(gpu, *soup(rng, count)) for count in (60, 30, 250, 5, 90, 10)]
@@ -117,7 +117,7 @@ def test_batches_keep_the_shapes_in_order(gpu, monkeypatch):
 
 def test_too_many_elements_are_refused(gpu):
     with pytest.raises(SkinnyError, match="limit"):
-        Accel(gpu).build([(16, 1 << 30)])
+        Accel(gpu).build([Source(16, 1 << 30)])
 
 
 @pytest.mark.parametrize("keys", [1, 2])
@@ -170,10 +170,10 @@ def test_the_top_tree_is_rebuilt_for_a_shuffle_but_not_for_one_move(gpu, monkeyp
     assert not builds
     scene.put(0, shape, rng.permutation(transforms))
     settle(scene)
-    assert builds == [[(0, 1002)]]
+    assert builds == [[Source(0, 1002)]]
 
 
-def test_random_edits(gpu):
+def test_random_edits(gpu, tracer):
     rng = np.random.default_rng(7)
     shapes = [BareShape(gpu, *soup(rng, count)) for count in (3, 20, 50)]
     scene = BareScene(gpu)
@@ -194,7 +194,7 @@ def test_random_edits(gpu):
         assert_matches_brute_force(scene, random_rays(gpu, rng, 150))
 
 
-def test_dropped_trees_give_their_memory_back(gpu):
+def test_dropped_trees_give_their_memory_back(gpu, tracer):
     def used():
         gc.collect()
         gpu.trim()

@@ -19,6 +19,8 @@ from accel_probe import (
 from benchmarks.bare_scene import IDENTITY, BareScene, BareShape, make_rays
 from benchmarks.shapes import grid_triangles
 
+pytestmark = pytest.mark.usefixtures("tracer")
+
 
 @pytest.mark.parametrize("count", [1, 2, 3, 8, 9, 17, 33, 100, 2500])
 def test_triangles(gpu, count):
@@ -50,8 +52,8 @@ def test_hundreds_of_shapes_in_one_batch(gpu):
     assert_matches_brute_force(scene, random_rays(gpu, rng, 300, reach=8))
 
 
-@pytest.fixture(scope="module")
-def instanced(gpu):
+@pytest.fixture
+def instanced(gpu, tracer):
     rng = np.random.default_rng(2)
     shapes = [BareShape(gpu, *soup(rng, count)) for count in (30, 7)]
     scene = BareScene(gpu)
@@ -136,6 +138,7 @@ def test_bounds_hold_the_scene_closely(gpu):
 
 @pytest.mark.parametrize("axis", range(3))
 @pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.usefixtures("needs_watertight_driver")
 def test_axis_parallel_rays_along_the_sides_of_boxes(gpu, axis, sign):
     def lattice(steps, height):
         return np.roll(
@@ -227,6 +230,7 @@ def test_bent_strands_have_no_gaps_at_their_joints(gpu):
 
 
 @pytest.mark.parametrize("time", [0, 0.3, 0.75, 1])
+@pytest.mark.usefixtures("needs_motion")
 def test_moving_points_and_instances(gpu, time):
     rng = np.random.default_rng(10)
     (corners, triangles), (ends, segments, radii) = soup(rng, 60), loose_segments(rng, 32)

@@ -9,6 +9,8 @@ from scipy.spatial.transform import Rotation
 from benchmarks.bare_scene import IDENTITY, BareShape, make_rays
 from benchmarks.shapes import unit
 
+pytestmark = pytest.mark.usefixtures("tracer")
+
 # The size and offset of the points, and then the scale, offset and unevenness of the transform.
 PLACINGS = {
     "plain": (1, 0, 1, 0, 1),
@@ -44,7 +46,10 @@ def ball(rng, count=300):
 
 @placings
 @pytest.mark.parametrize("keys", [1, 2])
-def test_rays_aimed_at_edges_and_corners_do_not_leak(gpu, placing, keys):
+@pytest.mark.usefixtures("needs_watertight_driver")
+def test_rays_aimed_at_edges_and_corners_do_not_leak(request, gpu, placing, keys):
+    if keys > 1:
+        request.getfixturevalue("needs_motion")
     rng = np.random.default_rng(0)
     points, triangles = ball(rng)
     scene, world_from_ball = placed(gpu, rng, placing, points, triangles, keys=keys)
@@ -59,6 +64,7 @@ def test_rays_aimed_at_edges_and_corners_do_not_leak(gpu, placing, keys):
 
 
 @pytest.mark.parametrize("distance", [10, 1e3, 1e5])
+@pytest.mark.usefixtures("needs_watertight_driver")
 def test_a_ball_has_no_cracks_from_far_away(gpu, distance):
     rng = np.random.default_rng(1)
     points, triangles = ball(rng, 3000)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skinny_core.render.accel.build import Source, build_trees
-from skinny_core.render.accel.tree import Tree, fit, range_starts
+from skinny_core.render.accel.build import build_trees
+from skinny_core.render.accel.tree import Source, Tree, fit, range_starts
 from skinny_core.render.accel.wear import WearWatch
 from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.gpu.programs import Kernel
 from skinny_core.render.gpu.table import Table
 
 
@@ -75,6 +76,9 @@ class Accel:
         box = self._gpu.read(self._top.block, self._gpu.dtype("accel.tree", "Header"), 1)[0]["summary"]["box"]
         return (box["low"], box["high"]) if (box["low"] <= box["high"]).all() else None
 
+    def kernel(self, module: str, entry: str, queue: str, **switches: bool) -> Kernel:
+        return self._gpu.kernel(module, entry, **switches)
+
     def _refit(self, trees: Sequence[Tree]) -> None:
         self._wear.watch(trees, fit(self._gpu, self._block, trees, is_new=False))
 
@@ -83,7 +87,8 @@ class Accel:
         trees = [tree for tree in worn if tree.shape_address]
         if not trees:
             return
-        for tree, new in zip(trees, self.build([(t.shape_address, t.element_count) for t in trees]), strict=True):
+        sources = [Source(tree.shape_address, tree.element_count) for tree in trees]
+        for tree, new in zip(trees, self.build(sources), strict=True):
             tree.block, tree.cell_count = new.block, new.cell_count
         rebuilt = set(trees)
         for object_index, tree in self._placed.items():
@@ -97,7 +102,7 @@ class Accel:
         if total := int(counts.sum(dtype=np.int64)):
             first_instances = self._gpu.upload(range_starts(counts))
             self._update_record(first_instances=first_instances.address, object_count=len(counts))
-            (self._top,) = self.build([(0, total)])
+            (self._top,) = self.build([Source(0, total)])
         self._update_record(top=self._top.block.address if self._top else 0)
 
     def _update_record(self, **fields: int) -> None:

@@ -6,13 +6,10 @@ from typing import Any
 import numpy as np
 
 from skinny_core.render.accel.sort import KEY_SIZE, sort_keys
-from skinny_core.render.accel.tree import Tree, fit, range_starts
+from skinny_core.render.accel.tree import Source, Tree, fit, range_starts
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
 from skinny_core.scene.problems import SkinnyError
-
-Source = tuple[int, int]
-"""A shape's address, or 0 for the instances, and the number of elements."""
 
 _MOST_ELEMENTS = 1 << 28
 _BATCH_ELEMENTS = 1 << 21  # Scratch memory is about 150 bytes for each.
@@ -24,7 +21,7 @@ _HEADER_AND_ROOT = 2
 def build_trees(gpu: Gpu, accel: Block, sources: Sequence[Source], *, balanced: bool = False) -> list[Tree]:
     """Waits once for each batch, to learn how much room its trees need."""
     trees = []
-    for batch in _batches(sources):
+    for batch in batches(sources):
         built, too_deep = _build_batch(gpu, accel, batch, balanced)
         # Only contrived input gets here. A balanced tree is slower, but always fits a ray's stack.
         for index, tree in zip(
@@ -35,9 +32,9 @@ def build_trees(gpu: Gpu, accel: Block, sources: Sequence[Source], *, balanced: 
     return trees
 
 
-def _batches(sources: Sequence[Source]) -> Iterator[Sequence[Source]]:
+def batches(sources: Sequence[Source]) -> Iterator[Sequence[Source]]:
     start = elements = 0
-    for index, (_, count) in enumerate(sources):
+    for index, (_, count, _) in enumerate(sources):
         if count > _MOST_ELEMENTS:
             raise SkinnyError(
                 f"a mesh or the scene's instances number {count:,} elements, and the limit is {_MOST_ELEMENTS:,}: "
@@ -58,7 +55,7 @@ def _addresses(**blocks: Block) -> dict[str, int]:
 def _build_batch(gpu: Gpu, accel: Block, sources: Sequence[Source], balanced: bool) -> tuple[list[Tree], list[int]]:
     """The trees, and which of them have too many levels."""
     jobs = np.zeros(len(sources), gpu.dtype("accel.job", "Job"))
-    jobs["shape"], jobs["count"] = zip(*sources, strict=True)
+    jobs["shape"], jobs["count"], _ = zip(*sources, strict=True)
     jobs["first"] = range_starts(jobs["count"])
     jobs["balanced"] = balanced
     jobs["cell_count"] = _HEADER_AND_ROOT
@@ -74,7 +71,7 @@ def _build_batch(gpu: Gpu, accel: Block, sources: Sequence[Source], balanced: bo
     jobs = gpu.read(shared["jobs"], jobs.dtype, len(jobs)).copy()
     cell_size, leaf_size = (gpu.dtype("accel.collapse", struct).itemsize for struct in ("Cell", "Leaf"))
     trees = [
-        Tree(*source, cells, gpu.allocate(cells * cell_size + leaves * leaf_size))
+        Tree(source.shape_address, source.element_count, cells, gpu.allocate(cells * cell_size + leaves * leaf_size))
         for source, cells, leaves in zip(sources, jobs["cell_count"].tolist(), jobs["leaf_count"].tolist(), strict=True)
     ]
     jobs["tree"] = [tree.block.address for tree in trees]

@@ -2,11 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
+
+
+class Source(NamedTuple):
+    """What a tree is built over."""
+
+    shape_address: int
+    """0 for the instances."""
+    element_count: int
+    has_triangles: bool = True
 
 
 @dataclass(eq=False)

@@ -1,5 +1,6 @@
 """Finds and opens Vulkan devices."""
 
+import ctypes
 from dataclasses import dataclass
 from functools import cache
 
@@ -58,6 +59,17 @@ def choose_device(choice: str, devices: list[DeviceInfo]) -> DeviceInfo:
 def open_gpu(choice: str = "auto") -> Gpu:
     """The process's one `Gpu` on that device, so that renderers share compiled kernels."""
     return _open(choose_device(choice, list_devices()))
+
+
+def driver_version(gpu: Gpu) -> int:
+    """In the vendor's own code. slangpy does not tell it."""
+    (physical,) = (
+        handle for handle in gpu.device.native_handles if handle.type == spy.NativeHandleType.VkPhysicalDevice
+    )
+    # Roomier than VkPhysicalDeviceProperties, whose second word it is.
+    properties = (ctypes.c_uint32 * 512)()
+    ctypes.CDLL("libvulkan.so.1").vkGetPhysicalDeviceProperties(ctypes.c_void_p(physical.value), properties)
+    return int(properties[1])
 
 
 @cache

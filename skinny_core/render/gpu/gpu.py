@@ -2,20 +2,29 @@
 
 import ctypes
 import time
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import slangpy as spy
 from numpy.typing import DTypeLike
 
 from skinny_core.render.gpu.memory import ALIGNMENT, Block, Heap, Slab
-from skinny_core.render.gpu.programs import Kernel, Programs
+from skinny_core.render.gpu.programs import Kernel, Programs, RayKernel
 
 _ROW_THREADS = 1 << 18  # As in core/dispatch.slang.
 _LARGEST_MERGED_WRITE = 1 << 16
 _LONGEST_NAP = 0.002
+
+StructureBuild: TypeAlias = tuple[spy.AccelerationStructureBuildDesc, spy.AccelerationStructure, spy.BufferOffsetPair]
+"""What to build, where, and its scratch memory."""
+
+
+def _assign(cursor: spy.ShaderCursor, values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        cursor[name] = value.address if isinstance(value, Block) else value
 
 
 @dataclass
@@ -37,14 +46,18 @@ class Gpu:
         self.device = device
         self.name = name
         self.hardware = hardware
+        self.has_ray_tracing = device.has_feature(spy.Feature.ray_tracing)
         self.heap = Heap(device)
         programs = Programs(device)
         self.kernel = programs.kernel
+        self.link = programs.link
         self.dtype = programs.dtype
         self.define_module = programs.define_module
         self._encoder: spy.CommandEncoder | None = None
         self._write: _Write | None = None
         self._last_submit = 0
+        self._retiring: deque[object] = deque()
+        self._retired: deque[tuple[int, object]] = deque()
 
     def allocate(self, size: int) -> Block:
         """Bytes of undefined content, aligned to 16."""
@@ -92,7 +105,7 @@ class Gpu:
         commands.global_barrier()
 
     def launch(
-        self, kernel: Kernel, threads: int | tuple[Block, int], *, barrier: bool = True, **uniforms: Any
+        self, kernel: Kernel | RayKernel, threads: int | tuple[Block, int], *, barrier: bool = True, **uniforms: Any
     ) -> None:
         """Runs at least `threads` threads, or as many as the `Dispatch` at (block, byte offset) says.
 
@@ -102,18 +115,34 @@ class Gpu:
         if threads == 0:
             return
         commands = self._commands()
-        with commands.begin_compute_pass() as compute:
-            cursor = spy.ShaderCursor(compute.bind_pipeline(kernel.pipeline)).find_entry_point(0)
-            for name, value in uniforms.items():
-                cursor[name] = value.address if isinstance(value, Block) else value
-            if isinstance(threads, tuple):
-                block, offset = threads
-                compute.dispatch_compute_indirect(spy.BufferOffsetPair(block.slab.buffer, block.offset + offset))
-            else:
-                columns = -(-min(int(threads), _ROW_THREADS) // kernel.group_size)
-                compute.dispatch_compute([columns, -(-int(threads) // _ROW_THREADS), 1])
+        if isinstance(kernel, RayKernel):
+            with commands.begin_ray_tracing_pass() as rays:
+                cursor = spy.ShaderCursor(rays.bind_pipeline(kernel.pipeline, kernel.table))
+                _assign(cursor, kernel.globals)
+                _assign(cursor.find_entry_point(0), uniforms)
+                rays.dispatch_rays(0, [kernel.most_threads, 1, 1])
+        else:
+            with commands.begin_compute_pass() as compute:
+                _assign(spy.ShaderCursor(compute.bind_pipeline(kernel.pipeline)).find_entry_point(0), uniforms)
+                if isinstance(threads, tuple):
+                    compute.dispatch_compute_indirect(threads[0].at(threads[1]))
+                else:
+                    columns = -(-min(int(threads), _ROW_THREADS) // kernel.group_size)
+                    compute.dispatch_compute([columns, -(-int(threads) // _ROW_THREADS), 1])
         if barrier:
             commands.global_barrier()
+
+    def build_structures(self, builds: Iterable[StructureBuild]) -> None:
+        """The driver's trees, in any order: none may read what another writes."""
+        commands = self._commands()
+        for description, target, scratch in builds:
+            source = target if description.mode == spy.AccelerationStructureBuildMode.update else None
+            commands.build_acceleration_structure(description, target, source, scratch)
+        commands.global_barrier()
+
+    def retire(self, resource: object) -> None:
+        """Holds what shaders reach by address until the commands so far have run. A finalizer may call this."""
+        self._retiring.append(resource)
 
     def record(self, module: str, struct: str, values: Mapping[str, Any] | None = None) -> np.ndarray:
         """One zeroed struct as a 0-d array with those fields set; a Block stands for its address."""
@@ -148,6 +177,9 @@ class Gpu:
             commands = self._commands().finish()
             self._encoder = None
             self._last_submit = self.device.submit_command_buffer(commands)
+        while self._retiring:
+            self._retired.append((self._last_submit, self._retiring.popleft()))
+        self._free_retired()
         return self._last_submit
 
     def finished(self, ticket: int) -> bool:
@@ -166,8 +198,13 @@ class Gpu:
     def trim(self) -> None:
         """Waits for everything, and gives unused memory back to the driver."""
         self.wait()
+        self._free_retired()
         self.heap.recycle()
         self.heap.trim()
+
+    def _free_retired(self) -> None:
+        while self._retired and self.finished(self._retired[0][0]):
+            self._retired.popleft()
 
     def _commands(self) -> spy.CommandEncoder:
         if self._encoder is None:

@@ -41,6 +41,9 @@ class Block:
         self.address = slab.address + offset
         self._dropped = dropped
 
+    def at(self, offset: int = 0) -> spy.BufferOffsetPair:
+        return spy.BufferOffsetPair(self.slab.buffer, self.offset + offset)
+
     def __del__(self) -> None:
         # The collector can run this at any moment, so it leaves the free lists alone.
         self._dropped.append((self.slab, self.offset, self.offset + self.size))
@@ -58,6 +61,9 @@ class Heap:
         self._slabs: dict[int, Slab] = {}
         self._gaps: list[tuple[int, int, int]] = []  # size, slab address, offset
         self._dropped: deque[tuple[Slab, int, int]] = deque()
+        self._usage = _USAGE
+        if device.has_feature(spy.Feature.acceleration_structure):
+            self._usage |= spy.BufferUsage.acceleration_structure_build_input
         self.used = 0
 
     def allocate(self, size: int) -> Block:
@@ -92,7 +98,7 @@ class Heap:
 
     def _grow(self, size: int) -> None:
         try:
-            buffer = self._device.create_buffer(size=size, usage=_USAGE)
+            buffer = self._device.create_buffer(size=size, usage=self._usage)
         except RuntimeError:
             raise SkinnyError(
                 f"the device is out of memory ({size >> 20} MiB more were needed, with {self.used >> 20} MiB in use): "

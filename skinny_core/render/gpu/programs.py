@@ -1,5 +1,6 @@
 """Compiled kernels, and numpy layouts of the structs that they share with the host."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -14,6 +15,17 @@ class Kernel:
     name: str
     pipeline: spy.ComputePipeline
     group_size: int
+
+
+@dataclass(frozen=True)
+class RayKernel:
+    """A ray tracing pipeline. Its threads share out the work, as a launch's size cannot come from the device."""
+
+    name: str
+    pipeline: spy.RayTracingPipeline
+    table: spy.ShaderTable
+    most_threads: int
+    globals: Mapping[str, int]
 
 
 def _dtype(layout: spy.TypeLayoutReflection) -> np.dtype:
@@ -63,14 +75,17 @@ class Programs:
         self._device.load_module_from_source(f"importing_{name.replace('.', '_')}", f"import {name};")
         return self._device.load_module(name.replace(".", "/") + ".slang")
 
-    def _compile(self, module: str, entry: str, **constants: bool) -> Kernel:
-        """`constants` define the module's `extern static const bool` switches."""
-        modules = [self._module(module)]
+    def link(self, entries: Sequence[tuple[str, str]], constants: Mapping[str, bool]) -> spy.ShaderProgram:
+        """Of (module, entry point) pairs. `constants` define the modules' `extern static const bool` switches."""
+        modules = [self._module(module) for module in dict(entries)]
         if constants:
             values = [(name, str(bool(value)).lower()) for name, value in sorted(constants.items())]
             source = "".join(f"export static const bool {name} = {value};\n" for name, value in values)
             modules.append(self._device.load_module_from_source("_".join(map("_".join, values)), source))
-        program = self._device.link_program(modules, [modules[0].entry_point(entry)])
+        return self._device.link_program(modules, [self._module(module).entry_point(name) for module, name in entries])
+
+    def _compile(self, module: str, entry: str, **constants: bool) -> Kernel:
+        program = self.link([(module, entry)], constants)
         group_size = program.layout.entry_points[0].compute_thread_group_size.x
         return Kernel(entry, self._device.create_compute_pipeline(program), group_size)
 

@@ -1,0 +1,26 @@
+// The two ways to trace a queue's rays. A kernel's body takes one as its type argument. It has a compute entry
+// point for the first, and for the second a ray generation entry point whose name ends in `_in_hardware`.
+import accel.pipeline;
+__exported import accel.traverse;
+
+interface ITracer
+{
+    // As `trace` in traverse.slang.
+    static void run<Q : IRayQueue, let ANY_HIT : bool>(Accel* accel, inout Q queue, uint filtered_flags);
+}
+
+struct ComputeTracer : ITracer
+{
+    static void run<Q : IRayQueue, let ANY_HIT : bool>(Accel* accel, inout Q queue, uint filtered_flags)
+    {
+        trace<Q, ANY_HIT>(accel, queue, filtered_flags);
+    }
+}
+
+struct HardwareTracer : ITracer
+{
+    static void run<Q : IRayQueue, let ANY_HIT : bool>(Accel* accel, inout Q queue, uint filtered_flags)
+    {
+        trace_by_pipeline<Q, ANY_HIT>(accel, queue, filtered_flags);
+    }
+}

@@ -1,0 +1,155 @@
+"""The `Tracer` that leaves trees and traversal to the driver, through Vulkan's ray tracing pipeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from skinny_core.render.accel import structures
+from skinny_core.render.accel.build import batches
+from skinny_core.render.accel.pipelines import link_pipeline
+from skinny_core.render.accel.structures import Structure
+from skinny_core.render.accel.tracer import TRACING_THREADS, Bounds
+from skinny_core.render.accel.tree import Source, range_starts
+from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.gpu.memory import Block, address_of
+from skinny_core.render.gpu.programs import RayKernel
+from skinny_core.render.gpu.table import Table
+from skinny_core.render.skinning import POINT_BYTES
+
+_MODULE = "accel.structures"
+# The driver does not tell how worn a tree is, so it is built again after this many.
+_MOST_REFITS = 30
+
+
+@dataclass(eq=False)
+class Bottom:
+    """The tree of a shape. Placements point to `block`, which stays when the structure is replaced."""
+
+    source: Source
+    block: Block
+    structure: Structure | None = None
+    refits_left: int = 0
+
+
+class HardwareAccel:
+    """It draws the first key of whatever moves while the shutter is open."""
+
+    def __init__(self, gpu: Gpu) -> None:
+        self._gpu = gpu
+        self._block = gpu.upload(gpu.record("accel.tree", "Accel"))
+        self._placements = Table(gpu, gpu.dtype("accel.tree", "Placement"))
+        self._placed: dict[int, Bottom | None] = {}
+        self._first_instances: Block | None = None
+        self._bounds = gpu.zeros(gpu.dtype(_MODULE, "SharedBox").itemsize)
+        self._top: Structure | None = None
+        self._top_count = 0
+        self._objects_address = 0
+        self._changed = False
+        zeros = gpu.zeros(3 * POINT_BYTES)
+        point = structures.triangles(zeros.at(), 1)
+        self._nothing = Structure(gpu, point)
+        structures.fill(gpu, [(self._nothing, point, False)])
+
+    def build(self, shapes: Sequence[Source]) -> list[Bottom]:
+        size = self._gpu.dtype(_MODULE, "Bottom").itemsize
+        trees = [Bottom(source, self._gpu.allocate(size)) for source in shapes]
+        self._fill(trees)
+        return trees
+
+    def refit(self, trees: Sequence[Bottom]) -> None:
+        self._fill(list(dict.fromkeys(trees)))
+        self._changed = True
+
+    def place(self, object_index: int, tree: Bottom | None, instance_count: int) -> None:
+        while self._placements.count <= object_index:
+            self._placements.add()
+        self._placed[object_index] = tree
+        address, count = (tree.block.address, instance_count) if tree else (0, 0)
+        self._placements.update(object_index, {"tree": address, "instance_count": count})
+        self._changed = True
+
+    def commit(self, objects_address: int) -> int:
+        if self._changed or objects_address != self._objects_address:
+            self._changed, self._objects_address = False, objects_address
+            self._build_top()
+        return self._block.address
+
+    def bounds(self) -> Bounds | None:
+        gpu = self._gpu
+        dtype = gpu.dtype(_MODULE, "Box")
+        block = gpu.allocate(dtype.itemsize)
+        gpu.launch(gpu.kernel(_MODULE, "decode_bounds"), 1, bounds=self._bounds, box=block)
+        low, high = gpu.read(block, dtype, 1)[0]
+        return (low, high) if (low <= high).all() else None
+
+    def kernel(self, module: str, entry: str, queue: str, **switches: bool) -> RayKernel:
+        pipeline, table = link_pipeline(self._gpu, module, f"{entry}_in_hardware", queue, **switches)
+        threads = TRACING_THREADS[self._gpu.hardware]
+        return RayKernel(entry, pipeline, table, threads, {"traced_accel": self._block.address})
+
+    def _fill(self, trees: Sequence[Bottom]) -> None:
+        start = 0
+        for batch in batches([tree.source for tree in trees]):
+            self._fill_batch(trees[start : start + len(batch)])
+            start += len(batch)
+
+    def _fill_batch(self, trees: Sequence[Bottom]) -> None:
+        gpu = self._gpu
+        shapes, counts, have_triangles = zip(*(tree.source for tree in trees), strict=True)
+        corners = [
+            gpu.allocate(count * (3 if has_triangles else 2) * POINT_BYTES)
+            for count, has_triangles in zip(counts, have_triangles, strict=True)
+        ]
+        builds = [self._prepare(tree, block) for tree, block in zip(trees, corners, strict=True)]
+        jobs = np.zeros(len(trees), gpu.dtype(_MODULE, "ElementsJob"))
+        jobs["shape"] = shapes
+        jobs["bottom"] = [tree.block.address for tree in trees]
+        jobs["corners"] = [block.address for block in corners]
+        kernel, firsts, total = gpu.kernel(_MODULE, "write_elements"), gpu.upload(range_starts(counts)), sum(counts)
+        gpu.launch(kernel, total, jobs=gpu.upload(jobs), firsts=firsts, job_count=len(trees), count=total)
+        structures.fill(gpu, builds)
+
+    def _prepare(self, tree: Bottom, corners: Block) -> tuple[Structure, structures.Input, bool]:
+        gpu = self._gpu
+        input_of = structures.triangles if tree.source.has_triangles else structures.boxes
+        source = input_of(corners.at(), tree.source.element_count)
+        # One that can be refitted is larger and slower, so only a shape that has deformed gets one.
+        if tree.structure is None or not tree.structure.refittable:
+            tree.structure = Structure(gpu, source, refittable=tree.structure is not None)
+            tree.refits_left = 0
+        refit = tree.refits_left > 0
+        tree.refits_left = tree.refits_left - 1 if refit else _MOST_REFITS
+        gpu.write(tree.block, gpu.record(_MODULE, "Bottom", {"structure": tree.structure.address}))
+        return tree.structure, source, refit
+
+    def _build_top(self) -> None:
+        gpu = self._gpu
+        counts = self._placements.rows["instance_count"][: self._placements.count]
+        total = int(counts.sum(dtype=np.int64))
+        stride = gpu.dtype(_MODULE, "Instance").itemsize
+        instances = gpu.allocate(total * stride)
+        source = structures.instances(instances, stride, total)
+        if total != self._top_count:
+            self._top, self._top_count = Structure(gpu, source) if total else None, total
+        self._first_instances = gpu.upload(range_starts(counts)) if total else None
+        fields = {
+            "top": self._top.address if self._top else 0,
+            "objects": self._objects_address,
+            "placements": self._placements.commit(),
+            "first_instances": address_of(self._first_instances),
+            "object_count": len(counts),
+        }
+        gpu.write(self._block, gpu.record("accel.tree", "Accel", fields))
+        gpu.clear(self._bounds)
+        if self._top:
+            gpu.launch(
+                gpu.kernel(_MODULE, "write_instances"),
+                total,
+                accel=self._block,
+                instances=instances,
+                bounds=self._bounds,
+                nothing=self._nothing.address,
+                count=total,
+            )
+            structures.fill(gpu, [(self._top, source, False)])

@@ -1,0 +1,34 @@
+"""Links a kernel's ray generation entry point with the hit shaders of accel/hits.slang."""
+
+from functools import cache
+
+import slangpy as spy
+
+from skinny_core.render.gpu.gpu import Gpu
+
+# An entry point cannot be generic over a type from another module.
+_HIT_SHADERS = """
+import accel.hits;
+import {module};
+[shader("anyhit")] void any_hit(inout Search<{queue}> search, Weights weights) {{ judge(search, weights); }}
+[shader("closesthit")] void closest_hit(inout Search<{queue}> search, Weights weights) {{ take(search, weights); }}
+[shader("miss")] void miss(inout Search<{queue}> search) {{}}
+"""
+
+
+@cache
+def link_pipeline(
+    gpu: Gpu, module: str, entry: str, queue: str, **switches: bool
+) -> tuple[spy.RayTracingPipeline, spy.ShaderTable]:
+    source = _HIT_SHADERS.format(module=f'"{module}"' if module.endswith(".slang") else module, queue=queue)
+    hits = gpu.define_module(f"hits_of_{queue}", source)
+    entries = [(module, entry), (hits, "any_hit"), (hits, "closest_hit"), (hits, "miss")]
+    # In the order that accel/structures.slang numbers them.
+    groups = [spy.HitGroupDesc("triangles", "closest_hit", "any_hit")]
+    if switches["HAS_ROUND"] or switches["HAS_FIELDS"]:
+        entries.append(("accel.hits", "intersect"))
+        groups.append(spy.HitGroupDesc("others", "closest_hit", "any_hit", "intersect"))
+    program = gpu.link(entries, switches)
+    # Vulkan takes the payload's size from the shaders.
+    pipeline = gpu.device.create_ray_tracing_pipeline(program, groups, max_recursion=1)
+    return pipeline, gpu.device.create_shader_table(program, [entry], ["miss"], [g.hit_group_name for g in groups])
