@@ -14,6 +14,7 @@ from benchmarks.shapes import grid_triangles, unit
 from skinny_core.render.gpu.device import open_gpu
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
+from skinny_core.render.tracer_choice import TRACERS, fastest_tracer
 
 KERNELS = str(Path(__file__).with_suffix(".slang"))
 
@@ -31,6 +32,11 @@ def seconds(gpu: Gpu, work: Callable[[], object], rounds: int = 3) -> float:
         gpu.wait()
         times.append(time.perf_counter() - start)
     return min(times[1:])
+
+
+def bytes_held(gpu: Gpu) -> int:
+    gpu.trim()
+    return gpu.heap.used
 
 
 def transforms_of(placements: np.ndarray) -> np.ndarray:
@@ -51,7 +57,7 @@ def load(gpu: Gpu, description: Description) -> BareScene:
 
 def trace(scene: BareScene, rays: Block, hits: Block, count: int, any_hit: bool = False) -> None:
     gpu = scene.gpu
-    kernel = gpu.kernel(KERNELS, "trace_rays", ANY_HIT=any_hit)
+    kernel = scene.accel.kernel(KERNELS, "trace_rays", "StoredRays", ANY_HIT=any_hit, HAS_ROUND=False, HAS_FIELDS=False)
     threads = 1 << 18 if gpu.hardware else 1 << 12
     gpu.launch(kernel, threads, accel=scene.commit(), rays=rays, hits=hits, cursor=gpu.zeros(4), count=count)
 
@@ -94,10 +100,11 @@ def report_rays(scene: BareScene, name: str, description: Description, width: in
 def report_shapes(gpu: Gpu, name: str, shapes: list[BareShape]) -> None:
     scene = BareScene(gpu)
     triangles = sum(len(shape.elements) for shape in shapes)
+    before = bytes_held(gpu)
     build = seconds(gpu, lambda: scene.build(*shapes))
+    size = (bytes_held(gpu) - before) / triangles
     trees = [shape.tree for shape in shapes]
     refit = seconds(gpu, lambda: (scene.accel.refit(trees), scene.commit()))
-    size = sum(tree.block.size for tree in trees) / triangles
     times = f"build {1e3 * build:.2f} ms, refit {1e3 * refit:.2f} ms"
     print(f"{name}, {triangles:,} triangles: {times}, {size:.1f} bytes each")
 
@@ -109,6 +116,7 @@ def report_top(gpu: Gpu, objects: int, instances: int) -> None:
     for placements in rng.uniform((0, 0, 0, 0, 0.5), (99, 2, 99, 7, 2), (objects, instances, 5)):
         scene.add(shape, transforms_of(placements))
     last = scene.add(shape)
+    before = bytes_held(gpu)
 
     def replace_last() -> None:
         scene.remove(last)
@@ -117,7 +125,7 @@ def report_top(gpu: Gpu, objects: int, instances: int) -> None:
 
     build = seconds(gpu, replace_last)
     move = seconds(gpu, lambda: (scene.put(last, shape, IDENTITY), scene.commit()))
-    size = scene.accel.top_size / (objects * instances)
+    size = (bytes_held(gpu) - before) / (objects * instances)
     print(
         f"{objects:,} objects of {instances:,} instances: "
         f"build {1e3 * build:.2f} ms, move one {1e3 * move:.2f} ms, {size:.0f} bytes each"
@@ -134,9 +142,12 @@ def sheet(gpu: Gpu, triangles: float) -> BareShape:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true", help="a twentieth of the size, for a CPU")
-    detail, width = (0.05, 480) if parser.parse_args().small else (1, 1920)
+    parser.add_argument("--tracer", choices=TRACERS, default="compute")
+    args = parser.parse_args()
+    BareScene.tracer_type = TRACERS[args.tracer]
+    detail, width = (0.05, 480) if args.small else (1, 1920)
     gpu = open_gpu()
-    print(gpu.name)
+    print(f"{gpu.name}, {args.tracer} tracer; auto chooses {fastest_tracer(gpu)}")
     for make in scenes.clutter, scenes.instances:
         description = make(np.random.default_rng(0), detail)
         report_rays(load(gpu, description), make.__name__, description, width)

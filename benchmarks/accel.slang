@@ -1,5 +1,5 @@
 // Traces a buffer of rays as the renderer does, and makes the rays of the next bounce.
-import accel.traverse;
+import accel.tracer;
 import core.dispatch;
 import core.math;
 import core.warps;
@@ -40,7 +40,15 @@ struct StoredRays : IRayQueue
 void trace_rays(uniform Accel* accel, uniform Ray* rays, uniform Hit* hits, uniform uint* cursor, uniform uint count)
 {
     StoredRays queue = { rays, hits, cursor, count, 0 };
-    trace<StoredRays, ANY_HIT>(accel, queue, 0);
+    ComputeTracer.run<StoredRays, ANY_HIT>(accel, queue, 0);
+}
+
+[shader("raygeneration")]
+void trace_rays_in_hardware(uniform Accel* accel, uniform Ray* rays, uniform Hit* hits, uniform uint* cursor,
+                            uniform uint count)
+{
+    StoredRays queue = { rays, hits, cursor, count, 0 };
+    HardwareTracer.run<StoredRays, ANY_HIT>(accel, queue, 0);
 }
 
 // Replaces each ray that hit with a diffuse bounce, and each that missed with one of no reach.

@@ -1,8 +1,10 @@
 """Shapes and objects on the device with nothing but their BVH, for measuring and testing it alone."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from skinny_core.render.accel import Accel, Source, Tree
+from skinny_core.render.accel import Accel, Source, Tracer, Tree
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block, address_of
 from skinny_core.render.gpu.table import Table
@@ -40,8 +42,7 @@ class BareShape:
 
 
 class BareScene:
-    tracer_type = Accel
-    """Tests put the hardware tracer in its place."""
+    tracer_type: Callable[[Gpu], Tracer] = Accel
 
     def __init__(self, gpu: Gpu) -> None:
         self.gpu = gpu
