@@ -6,10 +6,10 @@ import geometry.shape;
 
 // Added to every step, so that a ray crosses the surface rather than creep up to it. Only a chord shorter
 // than this can be missed.
-static const float LEAST_STEP = 6e-4;
-static const float CLOSE_ENOUGH = 1e-6;
+static const float LEAST_STEP = 1e-3;
+static const float CLOSE_ENOUGH = 4e-6;
 static const int MOST_REFINEMENTS = 8;
-static const int MOST_EVALUATIONS = 64; // Enough to cross a cell by the least steps.
+static const int MOST_EVALUATIONS = 32; // Enough to cross a cell by the least steps.
 
 // The first crossing in the cell. Its weights are texture coordinates.
 Crossing cross_cell(Shape* shape, uint cell, float3 origin, float3 direction)

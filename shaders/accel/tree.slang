@@ -76,13 +76,6 @@ uint rank_of(uint bit, uint stored)
     return countbits(stored & ((1u << bit) - 1));
 }
 
-// One load on a GPU. Lavapipe gathers each component apart, so two long ones beat four short ones.
-uint4 load_quad(uint4* address)
-{
-    let halves = load_wide((uint64_t2*)address);
-    return uint4(uint(halves.x), uint(halves.x >> 32), uint(halves.y), uint(halves.y >> 32));
-}
-
 // A node or an instance. A child on the positive side of axis k tends to have bit k of its slot set.
 struct Cell
 {

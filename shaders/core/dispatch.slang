@@ -41,3 +41,10 @@ void store_wide<T>(T* address, T value)
 {
     storeAligned<16>(address, value);
 }
+
+// One load on a GPU. Lavapipe gathers each component apart, so two long ones beat four short ones.
+uint4 load_quad(uint4* address)
+{
+    let halves = load_wide((uint64_t2*)address);
+    return uint4(uint(halves.x), uint(halves.x >> 32), uint(halves.y), uint(halves.y >> 32));
+}

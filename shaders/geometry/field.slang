@@ -16,6 +16,15 @@ struct Stroke
     float4 rows[3];
     float4 start, slope, bend; // Centre and radius are start + t slope + t^2 bend, for t from 0 to 1.
 
+    static Stroke load(Stroke* address)
+    {
+        float4 rows[6];
+        [ForceUnroll]
+        for (int i = 0; i < 6; i++)
+            rows[i] = asfloat(load_quad((uint4*)address + i));
+        return { { rows[0], rows[1], rows[2] }, rows[3], rows[4], rows[5] };
+    }
+
     // From the nearest place on the chord, two damped Newton steps find that on the curve.
     float distance(float3 point)
     {
@@ -58,7 +67,7 @@ struct Field
         [loop]
         while (any(left != 0))
         {
-            let stroke = load_wide(strokes + (left.x != 0 ? firstbitlow(left.x) : 32 + firstbitlow(left.y)));
+            let stroke = Stroke.load(strokes + (left.x != 0 ? firstbitlow(left.x) : 32 + firstbitlow(left.y)));
             left &= left - (left.x != 0 ? uint2(1, 0) : uint2(0, 1));
             float blend = stroke.rows[0].w;
             float side = blend < 0 ? -1 : 1;

@@ -11,7 +11,7 @@ import numpy as np
 from skinny_core.scene.arrays import Doubles, Float4, Floats
 from skinny_core.scene.geometry import DistanceField
 
-CELLS = 64
+CELLS = 128
 """Along each side of the unit cube."""
 _COARSEST_CELLS = 8
 _SEAM = 0.003  # Half the width over which the two mirrored halves are rounded into each other.
