@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 
+from skinny_core.intake.furnace import furnace_ball
 from skinny_core.intake.intake import Intake
 from skinny_core.intake.records import Batch
 from skinny_core.render.renderer import Renderer
+from skinny_core.scene.materials import Material
 from skinny_core.scene.problems import Problem, SkinnyError
 from skinny_core.scene.settings import Settings, parse_settings, resolve_settings
-from skinny_core.scene.updates import SceneUpdate
+from skinny_core.scene.updates import SceneUpdate, StageInfo
 
 
 class Engine:
@@ -16,6 +18,9 @@ class Engine:
         self._explicit = parse_settings(settings)
         self._from_stage: dict[str, object] = {}
         self._report = report
+        self._furnace_name = ""
+        """The setting as it was last acted on."""
+        self._in_furnace: tuple[str, Material] | None = None
         self.intake = Intake()
         self.renderer = Renderer(self.settings, report)
 
@@ -27,6 +32,11 @@ class Engine:
         self._explicit = parse_settings(settings)
         self.renderer.configure(self.settings)
 
+    def furnace_for(self, info: StageInfo) -> str:
+        """What the setting will be once that has been fed."""
+        from_stage = {name: value for name, value in info.settings.items() if name == "furnace"}
+        return resolve_settings(self._explicit, from_stage).furnace
+
     def feed(self, batch: Batch, purposes: frozenset[str] | None = None) -> None:
         """Prims of other `purposes` are left unmade until they are asked for."""
         if batch.info:
@@ -37,9 +47,28 @@ class Engine:
             self.renderer.apply_scene_update(change)
         else:
             self.renderer.apply_time_sample(change)
+        self._tend_furnace()
+
+    def feed_nothing(self) -> None:
+        """Says that the stage is as it was, so that a new `furnace` setting can be looked up in it."""
+        if self.settings.furnace != self._furnace_name:
+            self._tend_furnace()
 
     def close(self) -> None:
         self.renderer.close()
+
+    def _tend_furnace(self) -> None:
+        name = self.settings.furnace
+        paths = self.intake.find_materials(name) if name else []
+        if name and len(paths) != 1 and (name != self._furnace_name or (self._in_furnace and not paths)):
+            fault = f"{len(paths)} materials, so {paths[0]} is shown" if paths else "no material, so the stage is shown"
+            self._report(Problem("the setting furnace", f"{name!r} is the path or name of {fault}"))
+        if paths and (update := self.intake.require_material(paths[0])):
+            self.renderer.apply_scene_update(update)
+        shown = (paths[0], self.renderer.material(paths[0])) if paths else None
+        if shown != self._in_furnace:
+            self.renderer.set_furnace(furnace_ball(*shown) if shown else None)
+        self._furnace_name, self._in_furnace = name, shown
 
     def _take_stage_settings(self, settings: Mapping[str, object]) -> None:
         self._from_stage = {}

@@ -74,7 +74,7 @@ class Session:
     def update(self, frame: Time = None) -> None:
         """Catches up with the stage. No frame means its start time code, as in usdrecord."""
         time = Usd.TimeCode(self.stage.GetStartTimeCode() if frame is None else frame)
-        batch = self._source.read(time, shutter_of(self._camera, time))
+        batch = self._source.read(time, shutter_of(self._camera, time), self._engine.furnace_for)
         self.asset_paths.update(_asset_paths(batch))
         self._engine.feed(batch, _PURPOSES)
         self._engine.renderer.set_view(self._view())

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from skinny_core.render.device_scene import DeviceScene, Tables
+from skinny_core.render.furnace import Furnace, furnace_view, with_gain_marked
 from skinny_core.render.gpu.device import open_gpu
 from skinny_core.render.gpu.turns import in_turn
 from skinny_core.render.pacing import Pacer, Shot
@@ -14,6 +15,7 @@ from skinny_core.render.wavefront import Wavefront
 from skinny_core.render.world import World
 from skinny_core.scene.cameras import Camera, framing_camera
 from skinny_core.scene.materials import Constant, Material
+from skinny_core.scene.objects import Object
 from skinny_core.scene.problems import Problem, log_problem
 from skinny_core.scene.settings import Settings
 from skinny_core.scene.updates import Scene, SceneUpdate, TimeSample
@@ -30,6 +32,7 @@ class Renderer:
         self._view: View | None = None
         self._shot: Shot | None = None
         self._framed: tuple[np.ndarray, np.ndarray] | None = None
+        self._ball: Object | None = None
         self.scene_version = 0
         """Goes up by one with each `SceneUpdate`."""
         self._open_device()
@@ -132,6 +135,11 @@ class Renderer:
             self._view = view
             self._shot = None
 
+    def set_furnace(self, ball: Object | None) -> None:
+        """Shows that object alone in white light, in place of the scene, and marks what is brighter than white."""
+        self._ball, self._shot = ball, None
+        self._furnace = self._furnace if ball else None
+
     @in_turn()
     def default_camera(self, aspect: float, purposes: frozenset[str]) -> Camera:
         """Frames the scene as it was when first asked, so that edits and animation do not move it."""
@@ -164,12 +172,16 @@ class Renderer:
     def image(self, aov: str) -> np.ndarray | None:
         """The last finished (height, width, channels) image, top row first, if it has the view's size."""
         picture, view = self._pacer.picture, self._view
-        return picture.image(aov) if picture and view and picture.fits(view) and aov in view.aovs else None
+        if not (picture and view and picture.fits(view) and aov in view.aovs):
+            return None
+        if self._ball and aov == "color" and self.picture_is_current:
+            return with_gain_marked(picture.image(aov), 2**self._settings.exposure)
+        return picture.image(aov)
 
     @in_turn()
     def close(self) -> None:
         """Frees the scene's device memory. The renderer is empty afterwards."""
-        self._world = World()
+        self._world, self._ball = World(), None
         self.scene_version += 1
         self._open_device()
         self._gpu.trim()
@@ -178,6 +190,7 @@ class Renderer:
     def _open_device(self) -> None:
         self._gpu = open_gpu(self._settings.device)
         self._scene = DeviceScene(self._gpu, self._world, self._report)
+        self._furnace: Furnace | None = None
         self._pacer = Pacer(self._gpu)
         self._shot = None
 
@@ -198,9 +211,11 @@ class Renderer:
     @in_turn()
     def _start(self) -> Shot:
         assert self._view, "set_view comes first"
-        tables = self._commit(self._view.purposes)
-        wavefront_of = partial(
-            Wavefront, self._gpu, tables, self._view, self._settings, self._world.info.meters_per_unit
-        )
-        self._shot = Shot(self._view, wavefront_of)
+        view, tables = self._view, self._commit(self._view.purposes)
+        if ball := self._ball:
+            self._furnace = self._furnace or Furnace(self._gpu, self._report)
+            tables = self._furnace.commit(ball, self.material(ball.materials[0]), self._settings)
+            view = furnace_view(view)
+        wavefront_of = partial(Wavefront, self._gpu, tables, view, self._settings, self._world.info.meters_per_unit)
+        self._shot = Shot(view, wavefront_of)
         return self._shot

@@ -1,6 +1,8 @@
 """Follows a stage through edits and time, and hands out what changed."""
 
-from pxr import Sdf, Tf, Usd
+from collections.abc import Callable
+
+from pxr import Sdf, Tf, Usd, UsdShade
 
 from skinny_core.intake.collector import collector_paused
 from skinny_core.intake.mtlx.stand_ins import keep_alike, twin_with_documents
@@ -21,20 +23,34 @@ class StageSource:
         self._outbox = Outbox()
         self._reading: tuple[Tracker, Walk] | None = None
         self._info: StageInfo | None = None
+        self._wanted: tuple[str, tuple[str, ...]] = "", ()
         self._resynced: set[Sdf.Path] = set()
         self._edited: set[Sdf.Path] = set()
         self._listener = Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._note, stage)
 
-    def read(self, time: Time = None, shutter: tuple[float, float] = (0.0, 0.0)) -> Batch:
-        """Everything at first; afterwards what edits, the time or the shutter have changed."""
+    def read(
+        self,
+        time: Time = None,
+        shutter: tuple[float, float] = (0.0, 0.0),
+        wanted_material: Callable[[StageInfo], str] | None = None,
+    ) -> Batch:
+        """Everything at first; afterwards what edits, the time or the shutter have changed.
+
+        `wanted_material` gives the path or name of materials to read even if nothing is bound to them.
+        """
         moment = Moment.of(time, shutter)
         self._compose_documents()
         with collector_paused():
+            is_reshaped = bool(self._resynced or not self._reading)
             tracker, walk = self._catch_up(moment)
-            walk.settle()
             tracker.begin(Reader())
             info = tracker.derive(read_info)
             tracker.release(tracker.reader)
+            name = wanted_material(info) if wanted_material else ""
+            if is_reshaped or name != self._wanted[0]:
+                self._wanted = name, _materials_named(self._composed, name) if name else ()
+            walk.hold_materials(self._wanted[1])
+            walk.settle()
             records, removed, problems = self._outbox.take()
         self._reading = tracker, walk
         new_info, self._info = None if info == self._info else info, info
@@ -83,3 +99,8 @@ class StageSource:
         tracker = Tracker(self._composed, moment)
         self._outbox.withdraw_all()
         return tracker, Walk(tracker, self._outbox)
+
+
+def _materials_named(stage: Usd.Stage, name: str) -> tuple[str, ...]:
+    prims = (prim for prim in stage.Traverse(Usd.TraverseInstanceProxies()) if prim.IsA(UsdShade.Material))
+    return tuple(prim.GetPath().pathString for prim in prims if name in (prim.GetName(), prim.GetPath().pathString))

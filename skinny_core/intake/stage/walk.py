@@ -27,6 +27,7 @@ class Walk:
     def __init__(self, tracker: Tracker, outbox: Outbox) -> None:
         self._context = Context(tracker, outbox)
         self._materials = Materials(tracker, outbox)
+        self._held_materials: tuple[str, ...] = ()
         self._animated: set[Node] = set()
         """Those whose own transform varies with time."""
         self._linkable: set[Node] = set()
@@ -40,6 +41,11 @@ class Walk:
 
     def animated_paths(self) -> set[str]:
         return records_following(self._animated | self._context.tracker.varying)
+
+    def hold_materials(self, paths: tuple[str, ...]) -> None:
+        """Has them read as if something were bound to them, in place of those held before."""
+        self._materials.exchange(self._held_materials, paths)
+        self._held_materials = paths
 
     def settle(self) -> None:
         context = self._context
