@@ -111,7 +111,7 @@ class Emitters:
         return address
 
     def _layout(self, geometry: Geometry, slots: tuple[bool, ...], old: Emitter | None) -> _Layout | None:
-        if geometry.radii is not None:
+        if geometry.radii is not None or geometry.field:
             return None
         topology = geometry.topology
         is_deformed = old and old.shining_slots == slots and old.object.geometry.topology.key == topology.key
