@@ -1,17 +1,30 @@
-"""Loads the environment's own native libraries ahead of the system's."""
+"""Steers which native libraries get loaded."""
 
 import ctypes
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 
 def prefer_environment_libraries() -> None:
     """Call before importing any wheel with native code.
 
-    In a conda environment such a wheel binds the system's older libstdc++, after which `pxr` cannot
-    load, and it misses the environment's Vulkan loader.
+    In a conda environment, or a venv made from one, such a wheel binds the system's older libstdc++, after which
+    `pxr` cannot load, and it misses the environment's Vulkan loader.
     """
     for name in ("libstdc++.so.6", "libvulkan.so.1"):
-        library = Path(sys.prefix, "lib", name)
+        library = Path(sys.base_prefix, "lib", name)
         if library.exists():
             ctypes.CDLL(str(library))
+
+
+def keep_torch_out() -> None:
+    """For a process of our own. Importing slangpy loads PyTorch wherever it is installed, which takes seconds."""
+    if "torch" in sys.modules or not find_spec("torch"):
+        return
+    sys.modules["torch"] = None  # type: ignore[assignment]
+    try:
+        import_module("slangpy")
+    finally:
+        del sys.modules["torch"]

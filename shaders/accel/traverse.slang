@@ -35,7 +35,7 @@ interface IRayQueue
 }
 
 // A wave stops to fetch rays when no more than this many eighths of its lanes are still busy.
-static const uint REFILL_EIGHTHS = 7;
+static const uint REFILL_EIGHTHS = 5;
 // It goes on testing leaves, while the other lanes wait, as long as more than this many eighths have some.
 static const uint LEAF_EIGHTHS = 2;
 static const uint NO_ELEMENT = ~0u;

@@ -55,7 +55,7 @@ struct Base
             Ggx.around(facet_normal, mixture.roughness, m.geometry_tangent, m.specular_roughness_anisotropy);
         float3 color = saturate(m.base_weight * m.base_color);
         float3 entering = 1;
-        bool is_rare = HAS_RARE_LOBES && (mixture.glass > 0 || m.thin_film_weight > 0);
+        bool is_rare = mixture.glass > 0 || (HAS_RARE_LOBES && m.thin_film_weight > 0);
         if (mixture.eta > 1 || mixture.metal > 0 || m.specular_f0_weight > 0 || is_rare)
         {
             let film = Film.of(m, mixture, color, base.specular.ggx.view_cosine(wo));

@@ -8,8 +8,9 @@
 // - A lobe is built for one `wo`. Its `albedo` is the light that it returns in a white furnace, and a layer
 //   hands on what it does not reflect. That keeps energy, and gives up reciprocity.
 
-// Off, there is no transmission, subsurface, fuzz, thin film, anisotropy or rough diffuse. The rule is
-// `has_rare_lobes` in render/bsdf_tables.py.
+// Off, there is no transmission. `lobe_switches` in render/bsdf_tables.py sets this and the next.
+extern static const bool HAS_GLASS = true;
+// Off, there is no subsurface, fuzz, thin film, anisotropy or rough diffuse. It implies the other.
 extern static const bool HAS_RARE_LOBES = true;
 
 // Views are taken to be no more grazing than this.

@@ -35,7 +35,7 @@ struct Mixture
     {
         float present = saturate(m.base_opacity);
         metal = present * saturate(m.base_metalness);
-        glass = HAS_RARE_LOBES ? (present - metal) * saturate(m.transmission_weight) : 0;
+        glass = HAS_GLASS ? (present - metal) * saturate(m.transmission_weight) : 0;
         opaque = present - metal - glass;
         clear = 1 - present;
         thin = m.geometry_thin_walled > 0.5;

@@ -94,7 +94,7 @@ struct Bsdf
     {
         BsdfValue value = {};
         float height = dot(wi, up);
-        bool is_beyond = HAS_RARE_LOBES && height < 0;
+        bool is_beyond = HAS_GLASS && height < 0;
         if (is_beyond ? !transmits : height <= 0)
             return value;
         float cosine_pdf = max(dot(wi, normal) * (is_beyond ? -INV_PI : INV_PI), 0);
@@ -217,7 +217,7 @@ struct Bsdf
                 reflectance = coat.reflectance(cosine);
             else
                 through = base.specular.split(cosine, reflectance, transmittance);
-            is_beyond = HAS_RARE_LOBES && u.z < through;
+            is_beyond = HAS_GLASS && u.z < through;
             sample.weight = is_beyond ? transmittance / through : reflectance / max(1 - through, 1e-12);
         }
         if (is_beyond)

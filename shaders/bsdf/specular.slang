@@ -20,7 +20,7 @@ struct Specular
     float eta = 1;
     float glass_eta = 1; // 1 for a sheet, which transmits the mirror image of its reflection.
 
-    property bool transmits { get { return HAS_RARE_LOBES && any(through > 0); } }
+    property bool transmits { get { return HAS_GLASS && any(through > 0); } }
 
     [mutating]
     void dim(float3 factor)
@@ -40,7 +40,7 @@ struct Specular
         reflectance = max(constant + schlick_weight(cosine) * (grazing - dip * cosine * (1 - cosine)), 0);
         reflectance += dielectric * fresnel_dielectric(cosine, eta);
         transmittance = 0;
-        if (!HAS_RARE_LOBES || (glass_eta == 1 && !transmits))
+        if (!HAS_GLASS || (glass_eta == 1 && !transmits))
             return 0;
         float fresnel = glass_eta == 1 ? 0 : min(fresnel_dielectric(cosine, glass_eta), 1);
         reflectance += glass * fresnel;

@@ -33,7 +33,7 @@ struct Vertex
     {
         if (HAS_SKIN && path.has(SOUNDS_SKIN | LEAVES_SKIN) && steer_under_skin(shot, hit, path, ray))
             return any(path.throughput > 0);
-        if (HAS_RARE_LOBES && path.has(IN_MEDIUM) && hit.found && scatter_in_medium())
+        if (HAS_GLASS && path.has(IN_MEDIUM) && hit.found && scatter_in_medium())
             return any(path.throughput > 0);
         if (path.has(IS_PROBE))
         {
@@ -134,7 +134,7 @@ struct Vertex
                                  mean_of(path.throughput) * bsdf.coverage * bsdf.normal);
 
         // Where the last vertex's shadow rays have passed this glass, they speak for the light behind it.
-        bool is_clear = HAS_RARE_LOBES && shot.caustics == 0 && is_clear_glass(m);
+        bool is_clear = HAS_GLASS && shot.caustics == 0 && is_clear_glass(m);
         bool is_spoken_for = is_clear && path.has(SEES_THROUGH_GLASS);
         bool samples_light = may_bounce && !bsdf.is_delta && !(is_spoken_for && from_inside);
 
@@ -185,8 +185,8 @@ struct Vertex
             enter_skin(shot, point, m, path, ray);
             return true;
         }
-        if (HAS_RARE_LOBES && (next.flags & (SAMPLE_REFRACTED | SAMPLE_SUBSURFACE)) != 0)
-            cross_into(m, (next.flags & SAMPLE_SUBSURFACE) != 0, from_inside);
+        if (HAS_GLASS && (next.flags & (SAMPLE_REFRACTED | SAMPLE_SUBSURFACE)) != 0)
+            cross_into(m, HAS_RARE_LOBES && (next.flags & SAMPLE_SUBSURFACE) != 0, from_inside);
         // The far clipping plane still holds for a camera ray that goes straight on.
         float reach = path.from_camera && is_passed ? ray.reach - hit.distance : FAR;
         ray = { point.origin_towards(next.direction), reach, next.direction, ray.time };

@@ -5,10 +5,11 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from skinny_core.cli import doctor, importing, env, render, view
+from skinny_core.cli import doctor, env, importing, pipe, render, view
+from skinny_core.native import keep_torch_out
 from skinny_core.scene.problems import SkinnyError
 
-_COMMANDS = {"render": render, "view": view, "import": importing, "doctor": doctor, "env": env}
+_COMMANDS = {"render": render, "view": view, "import": importing, "doctor": doctor, "env": env, "pipe": pipe}
 _INTERRUPTED = 130
 
 
@@ -26,6 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if args.command is None:
         parser.print_help()
         return 2
+    keep_torch_out()
     try:
         return int(_COMMANDS[args.command].run(args))
     except SkinnyError as error:

@@ -78,9 +78,13 @@ class Steps:
         self._earlier = {}
 
 
+def _is_own_fingerprint(value: object) -> bool:
+    return type(value) in _PLAIN or hasattr(value, "__dataclass_fields__")
+
+
 def fingerprint(value: Any) -> Hashable:
     """Equal for record values of equal content. Frozen dataclasses, which steps give, stand for themselves."""
-    if type(value) in _PLAIN or hasattr(value, "__dataclass_fields__"):
+    if _is_own_fingerprint(value):
         return cast(Hashable, value)
     if isinstance(value, (tuple, list)):
         return tuple([item if type(item) in _PLAIN else fingerprint(item) for item in value])
@@ -90,5 +94,5 @@ def fingerprint(value: Any) -> Hashable:
     return repr(value) if array.dtype.hasobject else (np.ndarray, content_key(array))
 
 
-_same = comparison(lambda first, second: type(first) in _PLAIN and bool(first == second))
+_same = comparison(lambda first, second: _is_own_fingerprint(first) and bool(first == second))
 """Whether two inputs are known to be equal without reading an array."""

@@ -22,13 +22,14 @@ _RARE_PARAMETERS = (
     "specular_roughness_anisotropy",
     "subsurface_weight",
     "thin_film_weight",
-    "transmission_weight",
 )
 
 
-def has_rare_lobes(material: Material) -> bool:
-    """Whether kernels that shade it must be linked with HAS_RARE_LOBES."""
-    return any(material.input(name) != (0.0,) for name in _RARE_PARAMETERS)
+def lobe_switches(material: Material) -> tuple[str, ...]:
+    """Those that the kernels which shade it must be linked with."""
+    if any(material.input(name) != (0.0,) for name in _RARE_PARAMETERS):
+        return "HAS_GLASS", "HAS_RARE_LOBES"
+    return ("HAS_GLASS",) if material.input("transmission_weight") != (0.0,) else ()
 
 
 def bsdf_tables(gpu: Gpu) -> Block:

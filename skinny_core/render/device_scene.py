@@ -8,7 +8,7 @@ from operator import or_
 
 from skinny_core.render.accel import Tracer
 from skinny_core.render.accel.tracer import Bounds
-from skinny_core.render.bsdf_tables import bsdf_tables, has_rare_lobes
+from skinny_core.render.bsdf_tables import bsdf_tables, lobe_switches
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.lights import Lights
 from skinny_core.render.materials import GraphLaunch, MaterialTable, emits_by_graph, object_flags
@@ -61,7 +61,6 @@ class DeviceScene:
         self.tracer_choice = TracerChoice(gpu, report)
         self._open_tracer()
         self._bound: dict[str, _Bound] = {}
-        self._with_rare_lobes: set[str] = set()
         self._domes: set[str] = set()
         self._emitters: dict[str, int] = {}
         self._needs: dict[str, dict[str, int]] = {}
@@ -94,7 +93,7 @@ class DeviceScene:
             for name in ("HAS_ROUND", "HAS_FIELDS", "HAS_SKIN", "HAS_MOTION", "HAS_FILTERS")
         }
         switches["HAS_SHADOW_KINDS"] = self._lights.has_special_shadows
-        switches["HAS_RARE_LOBES"] = bool(self._with_rare_lobes)
+        switches |= {name: self._need_counts[name] > 0 for name in ("HAS_GLASS", "HAS_RARE_LOBES")}
         return Tables(
             addresses, switches | self._lights.switches, self._tracer, bool(self._domes), self._materials.graphs
         )
@@ -106,9 +105,9 @@ class DeviceScene:
         for path in changes.materials:
             if not (old := self._bound.get(path)):
                 continue
+            self._need_counts.subtract(lobe_switches(old.material))
             if path not in self._world.users:
                 self._materials.remove(self._bound.pop(path).row)
-                self._with_rare_lobes.discard(path)
                 continue
             material = self._world.material(path)
             self._materials.set(old.row, material, self._warning_about(path))
@@ -127,7 +126,7 @@ class DeviceScene:
 
     def _note(self, path: str, row: int) -> None:
         bound = self._bound[path] = _Bound(row, self._materials.material(row))
-        (self._with_rare_lobes.add if has_rare_lobes(bound.material) else self._with_rare_lobes.discard)(path)
+        self._need_counts.update(lobe_switches(bound.material))
 
     def _draw(self, path: str) -> Draw | None:
         if (obj := self._world.objects.get(path)) is None:

@@ -17,6 +17,10 @@ from skinny_core.scene.view import View
 
 # Paths in flight: enough to fill a large GPU, and few enough that a wave on the CPU is soon over.
 _MOST_SLOTS = {True: 1 << 22, False: 1 << 15}
+# With nobody waiting for previews, longer waves waste less.
+_MOST_OFFLINE_SLOTS = {True: 1 << 24, False: 1 << 15}
+# A slot takes about a sixth of this, which leaves the rest to the scene.
+_MEMORY_FOR_A_SLOT = 2048
 # A sketch is a coarse first picture, with as many paths as can take a few bounces in this time.
 _SKETCH_SECONDS = {True: 0.005, False: 0.04}
 _SKETCH_WAVES = 4
@@ -90,10 +94,14 @@ class Pacer:
         self._feed(shot, previews=False)
         self._wait(None)
 
+    def _most_slots(self, previews: bool) -> int:
+        wanted = (_MOST_SLOTS if previews else _MOST_OFFLINE_SLOTS)[self._gpu.hardware]
+        return min(wanted, self._gpu.memory // _MEMORY_FOR_A_SLOT)
+
     def _sketch(self, shot: Shot) -> None:
         gpu = self._gpu
         slots = int(_SKETCH_SECONDS[gpu.hardware] / (_SKETCH_WAVES * self._seconds_per_slot))
-        slots = min(max(slots, _FEWEST_SLOTS), _MOST_SLOTS[gpu.hardware], shot.view.width * shot.view.height)
+        slots = min(max(slots, _FEWEST_SLOTS), self._most_slots(previews=True), shot.view.width * shot.view.height)
         self._submit(shot, shot.wavefront_of(slots), _SKETCH_WAVES, develop=True)
 
     @in_turn()
@@ -102,7 +110,7 @@ class Pacer:
         if shot.developing:
             return
         if shot.wavefront is None:
-            shot.wavefront = shot.wavefront_of(_MOST_SLOTS[self._gpu.hardware])
+            shot.wavefront = shot.wavefront_of(self._most_slots(previews))
             shot.seconds_per_wave = self._seconds_per_slot * shot.wavefront.film.layout.slots
         wavefront = shot.wavefront
         if shot.traced:

@@ -20,7 +20,7 @@ _SWITCHES = {
     "generate": (),
     "trace": (*_TRACING, "COUNTS_STEPS"),
     "shadow": (*_TRACING, "HAS_SHADOW_KINDS"),
-    "shade": ("HAS_RARE_LOBES", "HAS_SKIN", "HAS_FIELDS", "HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
+    "shade": ("HAS_GLASS", "HAS_RARE_LOBES", "HAS_SKIN", "HAS_FIELDS", "HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
 }
 _FIRST_CHECK = 8  # Waves for each pixel.
 

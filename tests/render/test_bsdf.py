@@ -5,7 +5,7 @@ import pytest
 from bsdf_probe import DELTA, PASSED, REFRACTED, Probe, direction, even_numbers, random_numbers
 from chi_square import assert_follows
 
-from skinny_core.render.bsdf_tables import has_rare_lobes, integrate_albedos, stored_albedos
+from skinny_core.render.bsdf_tables import integrate_albedos, lobe_switches, stored_albedos
 from skinny_core.scene.materials import PARAMETERS, Material
 
 WHITE = {"base_color": 1, "subsurface_color": 1}
@@ -177,8 +177,8 @@ def test_shadow_rays_pass_what_samples_do(probe, base, layers, roughness, tolera
 
 def test_rare_lobes_can_be_linked_out_of_common_materials(gpu, probe):
     material, wo = random_materials(2000, seed=5)
-    common = {name: value for name, value in material.items() if not has_rare_lobes(Material({name: (0.5,)}))}
-    assert not has_rare_lobes(Material()) and len(common) < len(material)
+    common = {name: value for name, value in material.items() if not lobe_switches(Material({name: (0.5,)}))}
+    assert not lobe_switches(Material()) and len(common) < len(material)
     u, wi = random_numbers(8), VIEWS[:8]
     full, lean = probe.ask(common, wo, u, wi), Probe(gpu, rare_lobes=False).ask(common, wo, u, wi)
     for part, name in (("sample", "weight"), ("sample", "direction"), ("value", "diffuse"), ("value", "specular")):

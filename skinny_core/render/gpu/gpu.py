@@ -11,6 +11,7 @@ import numpy as np
 import slangpy as spy
 from numpy.typing import DTypeLike
 
+from skinny_core.render.gpu.capacity import local_memory
 from skinny_core.render.gpu.memory import ALIGNMENT, Block, Heap, Slab
 from skinny_core.render.gpu.programs import Kernel, Programs, RayKernel
 
@@ -47,6 +48,7 @@ class Gpu:
         self.name = name
         self.hardware = hardware
         self.has_ray_tracing = device.has_feature(spy.Feature.ray_tracing)
+        self.memory = local_memory(device)
         self.heap = Heap(device)
         programs = Programs(device)
         self.kernel = programs.kernel
