@@ -262,7 +262,7 @@ class Editor:
         """Under `prim`, so that the model keeps its own type and transform when `prim` is moved."""
         for root in roots:
             self.stage.DefinePrim(prim.GetPath().AppendChild(root.name)).GetReferences().AddReference(file, root)
-        facts = {key: model.pseudoRoot.GetInfo(key) for key in model.pseudoRoot.ListInfoKeys()}
+        facts = {key: top.GetInfo(key) for key in ("upAxis", "metersPerUnit") if (top := model.pseudoRoot).HasInfo(key)}
         units, up_axis = UsdGeom.GetStageMetersPerUnit(self.stage), UsdGeom.GetStageUpAxis(self.stage)
         upright = Gf.Rotation(presets.up_vector(facts.get("upAxis", up_axis)), presets.up_vector(up_axis))
         scale = facts.get("metersPerUnit", units) / units if units > 0 else 1
