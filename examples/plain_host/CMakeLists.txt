@@ -5,4 +5,5 @@ find_package(OpenGL REQUIRED)
 find_package(pxr CONFIG REQUIRED)
 add_executable(plain_host main.cpp)
 target_compile_features(plain_host PRIVATE cxx_std_17)
-target_link_libraries(plain_host PRIVATE hd usdImaging Python3::Python)
+# Only because USD itself is built with Python.
+target_link_libraries(plain_host PRIVATE hd hio usdImaging Python3::Python)
