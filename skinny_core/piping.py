@@ -1,0 +1,154 @@
+"""Renders for a program that exports whole stages, and owns the camera. docs/blender.md lists the messages."""
+
+import contextlib
+import json
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import IO, Any
+
+import numpy as np
+from pxr import Sdf, Usd
+
+from skinny_core.engine import Engine
+from skinny_core.intake.cameras import host_camera
+from skinny_core.intake.stage import StageSource
+from skinny_core.intake.stage.opening import open_stage
+from skinny_core.scene.problems import SkinnyError
+from skinny_core.scene.view import View
+
+_POLL_SECONDS = 0.002
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that a picture depends on, so that only the newest request matters."""
+
+    request: int
+    stage: str
+    view_matrix: list[list[float]]
+    projection_matrix: list[list[float]]
+    size: tuple[int, int]
+    revision: int = 0
+    focus: Mapping[str, Any] = field(default_factory=dict)
+    aovs: tuple[str, ...] = ("color",)
+    show_domes: bool = True
+    settings: Mapping[str, object] = field(default_factory=dict)
+    interval: float = 0.0
+
+    @property
+    def view(self) -> View:
+        camera = replace(host_camera(self.view_matrix, self.projection_matrix, None), **self.focus)
+        return View(camera, *self.size, frozenset(self.aovs), show_domes=self.show_domes)
+
+
+class _Mirror:
+    """Holds a copy of the last export. USD compares the next one with it, and announces only what differs."""
+
+    def __init__(self, path: str) -> None:
+        # Never saved. It lies beside the export so that relative paths resolve, and only text layers are compared.
+        self._layer = Sdf.Layer.New(Sdf.FileFormat.FindById("usda"), f"{Path(path).absolute()}.mirror.usda")
+        self.source = StageSource(Usd.Stage.Open(self._layer))
+        self.path = path
+        self._revision: int | None = None
+
+    def refresh(self, revision: int) -> None:
+        if revision != self._revision:
+            exported = open_stage(self.path)
+            self._layer.TransferContent(exported.GetRootLayer())
+            self._revision = revision
+
+
+class _Server:
+    def __init__(self, replies: IO[bytes]) -> None:
+        self._replies = replies
+        self._engine: Engine | None = None
+        self._mirror: _Mirror | None = None
+        self._next_preview = 0.0
+
+    def start(self, request: Request) -> None:
+        view = request.view
+        if self._mirror and self._mirror.path != request.stage:
+            self.close()
+        self._mirror = self._mirror or _Mirror(request.stage)
+        self._mirror.refresh(request.revision)
+        self._engine = self._engine or Engine(request.settings, lambda problem: self.send({"warning": str(problem)}))
+        self._engine.configure(request.settings)
+        source = self._mirror.source
+        self._engine.feed(source.read(source.stage.GetStartTimeCode()), view.purposes)
+        self._engine.renderer.set_view(view)
+        self._next_preview = 0.0
+
+    def advance(self, request: Request) -> bool:
+        """Renders for a moment. True once the final picture is sent."""
+        assert self._engine
+        renderer = self._engine.renderer
+        newer, final = renderer.advance(), renderer.converged
+        if final or (newer and time.monotonic() >= self._next_preview):
+            names = request.aovs if final else request.aovs[:1]
+            if images := {name: image for name in names if (image := renderer.image(name)) is not None}:
+                done = 1.0 if final else min(renderer.samples_done / self._engine.settings.samples, 1.0)
+                layouts = {name: {"dtype": image.dtype.str, "shape": image.shape} for name, image in images.items()}
+                message = {"request": request.request, "done": done, "final": final, "images": layouts}
+                self.send(message, *images.values())
+                self._next_preview = time.monotonic() + request.interval
+        return final
+
+    def send(self, message: Mapping[str, object], *images: np.ndarray) -> None:
+        self._replies.write(json.dumps(message).encode() + b"\n")
+        for image in images:
+            self._replies.write(np.ascontiguousarray(image).data)
+        self._replies.flush()
+
+    def close(self) -> None:
+        """The next request starts afresh."""
+        if self._mirror:
+            self._mirror.source.close()
+        if self._engine:
+            self._engine.close()
+        self._mirror = self._engine = None
+
+
+def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
+    """Until either stream is closed."""
+    lines: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, lines), daemon=True).start()
+    request: Request | None = None
+    with contextlib.closing(_Server(replies)) as server, contextlib.suppress(BrokenPipeError):
+        while (line := _newest(lines, _POLL_SECONDS if request else None)) != b"":
+            request = _parse(line) if line else request
+            assert request
+            try:
+                if line:
+                    server.start(request)
+                if server.advance(request):
+                    request = None
+            except SkinnyError as error:
+                server.send({"request": request.request, "error": str(error)})
+                server.close()
+                request = None
+
+
+def _listen(stream: IO[bytes], lines: SimpleQueue[bytes]) -> None:
+    for line in stream:
+        lines.put(line)
+    lines.put(b"")
+
+
+def _newest(lines: SimpleQueue[bytes], timeout: float | None) -> bytes | None:
+    line = None
+    with contextlib.suppress(Empty):
+        line = lines.get(timeout=timeout)
+        while True:
+            line = lines.get_nowait()
+    return line
+
+
+def _parse(line: bytes) -> Request:
+    try:
+        return Request(**json.loads(line))
+    except (TypeError, ValueError) as error:
+        raise SkinnyError(f"cannot read a request ({error}): use the add-on of this version of hdSkinny") from None

@@ -1,0 +1,361 @@
+"""The add-on inside `bpy`, against Cycles. test_blender.py runs these with bpy's own Python."""
+
+import gc
+import math
+import os
+import shutil
+import sys
+import threading
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import bpy
+import numpy as np
+import pytest
+from mathutils import Matrix
+
+ADD_ON = Path(__file__).resolve().parents[2] / "blender_addon" / "skinny_blender"
+WIDTH, HEIGHT = 48, 32
+
+
+@pytest.fixture(scope="module")
+def add_on(tmp_path_factory):
+    archive = shutil.make_archive(str(tmp_path_factory.mktemp("zip") / "add_on"), "zip", ADD_ON.parent, ADD_ON.name)
+    assert os.environ["BLENDER_USER_RESOURCES"], "the user's own add-ons must be left alone"
+    bpy.ops.preferences.addon_install(filepath=archive)
+    bpy.ops.preferences.addon_enable(module=ADD_ON.name)
+    yield sys.modules[ADD_ON.name]
+    bpy.ops.preferences.addon_disable(module=ADD_ON.name)
+
+
+@pytest.fixture
+def scene(add_on, tmp_path):
+    """A grey floor under a black sky, seen from an angle."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.preferences.addons[ADD_ON.name].preferences.command = "skinny"
+    scene = bpy.context.scene
+    scene.render.resolution_x, scene.render.resolution_y = WIDTH, HEIGHT
+    scene.render.use_persistent_data = True  # Each scene is then also a test of taking in what differs.
+    scene.render.filepath = str(tmp_path / "frame")
+    scene.render.image_settings.media_type = "MULTI_LAYER_IMAGE"
+    scene.cycles.samples = scene.skinny.samples = 64
+    scene.cycles.use_denoising = scene.cycles.use_adaptive_sampling = False
+    scene.world = bpy.data.worlds.new("World")
+    background(scene).inputs["Color"].default_value = (0, 0, 0, 1)
+    bpy.ops.object.camera_add(location=(0, -6, 4), rotation=(1.1, 0, 0))
+    scene.camera = bpy.context.object
+    scene.camera.data.lens = 30
+    bpy.ops.mesh.primitive_plane_add(size=6)
+    paint(bpy.context.object, (0.5, 0.5, 0.5))
+    return scene
+
+
+def background(scene):
+    return scene.world.node_tree.nodes["Background"]
+
+
+def paint(target, colour):
+    material = bpy.data.materials.new("Paint")
+    target.data.materials.append(material)
+    shader = material.node_tree.nodes["Principled BSDF"]
+    shader.inputs["Base Color"].default_value = (*colour, 1)
+    shader.inputs["Specular IOR Level"].default_value = 0
+    return shader
+
+
+def add_light(kind, energy, **properties):
+    bpy.ops.object.light_add(type=kind, location=(1, 0, 3), rotation=(0.3, 0.4, 0))
+    light = bpy.context.object.data
+    for name, value in {"energy": energy, **properties}.items():
+        setattr(light, name, value)
+    return light
+
+
+def add_cube(**placement):
+    bpy.ops.mesh.primitive_cube_add(size=1.2, **{"location": (-0.8, 0.5, 1), **placement})
+    return bpy.context.object, paint(bpy.context.object, (0.8, 0.3, 0.1))
+
+
+def read_passes(path):
+    bpy.utils.expose_bundled_modules()
+    import OpenImageIO as oiio
+
+    passes = {}
+    for part in range(oiio.ImageBuf(str(path)).nsubimages):
+        image = oiio.ImageBuf(str(path), part, 0)
+        for name, channel in zip(image.spec().channelnames, image.get_pixels(oiio.FLOAT).T, strict=True):
+            passes.setdefault(name.split(".")[1], []).append(channel.T)
+    return {name: np.stack(channels, axis=-1) for name, channels in passes.items()}
+
+
+def render(scene, engine):
+    scene.render.engine = engine
+    bpy.ops.render.render(write_still=True)
+    return read_passes(f"{scene.render.filepath}.exr")
+
+
+def blocks(image):
+    height, width, channels = image.shape
+    return image.reshape(height // 8, 8, width // 8, 8, channels).mean(axis=(1, 3))
+
+
+def assert_like_cycles(scene, tolerance=0.02):
+    """In the mean of each channel, and five times as loosely in each block of 8x8 pixels."""
+    ours, theirs = (render(scene, engine)["Combined"] for engine in ("SKINNY", "CYCLES"))
+    means = ours.mean(axis=(0, 1)), theirs.mean(axis=(0, 1))
+    print("Skinny over Cycles:", means[0][:3] / means[1][:3])
+    assert means[1][:3].min() > 0.002
+    np.testing.assert_allclose(*means, rtol=tolerance)
+    np.testing.assert_allclose(blocks(ours), blocks(theirs), rtol=5 * tolerance, atol=tolerance * means[1][:3].max())
+
+
+LIGHTS = {
+    "sun": ("SUN", 3, {}),
+    "wide sun": ("SUN", 3, {"angle": math.radians(60)}),
+    "warm sun": ("SUN", 1, {"use_temperature": True, "temperature": 3000, "exposure": 1.5}),
+    "unused temperature": ("SUN", 3, {"temperature": 3000}),
+    "point": ("POINT", 300, {}),
+    "sphere": ("POINT", 300, {"shadow_soft_size": 0.3}),
+    "spot": ("SPOT", 600, {"spot_size": 1.2, "spot_blend": 0.5}),
+    "area": ("AREA", 100, {"size": 2}),
+    "disk": ("AREA", 100, {"size": 2, "shape": "DISK"}),
+    "ellipse": ("AREA", 100, {"size": 0.5, "size_y": 4, "shape": "ELLIPSE"}),
+}
+
+
+@pytest.mark.parametrize("name", LIGHTS)
+def test_lights_match_cycles(scene, name):
+    kind, energy, properties = LIGHTS[name]
+    add_light(kind, energy, **properties)
+    add_cube()
+    assert_like_cycles(scene)
+
+
+def test_a_plain_world_matches_cycles(scene):
+    background(scene).inputs["Color"].default_value = (0.2, 0.4, 1.5, 1)
+    background(scene).inputs["Strength"].default_value = 2
+    assert_like_cycles(scene)
+
+
+def test_a_turned_environment_image_matches_cycles(scene, tmp_path):
+    image = bpy.data.images.new("Sky", 64, 32, float_buffer=True)
+    v, u = np.mgrid[:32, :64] / np.array([32, 64])[:, None, None]
+    image.pixels = np.stack([np.sin(math.pi * u) ** 2, v, 1 + np.sin(2 * math.pi * u), 1 + 0 * u], axis=-1).ravel()
+    image.filepath_raw, image.file_format = str(tmp_path / "sky.exr"), "OPEN_EXR"
+    image.save()
+    bpy.data.images.remove(image)
+    tree = scene.world.node_tree
+    place, turn, sky = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("TexCoord", "Mapping", "TexEnvironment"))
+    sky.image = bpy.data.images.load(str(tmp_path / "sky.exr"))
+    turn.inputs["Rotation"].default_value = (0.3, 0.2, 1)
+    tree.links.new(place.outputs["Generated"], turn.inputs["Vector"])
+    tree.links.new(turn.outputs[0], sky.inputs["Vector"])
+    tree.links.new(sky.outputs[0], background(scene).inputs["Color"])
+    background(scene).inputs["Strength"].default_value = 2
+    assert_like_cycles(scene)
+
+
+@pytest.mark.parametrize("materials", ["MATERIALX", "PREVIEW"])
+def test_emission_and_an_unsaved_texture_match_cycles(scene, materials):
+    scene.skinny.materials = materials
+    _, shader = add_cube()
+    shader.inputs["Emission Color"].default_value = (1, 0.8, 0.6, 1)
+    shader.inputs["Emission Strength"].default_value = 4
+    tree = bpy.data.objects["Plane"].active_material.node_tree
+    texture = tree.nodes.new("ShaderNodeTexImage")
+    texture.image = bpy.data.images.new("Grid", 64, 64)
+    texture.image.generated_type = "COLOR_GRID"
+    tree.links.new(texture.outputs["Color"], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    assert_like_cycles(scene, 0.03)
+
+
+def test_instances_and_modifiers_match_cycles(scene):
+    cube, _ = add_cube()
+    cube.modifiers.new("Smooth", "SUBSURF")
+    add_light("SUN", 3)
+    group = bpy.data.collections.new("Group")
+    for member in (cube, bpy.context.object):
+        group.objects.link(member)
+    bpy.ops.object.collection_instance_add(collection="Group", location=(2, 0, 0))
+    assert_like_cycles(scene)
+
+
+def test_a_scene_without_lights_is_dark(scene):
+    scene.world = None
+    assert not render(scene, "SKINNY")["Combined"][..., :3].any()
+
+
+@pytest.mark.parametrize("kind", ["PERSP", "ORTHO"])
+def test_framing_and_passes_match_cycles(scene, kind):
+    add_cube()
+    add_light("SUN", 3)
+    camera, settings, layer = scene.camera.data, scene.render, bpy.context.view_layer
+    camera.type, camera.shift_x, camera.shift_y = kind, 0.1, -0.05
+    settings.pixel_aspect_x, settings.film_transparent, settings.use_border = 1.3, True, True
+    settings.border_min_x, settings.border_max_x, settings.border_min_y = 0.21, 0.83, 0.3
+    layer.use_pass_z = layer.use_pass_normal = layer.use_pass_position = True
+    ours, theirs = (render(scene, engine) for engine in ("SKINNY", "CYCLES"))
+    assert np.abs(ours["Combined"] - theirs["Combined"])[..., 3].mean() < 0.01
+    assert np.abs(ours["Normal"] - theirs["Normal"]).mean() < 0.01
+    for name in ("Depth", "Position"):
+        assert np.isclose(ours[name], theirs[name], atol=0.01).mean() > 0.98
+
+
+def test_depth_of_field_matches_cycles(scene):
+    add_cube()
+    scene.render.film_transparent = True
+    dof = scene.camera.data.dof
+    dof.use_dof, dof.focus_distance, dof.aperture_fstop = True, 1, 0.15
+    ours, theirs = (render(scene, engine)["Combined"][..., 3] for engine in ("SKINNY", "CYCLES"))
+    blurred = [((alpha > 0.1) & (alpha < 0.9)).mean() for alpha in (ours, theirs)]
+    assert blurred[1] > 0.15
+    assert blurred[0] == pytest.approx(blurred[1], rel=0.1)
+
+
+def test_an_animation_shares_one_child(scene, add_on, monkeypatch):
+    light = add_light("SUN", 1)
+    for scene.frame_end in (1, 2):
+        light.energy = scene.frame_end
+        light.keyframe_insert("energy", frame=scene.frame_end)
+    children, scene.render.use_persistent_data = [], False
+    add_on.final.stop()
+    monkeypatch.setattr(add_on.final, "Child", lambda name: children.append(add_on.child.Child(name)) or children[-1])
+    scene.render.engine = "SKINNY"
+    bpy.ops.render.render(animation=True)
+    first, second = (read_passes(scene.render.frame_path(frame=frame))["Combined"][..., :3] for frame in (1, 2))
+    assert second.mean() == pytest.approx(2 * first.mean(), rel=0.01)
+    assert [child.folder.exists() for child in children] == [False]
+
+
+def test_a_render_shows_its_progress_and_can_be_cancelled(scene, add_on, monkeypatch):
+    add_light("SUN", 3)
+    scene.skinny.samples = 1 << 20
+    progress, real_render = [], add_on.final.render
+
+    class Impatient:
+        """Stands between the add-on and Blender, which has no Escape key here."""
+
+        def __init__(self, engine):
+            self.engine, self.update_progress = engine, progress.append
+
+        def __getattr__(self, name):
+            return getattr(self.engine, name)
+
+        def test_break(self):
+            return len(progress) == 3
+
+    monkeypatch.setattr(add_on.final, "render", lambda engine, depsgraph: real_render(Impatient(engine), depsgraph))
+    assert render(scene, "SKINNY")["Combined"][..., :3].mean() > 0.05
+    assert progress[0] < progress[2] < 1
+
+
+@pytest.mark.parametrize(("command", "message"), [("/no/skinny", "no program /no/skinny"), ("false", "has stopped")])
+def test_a_wrong_program_is_an_error_message(scene, command, message):
+    bpy.context.preferences.addons[ADD_ON.name].preferences.command = command
+    with pytest.raises(RuntimeError, match=message):
+        render(scene, "SKINNY")
+
+
+def test_a_fault_in_the_add_on_does_not_escape(scene, add_on, monkeypatch):
+    monkeypatch.setattr(add_on.final, "export", lambda *_: 1 / 0)
+    with pytest.raises(RuntimeError, match="Skinny: division by zero"):
+        render(scene, "SKINNY")
+
+
+def test_work_from_a_render_thread_waits_for_the_main_one(add_on):
+    futures = []
+    thread = threading.Thread(target=lambda: futures.append(add_on.main_thread.submit(threading.current_thread)))
+    thread.start()
+    thread.join()
+    assert not futures[0].done()
+    assert bpy.app.timers.is_registered(add_on.main_thread.run_waiting)
+    add_on.main_thread.run_waiting()
+    assert futures[0].result() is threading.main_thread()
+
+
+def test_the_shared_panels_exist(add_on):
+    shown = {panel.__name__ for panel in add_on.interface._shared_panels()}
+    assert shown >= {*add_on.interface._EEVEE_PANELS, "DATA_PT_lens", "RENDER_PT_output"}
+
+
+class Window:
+    """Plays the parts of Blender's window that `bpy` lacks: the event loop, the region and the engine's calls."""
+
+    def __init__(self, add_on, scene):
+        self.status, self.scene = "", scene
+        self.viewport = add_on.viewport.Viewport(self)
+        self.look(scene.camera.matrix_world)
+        self.viewport.update(self.depsgraph)
+
+    def look(self, world_from_camera):
+        self.depsgraph = bpy.context.evaluated_depsgraph_get()
+        view = SimpleNamespace(
+            view_matrix=world_from_camera.inverted(),
+            window_matrix=self.scene.camera.calc_matrix_camera(self.depsgraph, x=WIDTH, y=HEIGHT),
+        )
+        region = SimpleNamespace(width=WIDTH, height=HEIGHT)
+        self.context = SimpleNamespace(region=region, region_data=view, space_data=SimpleNamespace(camera=None))
+
+    def update_stats(self, _, status):
+        self.status = status
+
+    def as_pointer(self, *_):
+        pass
+
+    tag_redraw = bind_display_space_shader = unbind_display_space_shader = as_pointer
+
+    def settle(self):
+        self.draw()
+        self.status, deadline = "", time.monotonic() + 300
+        while self.status != "Done":
+            assert time.monotonic() < deadline, self.status
+            time.sleep(self.viewport.tick())
+        return self.draw()
+
+    def draw(self):
+        """Off screen, in the only GPU context that `bpy` offers: that of a render engine."""
+        import gpu
+
+        drawn = []
+
+        class Canvas(bpy.types.RenderEngine):
+            bl_idname = bl_label = "CANVAS"
+            bl_use_gpu_context = True
+
+            def render(_, depsgraph):
+                with gpu.types.GPUOffScreen(WIDTH, HEIGHT, format="RGBA32F").bind(), gpu.matrix.push_pop():
+                    frame = gpu.state.active_framebuffer_get()
+                    frame.clear(color=(0, 0, 0, 0))
+                    gpu.matrix.load_identity()
+                    pixels = Matrix.Translation((-1, -1, 0)) @ Matrix.Diagonal((2 / WIDTH, 2 / HEIGHT, 1, 1))
+                    gpu.matrix.load_projection_matrix(pixels)
+                    self.viewport.draw(self.context, self.depsgraph)
+                    drawn.append(frame.read_color(0, 0, WIDTH, HEIGHT, 4, 0, "FLOAT").to_list())
+
+        bpy.utils.register_class(Canvas)
+        self.scene.render.engine = "CANVAS"
+        bpy.ops.render.render()
+        bpy.utils.unregister_class(Canvas)
+        return np.array(drawn[0])[::-1]
+
+
+def test_the_viewport_follows_edits_and_the_view(scene, add_on):
+    cube, _ = add_cube()
+    add_light("SUN", 3)
+    window = Window(add_on, scene)
+    first = window.settle()
+    cube.location.x = 1.5
+    scene.camera.location.x = 1
+    bpy.context.view_layer.update()
+    window.look(scene.camera.matrix_world)
+    window.viewport.update(window.depsgraph)
+    second = window.settle()
+    np.testing.assert_allclose(second, render(scene, "SKINNY")["Combined"], atol=0.01)
+    assert np.abs(second - first).max() > 0.2
+
+    viewport, folder = window.viewport, window.viewport._child.folder
+    del window
+    gc.collect()
+    assert viewport.tick() is None
+    assert not folder.exists()
