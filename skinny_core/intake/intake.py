@@ -17,7 +17,7 @@ from skinny_core.intake.making import Job, Value, run_jobs
 from skinny_core.intake.materials import image_requests, read_material
 from skinny_core.intake.objects import is_heavy, make_object, material_paths
 from skinny_core.intake.prims import Prims
-from skinny_core.intake.records import Batch, NetworkRecord, Record
+from skinny_core.intake.records import Batch, Fields, NetworkRecord, Record
 from skinny_core.intake.steps import SharedResults, Steps
 from skinny_core.scene.lights import Light
 from skinny_core.scene.materials import DISPLAY_MATERIAL, Material
@@ -33,7 +33,8 @@ class Intake:
         self.images = ImageLibrary()
         self._prims = Prims()
         self._ledger = Ledger()
-        self._budget = budget.RefinementBudget()
+        self._budget = budget.RefinementBudget(budget.smoothing_demand)
+        self._dicing_budget = budget.RefinementBudget(self._dicing_demand)
         self._shared = SharedResults()
         self._timing: motion.Timing | None = None
         self._purposes: frozenset[str] | None = None
@@ -66,6 +67,8 @@ class Intake:
                 self._ledger.enter(path, None)
         # The order matters: objects and lights read their instancers, and objects their materials.
         by_kind["object"] |= self._read_materials(self._materials_in_use(by_kind["material"], by_kind["object"]))
+        rediced = self._dicing_budget.update(dict.fromkeys(stale) | by_kind["object"])
+        by_kind["object"] |= {path: self._prims.records[path] for path in sorted(rediced)}
         for path, record in by_kind["instancer"].items():
             self._make(path, partial(instancing.read_instancer, record.fields, timing))
         for path, record in by_kind["light"].items():
@@ -82,6 +85,18 @@ class Intake:
         if first:
             return SceneUpdate.adopted(self._ledger.take_changes(self.info)[0])
         return self._ledger.take_update(batch.time, new_info)
+
+    def find_materials(self, name: str) -> list[str]:
+        """The paths of those that have this path or name, whether or not anything is bound to them."""
+        paths = (path for path, record in self._prims.records.items() if record.kind == "material")
+        return sorted(path for path in paths if name in (path, path.rpartition("/")[2]))
+
+    def require_material(self, path: str) -> SceneUpdate | None:
+        """Reads a material that nothing has needed yet, and follows it from then on."""
+        if path in self._ledger.made:
+            return None
+        self._read_materials([path])
+        return SceneUpdate.resynced(*self._ledger.take_changes(None)[:2])
 
     def _merge(self, batch: Batch, *, everything: bool) -> set[str]:
         """Returns the prims that may have changed."""
@@ -113,7 +128,7 @@ class Intake:
         return sorted(paths)
 
     def _read_materials(self, paths: list[str]) -> dict[str, Record]:
-        """Returns the prims that now need other primvars."""
+        """Returns the prims that now need other primvars, or are displaced differently."""
         networks = {path: self._prims.records[path].fields.get("network") for path in paths}
         self.images.prefetch([request for network in networks.values() for request in image_requests(network)])
         users: dict[str, Record] = {}
@@ -121,7 +136,11 @@ class Intake:
             old = self._ledger.materials.get(path, DISPLAY_MATERIAL)
             self._make(path, partial(self._material, network))
             new = self._ledger.materials.get(path, DISPLAY_MATERIAL)
-            if (old.primvar_names, old.uv_names) != (new.primvar_names, new.uv_names):
+            if (old.primvar_names, old.uv_names, old.displacement) != (
+                new.primvar_names,
+                new.uv_names,
+                new.displacement,
+            ):
                 users |= {user: self._prims.records[user] for user in self._prims.users(path)}
         return {path: record for path, record in users.items() if record.kind in DRAWN_KINDS}
 
@@ -140,10 +159,21 @@ class Intake:
         fields, earlier = record.fields, self._ledger.made.get(path)
         if not self._is_shown(record):
             return Job(path, partial(_hidden, self._ledger.objects.get(path)), self._shared, earlier)
-        materials = [self._ledger.materials.get(name, DISPLAY_MATERIAL) for name in material_paths(fields)]
-        level = self._budget.level(path, fields)
-        make = partial(make_object, path, record, self._ledger.instancers, materials, level, timing)
-        return Job(path, make, self._shared, earlier, heavy=is_heavy(fields, level))
+        materials = self._materials_of(fields)
+        levels = budget.Levels(
+            self._budget.level(path, fields.get("refine_level") or 0), self._dicing_budget.level(path)
+        )
+        make = partial(make_object, path, record, self._ledger.instancers, materials, levels, timing)
+        return Job(path, make, self._shared, earlier, heavy=is_heavy(fields, max(levels)))
+
+    def _materials_of(self, fields: Fields) -> list[Material]:
+        return [self._ledger.materials.get(name, DISPLAY_MATERIAL) for name in material_paths(fields)]
+
+    def _dicing_demand(self, fields: Fields) -> budget.Demand | None:
+        displacing = [material for material in self._materials_of(fields) if material.displacement]
+        return (
+            budget.dicing_demand(fields, displacing) if displacing and self._is_shown(Record("mesh", fields)) else None
+        )
 
     def _make(self, path: str, make: Callable[[Steps], Value | None]) -> None:
         self._ledger.enter(path, Job(path, make, self._shared, self._ledger.made.get(path)).result())

@@ -5,9 +5,13 @@ from dataclasses import replace
 
 from skinny_core.intake import instancing
 from skinny_core.intake.geometry.arrays import numbers
+from skinny_core.intake.geometry.budget import Levels
+from skinny_core.intake.geometry.displacement import displace, is_vector
 from skinny_core.intake.geometry.limits import MAX_REFINE_LEVEL
 from skinny_core.intake.geometry.lines import as_thin_curves
+from skinny_core.intake.geometry.polygons import Polygons
 from skinny_core.intake.geometry.shapes import Shape, make_shape
+from skinny_core.intake.geometry.subdivision import Subdivision
 from skinny_core.intake.geometry.tessellation import read_primvar
 from skinny_core.intake.instancing import Instancer, Level
 from skinny_core.intake.lights import read_mesh_light
@@ -15,8 +19,8 @@ from skinny_core.intake.materials.repairs import other_uv_set
 from skinny_core.intake.motion import Timing
 from skinny_core.intake.records import Fields, Record
 from skinny_core.intake.steps import Steps
-from skinny_core.scene.geometry import Primvar
-from skinny_core.scene.materials import Material
+from skinny_core.scene.geometry import Geometry, Primvar
+from skinny_core.scene.materials import DEFAULT_UVS, Material
 from skinny_core.scene.objects import Object
 from skinny_core.scene.problems import BadPrim
 
@@ -44,7 +48,7 @@ def make_object(
     record: Record,
     instancers: Mapping[str, Instancer],
     materials: Sequence[Material],
-    refine_level: int,
+    refinement: Levels,
     timing: Timing,
     steps: Steps,
 ) -> Object | None:
@@ -54,11 +58,11 @@ def make_object(
     if levels is None:
         steps.keep_earlier()
         return None
-    shape = make_shape(kind, as_thin_curves(fields), refine_level, timing, steps)
+    shape = make_shape(kind, as_thin_curves(fields), refinement, timing, steps)
     if shape is None:
         return None
     made = Object(
-        shape.geometry,
+        _displaced(shape, materials, steps),
         instancing.place(levels, fields.get("transform", ()), shape.scale, timing, steps),
         material_paths(fields),
         dict(_primvars(shape, levels, materials, steps)),
@@ -69,6 +73,18 @@ def make_object(
     )
     light = fields.get("light")
     return made if light is None else replace(made, light=read_mesh_light(light, made, steps.warn))
+
+
+def _displaced(shape: Shape, materials: Sequence[Material], steps: Steps) -> Geometry:
+    amounts = tuple(material.displacement for material in materials)
+    if not any(amounts) or not isinstance(shape.tessellation, Polygons | Subdivision):
+        return shape.geometry
+    needs = [
+        Material({"amount": amount, "tangents": DEFAULT_UVS if is_vector(amount) else ()})
+        for amount in filter(None, amounts)
+    ]
+    diced = isinstance(shape.tessellation, Subdivision) and shape.tessellation.scheme.linear
+    return steps.run(displace, shape.geometry, amounts, dict(_primvars(shape, (), needs, steps)), shape.scale, diced)
 
 
 def _primvars(

@@ -188,6 +188,8 @@ def sources_of(values: Iterable[Input], into_plain_textures: bool = True) -> lis
 class Material:
     inputs: Mapping[str, Input] = field(default_factory=dict)
     """By the names in `PARAMETERS`, whose defaults fill the rest, and with as many components as those."""
+    displacement: Input | None = None
+    """In object units: a height, or a vector along u, v and the normal. It needs no graph, and intake applies it."""
 
     def input(self, name: str) -> Input:
         return self.inputs.get(name, PARAMETERS[name])

@@ -4,7 +4,7 @@ A level depends only on which meshes the scene holds, never on the order in whic
 """
 
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +12,12 @@ import numpy as np
 from skinny_core.intake.geometry.arrays import integers, token
 from skinny_core.intake.geometry.cages import SCHEMES
 from skinny_core.intake.geometry.creases import RULES
+from skinny_core.intake.geometry.limits import MAX_REFINE_LEVEL
 from skinny_core.intake.geometry.subdivision import refined_triangles
 from skinny_core.intake.records import Fields, Record
 from skinny_core.intake.steps import fingerprint
+from skinny_core.scene.images import Image
+from skinny_core.scene.materials import Material, TextureSource, sources_of
 from skinny_core.scene.problems import BadPrim
 
 TRIANGLE_BUDGET = 2_000_000
@@ -23,10 +26,19 @@ _LEVEL_COST = 1000
 _MOST_CORNERS = (1 << 18, 1 << 14, 1 << 11, 1 << 8)
 """Of a mesh that gains from level 1, 2, 3 and 4. A denser one is smooth enough with less."""
 _BILINEAR_LEVELS_SAVED = 2
+_MOST_DICED_TRIANGLES = 1 << 19
+_TRIANGLES_PER_TEXEL = 8
+"""Enough for a point at each texel's centre, where the coordinates span the image once."""
 FIELDS_READ = frozenset({"topology", "subdivision", "refine_level"})
 
 
-class _Demand(NamedTuple):
+class Levels(NamedTuple):
+    smoothing: int = 0
+    dicing: int = 0
+    """For displacement. It applies to polygons too."""
+
+
+class Demand(NamedTuple):
     topology: Hashable
     scheme: str
     corners: int
@@ -36,10 +48,11 @@ class _Demand(NamedTuple):
 class RefinementBudget:
     """Every mesh gives up as many levels as it takes for the scene to fit, so the coarsest keep the most."""
 
-    def __init__(self) -> None:
-        self._demands: dict[str, _Demand] = {}
-        self._users: Counter[_Demand] = Counter()
-        self._costs = [0] * (len(_MOST_CORNERS) + 1)
+    def __init__(self, demand: Callable[[Fields], Demand | None]) -> None:
+        self._demand = demand
+        self._demands: dict[str, Demand] = {}
+        self._users: Counter[Demand] = Counter()
+        self._costs = [0] * (MAX_REFINE_LEVEL + 1)
         """Of the scene, by the number of levels given up."""
         self._given_up = 0
 
@@ -48,18 +61,18 @@ class RefinementBudget:
         for path, record in records.items():
             if old := self._demands.pop(path, None):
                 self._count(old, -1)
-            if record and record.kind == "mesh" and (new := _demand(record.fields)):
+            if record and record.kind == "mesh" and (new := self._demand(record.fields)):
                 self._demands[path] = new
                 self._count(new, 1)
         before = self._given_up
         self._given_up = next(levels for levels, cost in enumerate(self._costs) if cost <= TRIANGLE_BUDGET)
         return set() if self._given_up == before else set(self._demands)
 
-    def level(self, path: str, fields: Fields) -> int:
+    def level(self, path: str, otherwise: int = 0) -> int:
         demand = self._demands.get(path)
-        return max(demand.level - self._given_up if demand else fields.get("refine_level") or 0, 0)
+        return max(demand.level - self._given_up if demand else otherwise, 0)
 
-    def _count(self, demand: _Demand, change: int) -> None:
+    def _count(self, demand: Demand, change: int) -> None:
         users = self._users.pop(demand, 0)
         if users + change:
             self._users[demand] = users + change
@@ -69,7 +82,7 @@ class RefinementBudget:
             self._costs[demand.level - level] += change * cost
 
 
-def _demand(fields: Fields) -> _Demand | None:
+def smoothing_demand(fields: Fields) -> Demand | None:
     topology = fields.get("topology", {})
     said_later: list[str] = []
     scheme = token(topology, "subdivisionScheme", SCHEMES, said_later.append)
@@ -89,4 +102,20 @@ def _demand(fields: Fields) -> _Demand | None:
     keeps_corners = boundary == "edgeAndCorner" and scheme != "bilinear"
     if keeps_corners and len(indices) <= indices.max() + 1 == len(np.unique(indices)):
         return None
-    return _Demand(fingerprint((indices, topology.get("faceVertexCounts"))), scheme, len(indices), level)
+    return Demand(fingerprint((indices, topology.get("faceVertexCounts"))), scheme, len(indices), level)
+
+
+def dicing_demand(fields: Fields, materials: Iterable[Material]) -> Demand | None:
+    """The level that shows the detail of a displacement map, whatever level the host asks for."""
+    sources = sources_of(material.displacement for material in materials if material.displacement)
+    maps = [source.image for source in sources if isinstance(source, TextureSource)]
+    if not maps or fields.get("skin"):
+        return None
+    images = [image for each in maps for image in ([each] if isinstance(each, Image) else each.images.values())]
+    wanted = min(_TRIANGLES_PER_TEXEL * sum(image.pixels[..., 0].size for image in images), _MOST_DICED_TRIANGLES)
+    try:
+        corners = len(integers(fields.get("topology", {}).get("faceVertexIndices"), "faceVertexIndices"))
+    except BadPrim:
+        return None
+    level = sum(refined_triangles(corners, "bilinear", level + 1) <= wanted for level in range(MAX_REFINE_LEVEL))
+    return Demand(corners, "bilinear", corners, level) if level else None

@@ -1,14 +1,15 @@
 """Makes the geometry of any drawn prim, step by step."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from skinny_core.intake import motion
 from skinny_core.intake.geometry import sculptures
-from skinny_core.intake.geometry.cages import read_cage
+from skinny_core.intake.geometry.budget import Levels
+from skinny_core.intake.geometry.cages import Cage, read_cage
 from skinny_core.intake.geometry.concave import cut_concave_faces
 from skinny_core.intake.geometry.creases import read_creases
 from skinny_core.intake.geometry.curves import Curves, ribbon_geometry, tessellate_curves
@@ -16,7 +17,7 @@ from skinny_core.intake.geometry.gprims import SHAPE_KINDS, ShapeMesh, read_shap
 from skinny_core.intake.geometry.particles import Particles, tessellate_particles
 from skinny_core.intake.geometry.polygons import smooth_as_authored, tessellate_polygons
 from skinny_core.intake.geometry.skins import read_binding, read_pose
-from skinny_core.intake.geometry.subdivision import affordable_level, subdivide
+from skinny_core.intake.geometry.subdivision import Subdivision, affordable_level, subdivide
 from skinny_core.intake.geometry.tessellation import Tessellation, read_primvar
 from skinny_core.intake.motion import Points, Timing
 from skinny_core.intake.records import Fields, PrimvarRecord, TopologyRecord
@@ -44,18 +45,18 @@ class _Radii:
     values: Floats
 
 
-def make_shape(kind: str, fields: Fields, refine_level: int, timing: Timing, steps: Steps) -> Shape | None:
+def make_shape(kind: str, fields: Fields, levels: Levels, timing: Timing, steps: Steps) -> Shape | None:
     """None when there is nothing to draw."""
     if kind in SHAPE_KINDS:
         return _implicit_shape(kind, fields, steps)
     primvars = fields.get("primvars", {})
     if skin := fields.get("skin"):
-        record, rates = PrimvarRecord("vertex", [(0.0, skin.get("restPoints"))]), {}
+        record, rates = PrimvarRecord("vertex", ((0.0, skin.get("restPoints")),)), {}
     else:
         record, rates = primvars.get("points") or _NO_POINTS, motion.rate_records(primvars)
     points = steps.run(motion.read_points, record, rates, timing.if_moving(record, rates=rates))
     if kind == "mesh":
-        return _mesh(fields, points, refine_level, timing, steps)
+        return _mesh(fields, points, levels, timing, steps)
     return _strands(kind, fields, points, timing, steps)
 
 
@@ -73,12 +74,12 @@ def _implicit_shape(kind: str, fields: Fields, steps: Steps) -> Shape | None:
 
 def _shape_of_mesh(mesh: ShapeMesh, warn: Warn) -> Shape:
     fields = Fields(topology=mesh.topology, primvars=mesh.primvars)
-    shape = make_shape("mesh", fields, 0, motion.STILL, Steps(SharedResults()))
+    shape = make_shape("mesh", fields, Levels(), motion.STILL, Steps(SharedResults()))
     assert shape is not None
     return shape
 
 
-def _mesh(fields: Fields, points: Points, level: int, timing: Timing, steps: Steps) -> Shape | None:
+def _mesh(fields: Fields, points: Points, levels: Levels, timing: Timing, steps: Steps) -> Shape | None:
     topology = fields.get("topology", {})
     if subsets := topology.get("subsets"):
         # Meshes that differ only in their subsets' materials have one tessellation.
@@ -91,8 +92,12 @@ def _mesh(fields: Fields, points: Points, level: int, timing: Timing, steps: Ste
         None if cage.scheme == "none" else steps.run(read_creases, fields.get("subdivision", {}), cage.point_count)
     )
     tessellation: Tessellation | None
-    if creases and (level := affordable_level(cage, level, steps.warn)):
+    if creases and (level := affordable_level(cage, max(levels), steps.warn)):
         tessellation = steps.run(subdivide, cage, creases, level)
+    elif levels.dicing and not steps.run(cut_concave_faces, cage, points):
+        tessellation = steps.run(_diced, cage, levels.dicing)
+        if tessellation and (record := primvars.get("normals")):
+            normals = steps.run(_read_normals, tessellation, record)
     else:
         cuts = None if cage.common_count == 3 else steps.run(cut_concave_faces, cage, points)
         tessellation = polygons = steps.run(tessellate_polygons, cage, cuts, creases)
@@ -104,6 +109,11 @@ def _mesh(fields: Fields, points: Points, level: int, timing: Timing, steps: Ste
         return None
     placed = _posed(fields, tessellation, points, timing, steps)
     return Shape(steps.run(_geometry, tessellation, placed, None, normals), tessellation, primvars)
+
+
+def _diced(cage: Cage, level: int, warn: Warn) -> Subdivision | None:
+    """Convex polygons cut into smaller ones, with the same shape."""
+    return subdivide(replace(cage, scheme="bilinear"), read_creases({}, cage.point_count, warn), level, warn)
 
 
 def _strands(kind: str, fields: Fields, points: Points, timing: Timing, steps: Steps) -> Shape | None:

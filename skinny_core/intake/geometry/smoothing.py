@@ -27,13 +27,18 @@ def split_at_edges(triangles: Indices, sharp_edges: Array, point_count: int) -> 
 
 def group_as_authored(triangles: Indices, points: Floats, normals: Floats, normal_of_corner: Array) -> Indices:
     """`Topology.smoothing` that joins corners with one place and one normal, even across the seams of split points."""
-    places = _number_rows(points + np.float32(0))
+    places = number_places(points)
     directions = _number_rows(np.rint(unit_vectors(normals) * _NORMAL_STEPS).astype(np.int32))
     if normal_of_corner is triangles:
         by_point = np.unique(places << 32 | directions, return_inverse=True)[1]
         return triangles if by_point.max() + 1 == len(points) else by_point.astype(np.uint32)[triangles]
     pairs = places[triangles] << 32 | directions[normal_of_corner]
     return np.unique(pairs, return_inverse=True)[1].astype(np.uint32).reshape(-1, 3)
+
+
+def number_places(points: Floats) -> Array:
+    """Equal numbers for points at one place. Adding 0 makes -0 the same as 0."""
+    return _number_rows(points + np.float32(0))
 
 
 def _number_rows(rows: Array) -> Array:

@@ -1,12 +1,14 @@
 """Chooses a material's surface, and sends each node to the function that knows it."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 from pxr import Sdf
 
 from skinny_core.intake.images import ImageLibrary, ImageRequest
 from skinny_core.intake.materials import repairs, sources
 from skinny_core.intake.materials.definitions import Definition, find_definition
+from skinny_core.intake.materials.displacement import read_displacement
 from skinny_core.intake.materials.network import BadNetwork, Network, Node, Value, Walk
 from skinny_core.intake.materials.patterns import pattern
 from skinny_core.intake.materials.preview import UNUSED_INPUTS, preview_surface
@@ -35,7 +37,21 @@ _LOBES = {
 
 
 def read_material(network: NetworkRecord | None, images: ImageLibrary, warn: Warn) -> Material:
-    """The terminal `surface`, or `fallback` where that cannot be read. Raises BadPrim when neither can."""
+    """Raises BadPrim when no surface can be read."""
+    material = _read_surface(network, images, warn)
+    if network is None or "displacement" not in network.terminals:
+        return material
+    try:
+        node = Network(network.nodes, Walk(_evaluate, images, warn)).node(network.terminals["displacement"][0])
+        displacement = read_displacement(node)
+    except BadNetwork as fault:
+        warn(f"{fault}, so nothing is displaced")
+        return material
+    return material if displacement is None else replace(material, displacement=displacement)
+
+
+def _read_surface(network: NetworkRecord | None, images: ImageLibrary, warn: Warn) -> Material:
+    """The terminal `surface`, or `fallback` where that cannot be read."""
     paths = [network.terminals[name][0] for name in ("surface", "fallback") if network and name in network.terminals]
     if network is None or not paths:
         return DISPLAY_MATERIAL

@@ -1,0 +1,144 @@
+"""Moves a mesh's drawn points by its materials' displacement.
+
+Points at one place move as one, by the mean of what their corners ask. So seams in the coordinates, hard edges,
+split points and the borders between materials all stay closed.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from skinny_core.intake.geometry.arrays import Array, is_finite, unit_vectors
+from skinny_core.intake.geometry.smoothing import group_as_authored, number_places
+from skinny_core.intake.geometry.texels import sample_texture
+from skinny_core.scene.geometry import Geometry, Pose, Primvar, Rate, Topology
+from skinny_core.scene.materials import DEFAULT_UVS, Input, Read, TextureSource, primvar_of
+from skinny_core.scene.problems import Warn
+
+
+def displace(
+    geometry: Geometry,
+    amounts: Sequence[Input | None],
+    primvars: Mapping[str, Primvar],
+    scale: float,
+    diced: bool,
+    warn: Warn,
+) -> Geometry:
+    """`amounts` has one for each slot, in units of which the geometry's are `scale`. `diced`: flat faces were cut."""
+    topology, points = geometry.topology, geometry.points
+    if isinstance(points, Pose) and points.skin.stencils is not None:
+        warn("it is both skinned and subdivided, so it is not displaced")
+        return geometry
+    keys = points.skin.rest_points[None] if isinstance(points, Pose) else points
+    places = number_places(keys[0])
+    corner_places = places[topology.elements]
+    heights = _corner_amounts(topology, amounts, primvars) / scale
+    means = _sums(corner_places, heights, len(places)) / _sums(corner_places, np.ones_like(heights), len(places)).clip(
+        1
+    )
+    uvs = _at_corners(DEFAULT_UVS, topology, primvars) if means.shape[1] == 3 else None
+    normals = [_corner_normals(geometry, key) for key in keys]
+    offsets = [
+        _offsets(means, key[topology.elements], corner_normals, corner_places, uvs)[places]
+        for key, corner_normals in zip(keys, normals, strict=True)
+    ]
+    moved = (keys + np.stack(offsets)).astype(np.float32)
+    if not is_finite(moved):
+        warn("its displacement is too large, so it is ignored")
+        return geometry
+    if geometry.normals or diced:
+        # The device makes the new normals, smooth wherever the old ones were.
+        rows = np.arange(topology.elements.size).reshape(-1, 3)
+        smoothing = group_as_authored(topology.elements, keys[0], normals[0].reshape(-1, 3), rows)
+        topology = replace(topology, smoothing=smoothing)
+    if isinstance(points, Pose):
+        return Geometry(topology, replace(points, skin=replace(points.skin, rest_points=moved[0])))
+    return Geometry(topology, moved)
+
+
+def _corner_amounts(topology: Topology, amounts: Sequence[Input | None], primvars: Mapping[str, Primvar]) -> Array:
+    """(triangles, 3, 1) heights or, if any slot has vectors, (triangles, 3, 3) with the height last."""
+    slots = np.zeros(len(topology.elements), np.uint32) if topology.slots is None else topology.slots
+    result = np.zeros((len(slots), 3, 3 if any(map(is_vector, amounts)) else 1), np.float32)
+    for amount in dict.fromkeys(filter(None, amounts)):
+        chosen = np.array([each == amount for each in amounts])[slots]
+        values = _at_corners(amount, topology, primvars)
+        result[chosen, :, -values.shape[2] :] = values[chosen]
+    return result
+
+
+def is_vector(amount: Input | None) -> bool:
+    return len(amount.rows if isinstance(amount, Read) else amount or ()) == 3
+
+
+def _at_corners(value: Input, topology: Topology, primvars: Mapping[str, Primvar]) -> Array:
+    """(triangles, 3, components), worked out once for each row of the primvar behind the value."""
+    if not isinstance(value, Read):
+        return np.broadcast_to(np.array(value, np.float32), (len(topology.elements), 3, len(value)))
+    start = primvar_of(value.source)
+    assert start is not None
+    primvar = primvars.get(start.name)
+    if primvar is None or primvar.rate == Rate.INSTANCE:
+        primvar = Primvar(Rate.CONSTANT, np.array([start.fallback], np.float32))
+    values = np.tile(np.array([0, 0, 0, 1], np.float32), (len(primvar.values), 1))
+    values[:, : 3 if primvar.values.shape[1] == 1 else primvar.values.shape[1]] = primvar.values
+    if isinstance(value.source, TextureSource):
+        values = sample_texture(value.source, _mapped(value.source.coordinates, values)[:, :2])
+    return np.asarray(_mapped(value, values)[_corner_rows(primvar, topology)])
+
+
+def _mapped(read: Read, values: Array) -> Array:
+    rows = np.array(read.rows, np.float32)
+    return np.asarray(np.einsum("ni,ji->nj", values, rows[:, :4]) + rows[:, 4])
+
+
+def _corner_rows(primvar: Primvar, topology: Topology) -> Array:
+    if primvar.corners is not None:
+        return primvar.corners
+    if primvar.rate == Rate.POINT:
+        return topology.elements
+    faces = np.arange(len(topology.elements)) if topology.faces is None else topology.faces
+    return np.broadcast_to(faces[:, None] if primvar.rate == Rate.FACE else 0, topology.elements.shape)
+
+
+def _corner_normals(geometry: Geometry, points: Array) -> Array:
+    """(triangles, 3, 3): the shading normals before displacement."""
+    topology = geometry.topology
+    if geometry.normals:
+        return np.asarray(unit_vectors(geometry.normals.values)[_corner_rows(geometry.normals, topology)])
+    corners = points[topology.elements]
+    flat = unit_vectors(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    normals = np.broadcast_to(flat[:, None], corners.shape)
+    if topology.smoothing is None:
+        return normals
+    sums = _sums(topology.smoothing, normals * _angles(corners), int(topology.smoothing.max()) + 1)
+    return np.asarray(unit_vectors(sums)[topology.smoothing])
+
+
+def _offsets(amounts: Array, corners: Array, normals: Array, places: Array, uvs: Array | None) -> Array:
+    """For each place. Weighting by angle makes a direction the same however the faces were cut into triangles."""
+    angles = _angles(corners)
+    outward = unit_vectors(_sums(places, normals * angles, len(amounts)))
+    offsets = outward * amounts[:, -1:]
+    if uvs is not None:
+        edges, steps = corners[:, 1:] - corners[:, :1], uvs[:, 1:] - uvs[:, :1]
+        side = np.sign(steps[:, 0, :1] * steps[:, 1, 1:] - steps[:, 0, 1:] * steps[:, 1, :1])
+        along_u = steps[:, 1, 1:] * edges[:, 0] - steps[:, 0, 1:] * edges[:, 1]
+        along_v = steps[:, 0, :1] * edges[:, 1] - steps[:, 1, :1] * edges[:, 0]
+        for axis, along in enumerate((along_u, along_v)):
+            tangents = _sums(places, unit_vectors(side * along)[:, None] * angles, len(amounts))
+            offsets += unit_vectors(tangents) * amounts[:, axis : axis + 1]
+    return np.asarray(offsets)
+
+
+def _angles(corners: Array) -> Array:
+    """(triangles, 3, 1)."""
+    edges = unit_vectors(np.roll(corners, -1, axis=1) - corners)
+    return np.asarray(np.arccos(-np.einsum("tci,tci->tc", edges, np.roll(edges, 1, axis=1)).clip(-1, 1))[..., None])
+
+
+def _sums(groups: Array, values: Array, count: int) -> Array:
+    """(count, components) from the values at each group's corners."""
+    columns = values.reshape(groups.size, -1).T
+    return np.stack([np.bincount(groups.ravel(), column, count) for column in columns], axis=1).astype(np.float32)
