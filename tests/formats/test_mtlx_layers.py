@@ -26,7 +26,8 @@ def surface_of(network):
 
 
 def test_the_layout_is_that_of_usdmtlx(tmp_path):
-    graph = '<nodegraph name="G"><constant name="c" type="color3"/><output name="o" type="color3" nodename="c"/></nodegraph>'
+    graph = """<nodegraph name="G"><constant name="c" type="color3"/>
+      <output name="o" type="color3" nodename="c"/></nodegraph>"""
     body = graph + glow("M", 'nodegraph="G" output="o"') + glow("N", 'nodename="image"') + IMAGE.format("a.png", "")
     write_document(tmp_path / "m.mtlx", body + glow("P", RED))
     stage = open_stage(write_stage(tmp_path / "stage.usda", "", "subLayers = [@./m.mtlx@]"))

@@ -15,7 +15,8 @@ DOCUMENT = f"""
   <multiply name="m" type="color3"><input name="in1" type="color3" interfacename="in"/>
     <input name="in2" type="float" value="0.5"/></multiply>
   <output name="out" type="color3" nodename="m"/></nodegraph>
-<nodedef name="ND_lamp" node="lamp"><input name="tint" type="color3"/><output name="out" type="surfaceshader"/></nodedef>
+<nodedef name="ND_lamp" node="lamp"><input name="tint" type="color3"/>
+  <output name="out" type="surfaceshader"/></nodedef>
 <nodegraph name="NG_lamp" nodedef="ND_lamp">
   <surface_unlit name="s" type="surfaceshader"><input name="emission_color" type="color3" interfacename="tint"/>
   </surface_unlit><output name="out" type="surfaceshader" nodename="s"/></nodegraph>

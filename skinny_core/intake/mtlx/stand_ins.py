@@ -6,6 +6,8 @@ identifier is found by every arc to it, and no layer of the stage needs an edit.
 
 from pxr import Ar, Pcp, Sdf, Tf, Usd, UsdUtils
 
+from skinny_core.scene.problems import Problem, log_problem
+
 _UNOPENED = (Pcp.ErrorType_InvalidAssetPath, Pcp.ErrorType_InvalidSublayerPath)
 _AS_STAGES_ASK = {"target": "usd"}
 
@@ -82,7 +84,11 @@ def _stand_in(identifier: str) -> Sdf.Layer | None:
     tag = Sdf.Layer.CreateIdentifier("document", _AS_STAGES_ASK)
     layer = Sdf.Layer.CreateAnonymous(tag, Sdf.FileFormat.FindById("usda"), _AS_STAGES_ASK)
     layer.ImportFromString(translate(resolved))
-    layer.identifier = Sdf.Layer.CreateIdentifier(resolved, _AS_STAGES_ASK)
+    try:
+        layer.identifier = Sdf.Layer.CreateIdentifier(resolved, _AS_STAGES_ASK)
+    except Tf.ErrorException:
+        log_problem(Problem(resolved, "this version of USD cannot take in .mtlx files without a plugin"))
+        return None
     layer.SetPermissionToEdit(False)
     layer.SetPermissionToSave(False)
     return layer
