@@ -1,0 +1,51 @@
+"""Both look down -Z in glTF, as in USD."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from pxr import Usd, UsdGeom, UsdLux
+
+from skinny_core.gltf.model import BadModel
+from skinny_core.gltf.names import Namer
+
+_FILM_HEIGHT = 24.0
+_ASPECT = 16 / 9
+_FAR = 1e6
+_APERTURE_UNITS_PER_METRE = 10
+_BULB_RADIUS = 0.01
+
+
+def write_camera(source: Any, parent: Usd.Prim, namer: Namer) -> None:
+    camera = UsdGeom.Camera(namer.define(parent, source.name, "Camera"))
+    if source.type == "orthographic":
+        lens = source.orthographic
+        camera.CreateProjectionAttr(UsdGeom.Tokens.orthographic)
+        width, height = (2 * _APERTURE_UNITS_PER_METRE * half for half in (lens.xmag, lens.ymag))
+    else:
+        lens = source.perspective
+        camera.CreateFocalLengthAttr(_FILM_HEIGHT / 2 / math.tan(lens.yfov / 2))
+        width, height = _FILM_HEIGHT * (lens.aspectRatio or _ASPECT), _FILM_HEIGHT
+    camera.CreateHorizontalApertureAttr(width)
+    camera.CreateVerticalApertureAttr(height)
+    camera.CreateClippingRangeAttr((lens.znear, lens.zfar or _FAR))
+
+
+def write_light(source: Mapping[str, Any], parent: Usd.Prim, namer: Namer) -> None:
+    """glTF gives lux or candelas. A normalised sphere's intensity is four times its candelas."""
+    kind, intensity = source["type"], source.get("intensity", 1)
+    if kind == "directional":
+        light = UsdLux.DistantLight(namer.define(parent, source.get("name"), "DistantLight"))
+    elif kind in ("point", "spot"):
+        light, intensity = UsdLux.SphereLight(namer.define(parent, source.get("name"), "SphereLight")), 4 * intensity
+        light.CreateRadiusAttr(_BULB_RADIUS)
+    else:
+        raise BadModel(f"there is no type of light {kind}")
+    light.CreateNormalizeAttr(True)
+    light.CreateIntensityAttr(intensity)
+    light.CreateColorAttr(tuple(source.get("color", (1, 1, 1))))
+    if kind == "spot":
+        cone, shaping = source.get("spot", {}), UsdLux.ShapingAPI.Apply(light.GetPrim())
+        outer = cone.get("outerConeAngle", math.pi / 4)
+        shaping.CreateShapingConeAngleAttr(math.degrees(outer))
+        shaping.CreateShapingConeSoftnessAttr(1 - cone.get("innerConeAngle", 0) / outer if outer else 0)

@@ -1,0 +1,106 @@
+"""A mesh's primitives as meshes, curves and points."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from pxr import Sdf, Usd, UsdGeom
+
+from skinny_core.gltf.accessors import read_floats, read_indices
+from skinny_core.gltf.model import BadModel, Model
+from skinny_core.gltf.names import Namer
+from skinny_core.gltf.textures import uv_set_name
+
+_POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)
+_WIDTH = 0.005
+"""Of points and lines, which glTF draws a pixel wide, as a share of their primitive's size."""
+
+
+class Drawn(NamedTuple):
+    prim: Usd.Prim
+    vertex_count: int
+    vertices: np.ndarray
+    """The glTF vertex of each point."""
+    color_components: int
+
+
+def attributes_of(primitive: Any) -> dict[str, int]:
+    named = vars(primitive.attributes) if primitive.attributes else {}
+    return {name: index for name, index in named.items() if index is not None}
+
+
+def write_primitive(model: Model, primitive: Any, parent: Usd.Prim, name: str | None, namer: Namer) -> Drawn | None:
+    """None if it draws nothing."""
+    attributes = attributes_of(primitive)
+    if "POSITION" not in attributes:
+        return None
+    points = read_floats(model, attributes["POSITION"], 3)
+    order = np.arange(len(points)) if primitive.indices is None else read_indices(model, primitive.indices, 1)[:, 0]
+    if order.max(initial=-1) >= len(points):
+        raise BadModel(
+            f"accessor {primitive.indices} has the index {order.max()}, but there are {len(points)} vertices"
+        )
+    elements = _elements(order, primitive.mode)
+    if not elements.size:
+        return None
+    margin = 0.0
+    if primitive.mode >= _TRIANGLES:
+        vertices, gprim = np.arange(len(points)), UsdGeom.Mesh(namer.define(parent, name, "Mesh"))
+        gprim.CreateFaceVertexCountsAttr().Set(np.full(len(elements), 3, np.int32))
+        gprim.CreateFaceVertexIndicesAttr().Set(elements.ravel().astype(np.int32))
+        gprim.CreateSubdivisionSchemeAttr(UsdGeom.Tokens.none)
+        if "NORMAL" in attributes:
+            gprim.CreateNormalsAttr().Set(read_floats(model, attributes["NORMAL"], 3, rows=len(points)))
+    else:
+        vertices, margin = elements.ravel(), (float(np.ptp(points, axis=0).max()) or 1) * _WIDTH / 2
+        if primitive.mode == _POINTS:
+            gprim = UsdGeom.Points(namer.define(parent, name, "Points"))
+        else:
+            gprim = UsdGeom.BasisCurves(namer.define(parent, name, "BasisCurves"))
+            gprim.CreateTypeAttr(UsdGeom.Tokens.linear)
+            gprim.CreateCurveVertexCountsAttr().Set(np.full(len(elements), elements.shape[1], np.int32))
+        gprim.CreateWidthsAttr([2 * margin])
+        gprim.SetWidthsInterpolation(UsdGeom.Tokens.constant)
+    gprim.CreatePointsAttr().Set(points[vertices])
+    gprim.CreateExtentAttr().Set(np.array([points.min(axis=0) - margin, points.max(axis=0) + margin], np.float32))
+    drawn = Drawn(gprim.GetPrim(), len(points), vertices, 0)
+    return drawn._replace(color_components=_write_primvars(model, attributes, drawn))
+
+
+def _elements(order: np.ndarray, mode: int) -> np.ndarray:
+    """A row of vertices for each point, polyline or counter-clockwise triangle."""
+    if mode in (_POINTS, _LINES, _TRIANGLES):
+        size = {_POINTS: 1, _LINES: 2, _TRIANGLES: 3}[mode]
+        return order[: len(order) // size * size].reshape(-1, size)
+    if mode in (_LINE_STRIP, _LINE_LOOP):
+        line = np.append(order, order[:1]) if mode == _LINE_LOOP else order
+        return line[None] if len(order) > 1 else order[:0]
+    first = np.arange(len(order) - 2)
+    if mode == _TRIANGLE_STRIP:
+        return order[np.stack([first, first + 1 + first % 2, first + 2 - first % 2], axis=1)]
+    if mode == _TRIANGLE_FAN:
+        return order[np.stack([first + 1, first + 2, 0 * first], axis=1)]
+    raise BadModel(f"there is no primitive mode {mode}")
+
+
+def _write_primvars(model: Model, attributes: dict[str, int], drawn: Drawn) -> int:
+    """Returns how many components the colours have."""
+
+    def write(name: str, kind: Sdf.ValueTypeName, values: np.ndarray) -> None:
+        UsdGeom.PrimvarsAPI(drawn.prim).CreatePrimvar(name, kind, UsdGeom.Tokens.vertex).Set(values[drawn.vertices])
+
+    for name, index in attributes.items():
+        if name.startswith("TEXCOORD_"):
+            uvs = read_floats(model, index, 2, rows=drawn.vertex_count)
+            uvs[:, 1] = 1 - uvs[:, 1]
+            write(uv_set_name(int(name.removeprefix("TEXCOORD_"))), Sdf.ValueTypeNames.TexCoord2fArray, uvs)
+    if "COLOR_0" not in attributes:
+        return 0
+    colors = read_floats(model, attributes["COLOR_0"], 3, 4, rows=drawn.vertex_count)
+    # Exporters add white, solid colours to meshes that have none, and each would cost a node graph.
+    if (colors == 1).all():
+        return 0
+    write("displayColor", Sdf.ValueTypeNames.Color3fArray, colors[:, :3])
+    if (colors[:, 3:] == 1).all():
+        return 3
+    write("displayOpacity", Sdf.ValueTypeNames.FloatArray, colors[:, 3])
+    return 4

@@ -1,0 +1,123 @@
+"""What the glTF import reads and writes, and what it refuses."""
+
+import copy
+from pathlib import Path
+
+import pytest
+from gltf_models import Builder
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from pxr import UsdUtils
+
+from skinny_core.cli.main import main
+from skinny_core.gltf import import_gltf
+from skinny_core.scene.problems import SkinnyError
+
+
+@pytest.fixture
+def model(tmp_path):
+    (tmp_path / "in").mkdir()
+    model = Builder(tmp_path / "in")
+    material = model.add("materials", emissiveTexture={"index": model.texture([[(1, 2, 3)]])})
+    model.add("nodes", mesh=model.quad(material=material))
+    return model
+
+
+def files_in(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+
+
+@pytest.mark.parametrize("suffix", [".usdz", ".usda", ".usdc"])
+def test_the_output_finds_its_images_wherever_it_is_moved(model, tmp_path, suffix):
+    model.json["images"][0]["name"] = "../../escape"
+    (tmp_path / "out").mkdir()
+    import_gltf(model.gltf(), tmp_path / "out" / f"a b{suffix}")
+    moved = (tmp_path / "out").rename(tmp_path / "moved")
+    _, images, missing = UsdUtils.ComputeAllDependencies(str(moved / f"a b{suffix}"))
+    assert not missing and len(files_in(moved)) == (1 if suffix == ".usdz" else 3)
+    assert suffix == ".usdz" or Path(images[0]).parent == moved / "a_b_textures"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "moved"]
+
+
+def test_the_command_overwrites_only_when_asked(model, capsys):
+    source = str(model.glb())
+    (model.folder / "model.usdz").write_text("mine")
+    assert main(["import", source]) == 1 and "exists" in capsys.readouterr().err
+    assert (model.folder / "model.usdz").read_text() == "mine"
+    assert main(["import", source, "--overwrite"]) == 0
+    assert (model.folder / "model.usdz").read_bytes().startswith(b"PK")
+
+
+def test_a_failed_write_leaves_the_old_file(model, monkeypatch):
+    (model.folder / "model.usdz").write_text("mine")
+    monkeypatch.setattr(UsdUtils, "CreateNewUsdzPackage", lambda layer, package: Path(package).touch())
+    with pytest.raises(SkinnyError, match="cannot write"):
+        import_gltf(model.glb(), overwrite=True)
+    assert files_in(model.folder) == ["model.glb", "model.usdz"] and (model.folder / "model.usdz").read_text() == "mine"
+
+
+def test_only_files_under_the_root_are_read(model, tmp_path):
+    (tmp_path / "the data.bin").write_bytes(model.data)
+    (model.folder / "link.bin").symlink_to(tmp_path / "the data.bin")
+    for uri in ("../the%20data.bin", str(tmp_path / "the data.bin"), "link.bin"):
+        with pytest.raises(SkinnyError, match="lies outside"):
+            import_gltf(model.gltf(uri))
+    with pytest.raises(SkinnyError, match="nothing is fetched"):
+        import_gltf(model.gltf((tmp_path / "the data.bin").as_uri()), root=tmp_path)
+    assert import_gltf(model.gltf("../the%20data.bin"), root=tmp_path).exists()
+
+
+@pytest.mark.parametrize(
+    ("uri", "cause"), [("gone.png", "no file"), ("../a.png", "outside"), ("model.glb", "not a PNG")]
+)
+def test_a_bad_image_costs_only_itself(model, uri, cause):
+    model.json["images"][0], problems = {"uri": uri}, []
+    assert import_gltf(model.glb(), report=problems.append).exists()
+    assert [cause in problem.message for problem in problems] == [True]
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda json: json.update(extensionsRequired=["KHR_draco_mesh_compression"]), "compressed with Draco"),
+        (lambda json: json.update(extensionsRequired=["X_new"]), "unsupported extension X_new"),
+        (lambda json: json["asset"].update(version="1.0"), "glTF 1.0"),
+        (lambda json: json["nodes"][0].update(children=[0]), "loop"),
+        (lambda json: json["nodes"][0].update(mesh=-1), "no mesh -1"),
+        (lambda json: json["accessors"][1].update(count=5), "past the end"),
+        (lambda json: json["accessors"][1].update(count=3), "the index 3"),
+        (lambda json: json["accessors"][1].update(count=10**12, bufferView=None), "the limit"),
+        (lambda json: json["bufferViews"][2].update(byteLength=10**6), "past the end"),
+    ],
+)
+def test_refusals_name_their_cause_and_write_nothing(model, edit, cause):
+    edit(model.json)
+    with pytest.raises(SkinnyError, match=cause):
+        import_gltf(model.glb())
+    assert files_in(model.folder) == ["model.glb"]
+
+
+@pytest.mark.parametrize(("length", "cause"), [(0, "not a glTF"), (8, "not a glTF"), (100, "cut short")])
+def test_a_file_cut_short_is_refused(model, length, cause):
+    path = model.glb()
+    path.write_bytes(path.read_bytes()[:length])
+    with pytest.raises(SkinnyError, match=cause):
+        import_gltf(path)
+
+
+def slots_of(value):
+    for key, child in value.items() if isinstance(value, dict) else enumerate(value if isinstance(value, list) else ()):
+        yield value, key
+        yield from slots_of(child)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(data=st.data(), wrong=st.sampled_from([None, -1, 1 << 40, 0.5, "x", [], {}, [None]]))
+def test_any_wrong_value_is_survived_or_refused(model, data, wrong):
+    broken = copy.deepcopy(model)
+    holder, key = data.draw(st.sampled_from(list(slots_of(broken.json))))
+    holder[key] = wrong
+    try:
+        assert import_gltf(broken.glb(), overwrite=True, report=[].append).exists()
+    except SkinnyError as error:
+        assert "cannot import" in str(error)
