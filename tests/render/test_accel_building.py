@@ -141,6 +141,21 @@ def test_a_refit_hits_exactly_what_a_rebuild_does(gpu, keys):
     np.testing.assert_array_equal(refitted["hit"][hit], fresh["hit"][hit])
 
 
+@pytest.mark.parametrize("is_round", [False, True])
+def test_a_long_deformation_loses_and_regains_elements(gpu, tracer, is_round):
+    rng = np.random.default_rng(9)
+    points, triangles = soup(rng, 30)
+    shape = (
+        BareShape(gpu, points, triangles[:, :2], np.full(90, 0.1)) if is_round else BareShape(gpu, points, triangles)
+    )
+    scene = scene_of(gpu, shape)
+    for _ in range(35):
+        points += rng.normal(0, 0.03, points.shape)
+        shape.set_points(np.where(np.repeat(rng.random(30) < 0.1, 3)[:, None], np.nan, points))
+        scene.accel.refit([shape.tree])
+        assert_matches_brute_force(scene, random_rays(gpu, rng, 100))
+
+
 def test_a_worn_tree_is_rebuilt(gpu):
     rng = np.random.default_rng(5)
     points, triangles = soup(rng, 1000, 0.03)

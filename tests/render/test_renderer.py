@@ -128,3 +128,18 @@ def test_identical_meshes_are_stored_once_and_closing_frees_them(gpu):
         return used - before
 
     assert bytes_for(20) - bytes_for(1) < 36000
+
+
+def test_the_tracer_changes_while_a_picture_is_under_way(gpu, renderer):
+    if not gpu.has_ray_tracing:
+        pytest.skip("the device has no ray tracing pipeline")
+    renderer.set_enabled("/B/Quad", False)
+    for tracer in ("hardware", "compute", "hardware"):
+        renderer.advance()
+        renderer.configure(Settings(samples=16, filter="box", tracer=tracer))
+        assert seen(renderer) == [RED, WHITE]
+        assert renderer.tracer_name == tracer
+        renderer.configure(Settings(samples=999, filter="box", tracer=tracer))
+    renderer.set_view(replace(renderer.view, aovs=frozenset({"bvhCost"})))
+    renderer.commit()
+    assert renderer.tracer_name == "compute"

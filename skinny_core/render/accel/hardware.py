@@ -20,6 +20,8 @@ from skinny_core.render.skinning import POINT_BYTES
 _MODULE = "accel.structures"
 # The driver does not tell how worn a tree is, so it is built again after this many.
 _MOST_REFITS = 30
+# They are built one after another, and a desktop driver resets a GPU whose submit lasts seconds.
+_BATCH_SHAPES = 1024
 
 
 @dataclass(eq=False)
@@ -90,9 +92,11 @@ class HardwareAccel:
 
     def _fill(self, trees: Sequence[Bottom]) -> None:
         start = 0
-        for batch in batches([tree.source for tree in trees]):
-            self._fill_batch(trees[start : start + len(batch)])
-            start += len(batch)
+        while start < len(trees):
+            count = len(next(batches([tree.source for tree in trees[start : start + _BATCH_SHAPES]])))
+            self._fill_batch(trees[start : start + count])
+            self._gpu.submit()
+            start += count
 
     def _fill_batch(self, trees: Sequence[Bottom]) -> None:
         gpu = self._gpu
