@@ -45,19 +45,26 @@ def seconds(action: Callable[[], object]) -> float:
 
 
 def frame_ms(viewport: Any) -> float:
-    """The mean while the camera orbits, which keeps the gizmo and the debug viewport at work too."""
+    """The mean outside Hydra's drawing while the camera orbits, which keeps the debug viewport at work too."""
+    drawing: list[float] = []
+    draw = viewport._paintGLWithRenderer
+
+    def timed_draw(renderer: Any) -> None:
+        start = time.thread_time()
+        draw(renderer)
+        drawing.append(time.thread_time() - start)
 
     def orbit() -> None:
-        drawn: list[None] = []
-        connection = viewport.frameSwapped.connect(lambda: drawn.append(None))
-        while (count := len(drawn)) < _FRAMES:
+        while (count := len(drawing)) < _FRAMES:
             viewport._dataModel.viewSettings.freeCamera.Tumble(360 / _FRAMES, 0)
             viewport.update()
-            while len(drawn) == count:
+            while len(drawing) == count:
                 QApplication.processEvents()
-        viewport.frameSwapped.disconnect(connection)
 
-    return 1000 * seconds(orbit) / _FRAMES
+    viewport._paintGLWithRenderer = timed_draw
+    total = seconds(orbit)
+    viewport._paintGLWithRenderer = draw
+    return 1000 * (total - sum(drawing)) / len(drawing)
 
 
 def install(controller: Any) -> None:
@@ -76,7 +83,6 @@ class Launcher(Usdviewq.Launcher):  # type: ignore[misc]
         viewport.switchToFreeCamera()
         frame_ms(viewport)
         bare = frame_ms(viewport)
-        print(f"a frame without the plugin        {bare:6.2f} ms")
 
         viewport.setUpdatesEnabled(False)
         print(f"added to opening                  {seconds(lambda: install(controller)):6.2f} s")

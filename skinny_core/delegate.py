@@ -70,8 +70,9 @@ class Delegate:
         engine = live.engine
         engine.configure(self._explicit)
         if batch:
-            engine.feed(self._reader.read(batch))
-            live.batches += 1
+            live.feed(self._reader.read(batch))
+        else:
+            engine.feed_nothing()
         renderer = engine.renderer
         _announce(renderer.device_name)
         renderer.set_view(_view(view, engine))

@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
+from skinny_core.intake.records import Batch
 from skinny_core.scene.materials import Material
 from skinny_core.scene.problems import Problem
 from skinny_core.scene.settings import Value
@@ -35,9 +36,14 @@ class Live:
         self.stage_path = stage_path
         """From one of the renderer's paths, which are Hydra's, to where a user finds that prim."""
         self.batches = 0
-        """Goes up whenever the host sends changes."""
+        """Goes up whenever the host sends changes to the stage's prims."""
         self.handle = next(_handles)
         _living[self.handle] = self
+
+    def feed(self, batch: Batch) -> None:
+        self.engine.feed(batch)
+        # A host's own light moves with its camera.
+        self.batches += bool(batch.removed) or not all(r.fields.get("from_host") for r in batch.records.values())
 
     def lobes(self, material: Material, tilt: float, turn: float) -> "Lobes":
         """Waits for the device, and the first time for a compile."""

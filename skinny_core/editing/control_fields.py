@@ -43,11 +43,10 @@ def apply_defaults(
         if spec.default is None or binding.problem or _is_overruled(spec, binding, editor.stage):
             continue
         try:
-            control_field(spec, binding, editor, renderer).write(_default_value(spec))
+            with editor.history.unrecorded():
+                control_field(spec, binding, editor, renderer).write(_default_value(spec))
         except SkinnyError as error:
             problems.append(Problem(spec.path, f"its default is ignored: {error}"))
-    editor.history.forget()
-    editor.mark_saved()
     return problems
 
 

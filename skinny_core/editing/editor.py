@@ -189,9 +189,6 @@ class Editor:
     def save_edits(self, file: str | Path) -> None:
         """Writes a layer that opens as the edited stage."""
         save_layer(self.stage, self.layer, Path(os.path.abspath(file)))  # noqa: PTH100
-        self.mark_saved()
-
-    def mark_saved(self) -> None:
         self._saved_revision = self.history.revision
         self._on_change()
 

@@ -46,11 +46,20 @@ class _Backup:
         return bool(self.copy.ExportToString() == now.ExportToString() if self.copy and now else self.copy == now)
 
     def restore(self) -> None:
+        if spec := self.layer.GetPrimAtPath(self.path):
+            self._prune(spec)
         if self.copy:
             Sdf.CreatePrimInLayer(self.layer, self.path)
             Sdf.CopySpec(self.copy, self.path, self.layer, self.path)
-        elif self.layer.GetPrimAtPath(self.path):
-            del self.layer.GetPrimAtPath(self.path.GetParentPath()).nameChildren[self.path.name]
+
+    def _prune(self, spec: Sdf.PrimSpec) -> None:
+        """Removes the prims that the copy lacks, emptying each first: or else USD recomposes all below it."""
+        for child in list(spec.nameChildren):
+            self._prune(child)
+        if not (self.copy and self.copy.GetPrimAtPath(spec.path)):
+            for held in list(spec.properties):
+                spec.RemoveProperty(held)
+            del self.layer.GetPrimAtPath(spec.path.GetParentPath()).nameChildren[spec.name]
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,11 +140,15 @@ class History:
             self._done.append(self._go_back(self._undone.pop()))
             self._on_change()
 
-    def forget(self) -> None:
-        """Makes the present the state that undo stops at."""
-        self._done.clear()
-        self._undone.clear()
-        self._on_change()
+    @contextmanager
+    def unrecorded(self) -> Iterator[None]:
+        """What is done within is no edit of the user's: it is neither undone nor missed when it is not saved."""
+        self.begin("")
+        try:
+            yield
+        finally:
+            self._open.pop()
+            self._on_change()
 
     def _go_back(self, step: _Step) -> _Step:
         """Returns the step that comes here again."""

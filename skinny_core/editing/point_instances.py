@@ -39,8 +39,9 @@ def author_instance_frame(prim: Usd.Prim, index: int, world: Gf.Matrix4d, time: 
     positions.Set(places)
     if is_turned:
         quaternion = type(orientations.GetTypeName().scalarType.defaultValue)
-        turns = orientations.Get(time) or ()
-        turns = turns if len(turns) == len(places) else [quaternion.GetIdentity()] * len(places)
+        turns = orientations.Get(time)
+        if not turns or len(turns) != len(places):
+            turns = [quaternion.GetIdentity()] * len(places)
         turns[index] = quaternion(Gf.Matrix3d(rigid_axes(np.array(local)[:3, :3])).ExtractRotation().GetQuat())
         orientations.Set(turns)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import islice
 
 import numpy as np
@@ -43,6 +44,7 @@ class ObjectSketch:
     complete: bool
     """False when the limits left some out."""
 
+    @cached_property
     def bounds(self) -> tuple[Doubles, float]:
         """The centre and radius of a ball that holds the lines."""
         if not len(self.lines):
@@ -67,10 +69,11 @@ def sketch_objects(objects: Iterable[Object], wireframes: bool) -> ObjectSketch:
         key=lambda obj: obj.world_from_object.shape[1] * (obj.geometry.topology.elements.size if wireframes else 1)
     )
     parts, spare = [NO_LINES], MOST_LINES
+    edges, box = cache(_edges), cache(_box)
     for number, obj in enumerate(chosen):
         transforms, share = obj.world_from_object[0], spare // (len(chosen) - number)
         fits = wireframes and obj.geometry.topology.elements.size * len(transforms) <= share
-        lines = _edges(obj.geometry) if fits else _box(obj.geometry)
+        lines = edges(obj.geometry) if fits else box(obj.geometry)
         stride = math.ceil(len(transforms) * len(lines) / share) or 1
         complete &= stride == 1 and fits == wireframes
         parts.append(placed(lines, transforms[::stride]))

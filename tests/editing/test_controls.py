@@ -141,6 +141,16 @@ def test_defaults_are_not_edits_and_yield_to_saved_ones(stage, tmp_path):
     assert load("edits.usda")[1] == 8
 
 
+def test_defaults_that_come_late_leave_earlier_edits_unsaved_and_in_force(stage):
+    declare(stage, "Key", "slider", "usd:/Key.inputs:intensity", default=5.0)
+    declare(stage, "Ball", "slider", "usd:/Ball.radius", default=0.5)
+    editor = Editor(stage)
+    editor.set_attribute("/Key.inputs:intensity", 8)
+    apply_defaults(ControlIndex(stage).bound(), editor, Settings())
+    assert [stage.GetAttributeAtPath(path).Get() for path in ("/Key.inputs:intensity", "/Ball.radius")] == [8, 0.5]
+    assert (editor.has_unsaved_edits, editor.history.undo_label) == (True, "Set intensity of Key")
+
+
 def test_the_index_follows_the_stage(stage):
     index = ControlIndex(stage)
     assert index.bound() == []

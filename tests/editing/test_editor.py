@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdShade
+from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdLux, UsdShade
 from stages import add_camera, add_instance, add_material, add_prim, add_quad, color_at, new_stage
 
 from skinny_core.editing.editor import Editor
@@ -198,6 +198,20 @@ def test_undo_and_redo_pass_through_every_state(edits):
         editor.history.redo()
         assert state() == expected
     assert editor.stage.GetRootLayer().ExportToString() == root
+
+
+def test_an_edit_and_its_undoing_recompose_nothing_else(editor):
+    resynced = []
+    listener = Tf.Notice.Register(
+        Usd.Notice.ObjectsChanged, lambda notice, _: resynced.extend(notice.GetResyncedPaths()), editor.stage
+    )
+    editor.set_transform("/World/Ball", moved(1))
+    editor.set_transform("/World", moved(2))
+    editor.add_light("RectLight", "/World")
+    for travel in [editor.history.undo] * 3 + [editor.history.redo] * 3:
+        travel()
+    listener.Revoke()
+    assert {str(path) for path in resynced if not path.IsPropertyPath()} == {"/World/RectLight"}
 
 
 def test_a_gesture_is_one_step_or_none(editor):

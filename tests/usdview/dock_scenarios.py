@@ -53,7 +53,6 @@ def testUsdviewInputFunction(controller):
             yield user
             while user.bench.editor.history.undo_label:
                 user.bench.editor.history.undo()
-            user.bench.editor.mark_saved()
 
     run_scenarios_here(Fixtures())
 
@@ -101,6 +100,9 @@ def test_the_default_layout_leaves_the_viewport_large(user):
     frame = user.viewport.parentWidget()
     assert frame.width() > 0.55 * user.window.width()
     assert frame.height() > 0.7 * user.window.height()
+    for shown in (True, False):
+        user.press("F11")
+        assert user.controller._ui.primView.visibleRegion().isEmpty() != shown
 
 
 def test_the_tree_and_usdview_share_a_selection(user):
@@ -216,10 +218,24 @@ def test_the_gizmo_moves_a_prim_under_a_skewed_parent_in_one_step(user):
     assert user.bench.editor.layer.empty
 
 
+def test_the_gizmo_leaves_orbiting_to_usdview_and_then_follows(user):
+    user.select(TILE)
+    overlay = user.workspace.gizmo
+    user.wait_until(overlay.isVisible)
+    tip = overlay.gizmo.handles[0][1]
+    user.drag(user.viewport, tip, tip + np.array([60, 0]), keys=Qt.KeyboardModifier.AltModifier)
+    rows, columns = np.nonzero(user.picture()[..., 0] > 90)
+    user.wait_until(overlay.isVisible)
+    assert user.bench.editor.layer.empty
+    assert abs(overlay.gizmo.centre[0] - 1.5 * CELL) > 2
+    assert overlay.gizmo.centre == pytest.approx((np.median(columns), np.median(rows)), abs=2.5)
+
+
 def test_space_cycles_the_gizmo_over_the_viewport_and_else_plays(user):
     user.select(TILE)
     user.hover(user.viewport, (200, 200))
     overlay, play = user.workspace.gizmo, user.bench.usdview.play_button
+    user.wait_until(overlay.isVisible)
     drawn = [pixels_of(overlay.grab().toImage())]
     user.press("Space")
     drawn.append(pixels_of(overlay.grab().toImage()))

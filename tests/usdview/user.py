@@ -180,6 +180,7 @@ class User:
 
     def drag_gizmo(self, axis, by, along=-1, **options):
         """Grasps a handle at one of its points, and moves by that many pixels."""
+        self.wait_until(lambda: self.workspace.gizmo.gizmo)
         start = self.workspace.gizmo.gizmo.handles[axis][along]
         self.drag(self.viewport, start, start + by, **options)
 

@@ -70,14 +70,14 @@ class DebugViewport(Panel):
             )
             lights = (o for path, o in scene.lights.items() if o.visible and not o.from_host and path not in off)
             self._objects = sketch_objects(objects, wireframes=self._style.currentText() == "Wireframes")
-            bounds = self._objects.bounds()
+            bounds = self._objects.bounds
             grid, step = sketch_grid(*bounds, scene.info.up_axis)
             parts = {"grid": grid, "objects": self._objects.lines, "lights": sketch_lights(lights, *bounds)}
             self.canvas.show_scene(parts, f"grid {step * scene.info.meters_per_unit:g} m")
             set_note(self._note, "" if self._objects.complete else "The scene is too large to draw in full.")
         if view.camera != self._camera:
             self._camera = view.camera
-            centre, radius = self._objects.bounds()
+            centre, radius = self._objects.bounds
             reach = max(
                 float(np.linalg.norm(self._eye() - centre)) + radius / 4,
                 1.5 * view.camera.focus_distance * bool(view.camera.f_stop),
@@ -98,13 +98,13 @@ class DebugViewport(Panel):
     def _frame_all(self) -> None:
         if self._camera:
             both = ObjectSketch(np.concatenate([self._objects.lines, self.canvas.camera_parts["camera"]]), True)
-            centre, radius = both.bounds()
+            centre, radius = both.bounds
             self.canvas.look(Orbit(up_axis=self.canvas.orbit.up_axis).framing(centre, 0.75 * radius))
 
     def _frame_camera(self) -> None:
         if self._camera:
             parts = self.canvas.camera_parts
-            centre, radius = ObjectSketch(np.concatenate([parts["camera"], parts["lens"]]), True).bounds()
+            centre, radius = ObjectSketch(np.concatenate([parts["camera"], parts["lens"]]), True).bounds
             forward = -self._camera.world_from_camera[0, :, 2]
             self.canvas.look(
                 self.canvas.orbit.beside(forward).framing(centre, radius * (0.6 if self._camera.lens else 4))

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 from pxr import Gf
-from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QSinglePointEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -21,6 +21,7 @@ _AXIS_COLORS = (QColor(240, 70, 70), QColor(90, 215, 80), QColor(80, 140, 255))
 _ACTIVE = QColor(255, 225, 70)
 _SHADE = QColor(0, 0, 0, 130)
 _MARGIN = 34
+_REST_MILLISECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class GizmoOverlay(QWidget):
         self._drag: _Drag | None = None
         self._placed_for: object = None
         self._keys = _KeyFilter(self)
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
+        self._rest.timeout.connect(self._on_rest)
         # Not mouse tracking, with which usdview would pick at every move.
         self._viewport.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self._viewport.installEventFilter(self)
@@ -153,15 +156,24 @@ class GizmoOverlay(QWidget):
         self._bench.end_gesture(keep)
 
     def _follow(self) -> None:
+        """The gizmo is put away while the camera or the frame keeps changing, as it would trail the picture."""
         camera = self._viewport.gfCamera
         placed_for = (camera and camera.frustum, self._viewport.size(), self._bench.editor.time)
         if placed_for != self._placed_for:
             self._placed_for = placed_for
+            self._rest.start()
+            if self.gizmo:
+                self._place()
+
+    def _on_rest(self) -> None:
+        if self._bench.usdview.model.playing or (QApplication.mouseButtons() and not self._drag):
+            self._rest.start()
+        else:
             self._place()
 
     def _place(self) -> None:
         bench, self.gizmo = self._bench, None
-        prim = bench.is_open and self.wanted and bench.usdview.selected_prim()
+        prim = bench.is_open and self.wanted and not self._rest.isActive() and bench.usdview.selected_prim()
         if prim and is_editable(prim := editable_ancestor(prim)) and prim.IsActive():
             self._aims = prim.GetTypeName() in ("DistantLight", "RectLight", "DiskLight")
             self._path, projection = str(prim.GetPath()), bench.usdview.projection()

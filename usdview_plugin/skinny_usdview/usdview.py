@@ -10,6 +10,7 @@ from pxr.Usdviewq.stageView import StageView
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QPushButton, QSlider
 
+from skinny_core.editing.nodes import SHOWN
 from skinny_core.editing.point_instances import instance_index
 from skinny_core.editing.presets import Spot
 from skinny_core.editing.projection import Projection
@@ -51,12 +52,12 @@ class Usdview:
         self._controller.statusMessage(message, _STATUS_SECONDS)
 
     def select(self, path: str) -> None:
-        """The prim, or the nearest ancestor that the stage has."""
+        """The prim, or the nearest ancestor that is shown."""
         if self._controller._hasPrimResync:
             # usdview raises if its own tree has yet to hear of the prim.
             self._controller._resetGUI()
         prefixes = Sdf.Path(path).GetPrimPath().GetPrefixes() if Sdf.Path.IsValidPathString(path) else []
-        prims = [prim for prim in map(self.model.stage.GetPrimAtPath, prefixes) if prim]
+        prims = [prim for prim in map(self.model.stage.GetPrimAtPath, prefixes) if prim and SHOWN(prim)]
         self.model.selection.setPrim(prims[-1] if prims else self.model.stage.GetPseudoRoot())
 
     def deselect_missing(self) -> None:
@@ -72,6 +73,8 @@ class Usdview:
     def fill_window(self) -> None:
         """Folds usdview's browsers away, as F11 does."""
         self._controller._cacheViewerModeEscapeSizes()
+        # Or else its tree measures a thousand rows at every resize, even while it is out of sight.
+        self._ui.primView.header().setResizeContentsPrecision(0)
         self.api.viewerMode = True
 
     def hold_highlight(self) -> None:
@@ -143,7 +146,8 @@ class Usdview:
         return instance_index(self.selected_prim(), min(ids), self.model.currentFrame)
 
     def selected_prim(self) -> Usd.Prim:
-        return self.model.stage.GetPrimAtPath(self.model.selection.getFocusPrimPath())
+        stage = self.model.stage
+        return stage.GetPrimAtPath(self.model.selection.getFocusPrimPath()) or stage.GetPseudoRoot()
 
 
 def _reroute(action: QAction, command: Callable[[], None]) -> None:
