@@ -18,7 +18,8 @@ Summary fit_instance(Accel* accel, Cell* address, Links links)
     let box = instance_box(accel, uint2(links.first_child, links.first_leaf));
     uint64_t tree = box.is_empty ? 0 : uint64_t(accel.placements[links.first_child].tree);
     let kind = object.shape.is_field ? LeafKind.Cell : object.shape.is_round ? LeafKind.Segment : LeafKind.Triangle;
-    uint traits = uint(kind) | (object.key_count > 1 ? Traits.MOVES : 0) | (object.shape.key_count > 1 ? Traits.DEFORMS : 0);
+    uint traits = uint(kind) | (object.key_count > 1 ? Traits.MOVES : 0) |
+                  (object.shape.key_count > 1 ? Traits.DEFORMS : 0);
     let rows = Entry.of(Affine.load(object.world_from_object + links.first_leaf)).terms.rows;
     Cell cell = { uint4(uint(tree), uint(tree >> 32), object.flags, traits), links,
                   { asuint(rows[0]), asuint(rows[1]), asuint(rows[2]) } };

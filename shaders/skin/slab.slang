@@ -60,7 +60,8 @@ struct Slab
     float free_path(float depth)
     {
         float below_dermis = under_nearer_face(depth) - spans[0].r - spans[1].r;
-        return 1 / (below_dermis < 0 ? SKIN_SCATTERING.r : below_dermis < spans[2].r ? FAT_SCATTERING.r : MUSCLE_SCATTERING.r);
+        float deeper = below_dermis < spans[2].r ? FAT_SCATTERING.r : MUSCLE_SCATTERING.r;
+        return 1 / (below_dermis < 0 ? SKIN_SCATTERING.r : deeper);
     }
 
     // Green and blue have more free paths to cross than red. Diffusion says what that leaves of them.

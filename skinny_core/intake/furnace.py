@@ -1,5 +1,6 @@
 """The ball that the `furnace` setting shows a material on."""
 
+from skinny_core.intake.geometry.budget import Levels
 from skinny_core.intake.motion import STILL
 from skinny_core.intake.objects import make_object
 from skinny_core.intake.records import Fields, Record
@@ -10,6 +11,7 @@ from skinny_core.scene.objects import Object
 
 def furnace_ball(path: str, material: Material) -> Object:
     """A unit sphere at the origin, bound to the material at `path`, with the coordinates that it reads."""
-    ball = make_object("", Record("sphere", Fields(material=path)), {}, [material], 0, STILL, Steps(SharedResults()))
+    record = Record("sphere", Fields(material=path))
+    ball = make_object("", record, {}, [material], Levels(), STILL, Steps(SharedResults()))
     assert ball is not None
     return ball

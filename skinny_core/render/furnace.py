@@ -56,7 +56,8 @@ def with_gain_marked(color: np.ndarray, white: float) -> np.ndarray:
 
     count = by_tile(np.ones_like(gain[..., :1]))
     mean = by_tile(gain) / count
-    error = np.sqrt((by_tile(gain**2) / count - mean**2).clip(0) / np.maximum(count - 1, 1))
+    # Differences between neighbours measure noise, and unlike a variance hardly see the shading or the outline.
+    error = np.sqrt(by_tile(np.diff(gain, axis=1, prepend=gain[:, :1]) ** 2) / 2) / count
     # A sliver of a tile at the picture's edge has too few pixels to judge its noise by.
     is_sure = (mean > _LEAST_GAIN + _STANDARD_ERRORS * error) & (count >= 2 * _TILE)
     is_sure = is_sure.repeat(_TILE, axis=0).repeat(_TILE, axis=1)[: gain.shape[0], : gain.shape[1]]

@@ -33,6 +33,7 @@ class Renderer:
         self._shot: Shot | None = None
         self._framed: tuple[np.ndarray, np.ndarray] | None = None
         self._ball: Object | None = None
+        self._furnace: Furnace | None = None
         self.scene_version = 0
         """Goes up by one with each `SceneUpdate`."""
         self._open_device()
@@ -190,7 +191,7 @@ class Renderer:
     def _open_device(self) -> None:
         self._gpu = open_gpu(self._settings.device)
         self._scene = DeviceScene(self._gpu, self._world, self._report)
-        self._furnace: Furnace | None = None
+        self._furnace = None
         self._pacer = Pacer(self._gpu)
         self._shot = None
 

@@ -35,7 +35,7 @@ def is_head(kind: str, fields: Fields, warn: Warn) -> bool:
     record = fields.get("primvars", {}).get(PRIMVAR)
     if kind != "cube" or record is None:
         return False
-    names = [str(name) for name in np.ravel(current_value(record))]
+    names = [str(name) for name in np.asarray(current_value(record)).ravel()]
     if names not in (["head"], [""]):
         warn(f'primvars:{PRIMVAR} can only be "head", so it is drawn as a cube')
     return names == ["head"]
