@@ -78,6 +78,9 @@ void HdSkinnyGprim::_Fetch(HdDirtyBits bits) {
         if (bits & Tracker::DirtyTopology) {
             _record.Set("topology", source.Get("basisCurves/topology"));
         }
+    } else if (kind == HdPrimTypeTokens->volume) {
+        _record.Set("volume_fields", source.Get("volumeFieldBinding"));
+        _record.Set("extent", std::vector{source.Get("extent/min"), source.Get("extent/max")});
     } else if (kind != HdPrimTypeTokens->points && (bits & Tracker::DirtyPrimvar)) {
         _record.Set("parameters", source.Get(kind));
     }

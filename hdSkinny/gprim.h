@@ -1,4 +1,4 @@
-// A drawn prim: a mesh, curves, points, or one of the six shapes.
+// A drawn prim: a mesh, curves, points, a volume, or one of the six shapes.
 //
 // Hydra calls Sync on worker threads, and only while the prim is visible and its purpose is shown. The dirty
 // bits of any other prim wait until it is.

@@ -2,6 +2,7 @@
 
 #include "camera.h"
 #include "computation.h"
+#include "field.h"
 #include "gprim.h"
 #include "instancer.h"
 #include "light.h"
@@ -30,8 +31,8 @@ VtDictionary HdSkinnyRenderDelegate::_Ask(char const* method, std::vector<VtValu
 }
 
 TfTokenVector const& HdSkinnyRenderDelegate::GetSupportedRprimTypes() const {
-    static TfTokenVector const types =
-        TfToTokenVector({"mesh", "basisCurves", "points", "sphere", "cube", "cylinder", "cone", "capsule", "plane"});
+    static TfTokenVector const types = TfToTokenVector(
+        {"mesh", "basisCurves", "points", "sphere", "cube", "cylinder", "cone", "capsule", "plane", "volume"});
     return types;
 }
 
@@ -43,7 +44,7 @@ TfTokenVector const& HdSkinnyRenderDelegate::GetSupportedSprimTypes() const {
 }
 
 TfTokenVector const& HdSkinnyRenderDelegate::GetSupportedBprimTypes() const {
-    static TfTokenVector const types{HdPrimTypeTokens->renderBuffer};
+    static TfTokenVector const types = TfToTokenVector({"renderBuffer", "openvdbAsset"});
     return types;
 }
 
@@ -133,8 +134,11 @@ HdSprim* HdSkinnyRenderDelegate::CreateSprim(TfToken const& type, SdfPath const&
     return new HdSkinnyLight(&_queue, type, id);
 }
 
-HdBprim* HdSkinnyRenderDelegate::CreateBprim(TfToken const&, SdfPath const& id) {
-    return new HdSkinnyRenderBuffer(id);
+HdBprim* HdSkinnyRenderDelegate::CreateBprim(TfToken const& type, SdfPath const& id) {
+    if (type == HdPrimTypeTokens->renderBuffer) {
+        return new HdSkinnyRenderBuffer(id);
+    }
+    return new HdSkinnyField(&_queue, type, id);
 }
 
 void HdSkinnyRenderDelegate::DestroyInstancer(HdInstancer* instancer) {

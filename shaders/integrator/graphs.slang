@@ -12,7 +12,7 @@ void run_graph<G : IGraph>(G graph, uint number, Shot* shot, uint side, uint ind
     if (index >= shot.queues.path_counts[side])
         return;
     let hit = shot.hits[index];
-    if (!hit.found)
+    if (!hit.found || hit.distance == COLLIDED)
         return;
     let spot = Spot(shot.objects, hit.site);
     let material = shot.materials + spot.material();

@@ -27,6 +27,20 @@ struct Vertex
     Hit hit;
     float4* graph_outputs;
 
+    static Vertex at(Shot* shot, uint side, uint index)
+    {
+        return { shot, load_wide(shot.paths[side] + index), load_wide(shot.rays[side] + index), shot.hits[index],
+                 shot.graph_outputs_of(index) };
+    }
+
+    void finish(uint side, bool goes_on)
+    {
+        if (goes_on)
+            shot.queue(1 - side, path, ray);
+        else
+            shot.idle_slots[reserve(&shot.queues.idle_count)] = shot.film.schedule.slot_of(path.cell);
+    }
+
     // True when the path goes on, along `ray`.
     [mutating]
     bool shade()
@@ -152,7 +166,7 @@ struct Vertex
         let next = bsdf.scatter(u.xyz, light.pdf > 0 ? light.direction : 0, lit);
         bool sees_through_glass = shot.caustics == 0 && !is_clear;
         if (light.pdf > 0)
-            queue_shadow(point, receiver, light, lit, sees_through_glass);
+            queue_shadow(point.origin_towards(light.direction), receiver, light, lit, sees_through_glass);
 
         bool is_refracted = (next.flags & SAMPLE_REFRACTED) != 0;
         bool is_passed = (next.flags & SAMPLE_PASSED) != 0;
@@ -172,12 +186,7 @@ struct Vertex
                 path.events += BOUNCE;
             else if (path.steps < MOST_STEPS)
                 path.events += STEP;
-            path.from_position = receiver.position;
-            path.from_normal = packed_normal;
-            path.from_link_set = receiver.link_set;
-            path.pdf = next.pdf;
-            path.diffuse_share = pack_fractions(next.diffuse_share);
-            path.cone.spread = max(path.cone.spread, DIFFUSE_SPREAD * sqr(next.roughness));
+            leave(receiver, packed_normal, next.pdf, next.diffuse_share, next.roughness);
             path.set(SEES_THROUGH_GLASS, sees_through_glass && next.pdf > 0);
         }
         if (is_skin && (next.flags & SAMPLE_SUBSURFACE) != 0)
@@ -193,6 +202,18 @@ struct Vertex
         return survives(u.w);
     }
 
+    // Makes this the vertex that the path last scattered at.
+    [mutating]
+    void leave(Receiver receiver, uint packed_normal, float pdf, float3 diffuse_share, float roughness)
+    {
+        path.from_position = receiver.position;
+        path.from_normal = packed_normal;
+        path.from_link_set = receiver.link_set;
+        path.pdf = pdf;
+        path.diffuse_share = pack_fractions(diffuse_share);
+        path.cone.spread = max(path.cone.spread, DIFFUSE_SPREAD * sqr(roughness));
+    }
+
     [mutating]
     void cross_into(OpenPbr m, bool subsurface, bool from_inside)
     {
@@ -204,14 +225,14 @@ struct Vertex
         path.set(IN_SUBSURFACE, enters && subsurface);
     }
 
-    void queue_shadow(SurfacePoint point, Receiver receiver, LightSample light, BsdfValue lit, bool through_glass)
+    void queue_shadow(float3 origin, Receiver receiver, LightSample light, BsdfValue lit, bool through_glass)
     {
         float3 response = lit.diffuse * light.diffuse + lit.specular * light.specular;
         float3 radiance = path.throughput * response * light.radiance * (light.weight(lit.pdf) / light.pdf);
         if (!any(radiance > 0))
             return;
         ShadowRay shadow;
-        shadow.ray = { point.origin_towards(light.direction), light.distance, light.direction, ray.time };
+        shadow.ray = { origin, light.distance, light.direction, ray.time };
         // From the far side of the surface, the light is that much nearer.
         shadow.ray.reach -= light.distance < FAR ? 2 * distance(shadow.ray.origin, receiver.position) : 0;
         shadow.radiance = clamped(radiance, path.bounces + 1);
@@ -240,10 +261,9 @@ void shade(uint3 id: SV_DispatchThreadID, uniform Shot* shot, uniform uint side)
     uint index = thread_index(id);
     if (index >= shot.queues.path_counts[side])
         return;
-    Vertex vertex = { shot, load_wide(shot.paths[side] + index), load_wide(shot.rays[side] + index), shot.hits[index],
-                      shot.graph_outputs_of(index) };
-    if (vertex.shade())
-        shot.queue(1 - side, vertex.path, vertex.ray);
-    else
-        shot.idle_slots[reserve(&shot.queues.idle_count)] = shot.film.schedule.slot_of(vertex.path.cell);
+    var vertex = Vertex.at(shot, side, index);
+    if (vertex.hit.distance == COLLIDED)
+        return;
+    bool goes_on = vertex.shade();
+    vertex.finish(side, goes_on);
 }

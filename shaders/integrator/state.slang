@@ -2,10 +2,11 @@
 //
 //   generate  idle slots start their next camera ray
 //   trace     each path's ray finds its nearest hit
+//   volumes   paths cross the volumes, and those that collide there are shaded at once
 //   graphs    a kernel for each MaterialX graph in the scene computes its outputs at the hits
 //   shade     light at the hit is added, a shadow ray is queued, and the path goes on or frees its slot
 //   advance   the queues are sized for the next wave
-//   shadow    light that gets through is added
+//   shadow    light that gets through, dimmed by the volumes, is added
 import accel.traverse;
 import cameras.camera;
 import core.dispatch;
@@ -20,6 +21,8 @@ import skin.tissue;
 __exported import integrator.path;
 
 static const uint WAVE_GROUP = 64;
+// In place of a hit's distance: the path met a volume first, and has been dealt with.
+static const float COLLIDED = -3e38;
 
 // Whether any surface in the scene is less than opaque.
 extern static const bool HAS_FILTERS = true;

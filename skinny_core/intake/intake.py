@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 
 from skinny_core.intake import instancing, motion
 from skinny_core.intake.cameras import read_camera
@@ -19,12 +20,15 @@ from skinny_core.intake.objects import is_heavy, make_object, material_paths
 from skinny_core.intake.prims import Prims
 from skinny_core.intake.records import Batch, Fields, NetworkRecord, Record
 from skinny_core.intake.steps import SharedResults, Steps
+from skinny_core.intake.volumes import make_volume
 from skinny_core.scene.lights import Light
 from skinny_core.scene.materials import DISPLAY_MATERIAL, Material
 from skinny_core.scene.objects import Object
 from skinny_core.scene.updates import PendingPrim, Scene, SceneUpdate, StageInfo, TimeSample
 
 _GROUPS = dict.fromkeys(DRAWN_KINDS, "object") | dict.fromkeys(LIGHT_KINDS, "light")
+_OF_OBJECTS = attrgetter("primvar_names", "uv_names", "displacement", "media")
+"""What of a material goes into the making of its objects."""
 
 
 class Intake:
@@ -128,7 +132,7 @@ class Intake:
         return sorted(paths)
 
     def _read_materials(self, paths: list[str]) -> dict[str, Record]:
-        """Returns the prims that now need other primvars, or are displaced differently."""
+        """Returns the prims that now need other primvars or media, or are displaced differently."""
         networks = {path: self._prims.records[path].fields.get("network") for path in paths}
         self.images.prefetch([request for network in networks.values() for request in image_requests(network)])
         users: dict[str, Record] = {}
@@ -136,11 +140,7 @@ class Intake:
             old = self._ledger.materials.get(path, DISPLAY_MATERIAL)
             self._make(path, partial(self._material, network))
             new = self._ledger.materials.get(path, DISPLAY_MATERIAL)
-            if (old.primvar_names, old.uv_names, old.displacement) != (
-                new.primvar_names,
-                new.uv_names,
-                new.displacement,
-            ):
+            if _OF_OBJECTS(old) != _OF_OBJECTS(new):
                 users |= {user: self._prims.records[user] for user in self._prims.users(path)}
         return {path: record for path, record in users.items() if record.kind in DRAWN_KINDS}
 
@@ -160,6 +160,10 @@ class Intake:
         if not self._is_shown(record):
             return Job(path, partial(_hidden, self._ledger.objects.get(path)), self._shared, earlier)
         materials = self._materials_of(fields)
+        if record.kind == "volume":
+            assets = {target: self._prims.records.get(target) for target in fields.get("volume_fields", {}).values()}
+            make = partial(make_volume, path, fields, assets, self._ledger.instancers, materials[0].media, timing)
+            return Job(path, make, self._shared, earlier)
         levels = budget.Levels(
             self._budget.level(path, fields.get("refine_level") or 0), self._dicing_budget.level(path)
         )

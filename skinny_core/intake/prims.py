@@ -13,7 +13,7 @@ class Prims:
     def __init__(self) -> None:
         self.records: dict[str, Record] = {}
         self._users: defaultdict[str, set[str]] = defaultdict(set)
-        """By the path of an instancer or a material, which need not exist."""
+        """By the path of an instancer, a material or a volume's field, which need not exist."""
 
     def merge(self, batch: Batch) -> None:
         for path in batch.removed:
@@ -34,7 +34,7 @@ class Prims:
         return self._users.get(path, ())
 
     def with_instanced(self, paths: Iterable[str]) -> set[str]:
-        """These prims, and all that any of them repeats as an instancer."""
+        """These prims, and all that any of them repeats as an instancer or fills as a field."""
         found = set(paths)
         waiting = [path for path in found if path in self._users]
         while waiting:
@@ -56,4 +56,4 @@ class Prims:
 
 
 def _needs(fields: Fields) -> set[str]:
-    return {fields.get("instancer", ""), *material_paths(fields)} - {""}
+    return {fields.get("instancer", ""), *material_paths(fields), *fields.get("volume_fields", {}).values()} - {""}

@@ -92,6 +92,10 @@ class Fields(TypedDict, total=False):
     """The inputs of its `skinningComputation`."""
     light: Mapping[str, Any] | None
     """With MeshLightAPI, the `parameters` of that light."""
+    # Volumes.
+    volume_fields: Mapping[str, str]
+    """By the name after `field:`, the path of a record that has the asset's `parameters` and `transform`."""
+    extent: ArrayLike | None
     # Instancers.
     instance_indices: Mapping[str, ArrayLike]
     """For each prim, light or instancer under it, the rows of the instance primvars that place it."""
@@ -108,9 +112,9 @@ class Fields(TypedDict, total=False):
 
 class Record(NamedTuple):
     kind: str
-    """Hydra's prim type: mesh, basisCurves, points, sphere, cube, cylinder, cone, capsule, plane,
-    instancer, material, camera, distantLight, domeLight, sphereLight, rectLight, diskLight or
-    cylinderLight."""
+    """Hydra's prim type: mesh, basisCurves, points, sphere, cube, cylinder, cone, capsule, plane, volume,
+    openvdbAsset, instancer, material, camera, distantLight, domeLight, sphereLight, rectLight, diskLight
+    or cylinderLight."""
     fields: Fields
 
 

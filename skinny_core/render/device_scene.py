@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
+import numpy as np
+
 from skinny_core.render.accel import Tracer
 from skinny_core.render.accel.tracer import Bounds
 from skinny_core.render.bsdf_tables import bsdf_tables, lobe_switches
@@ -15,10 +17,12 @@ from skinny_core.render.materials import GraphLaunch, MaterialTable, emits_by_gr
 from skinny_core.render.objects import Draw, Objects
 from skinny_core.render.textures import Textures
 from skinny_core.render.tracer_choice import TRACERS, TracerChoice
+from skinny_core.render.volumes import Volumes
 from skinny_core.render.world import Changes, World
 from skinny_core.scene.fallback import fallback_lights
 from skinny_core.scene.lights import Light, LightKind
 from skinny_core.scene.materials import Material
+from skinny_core.scene.objects import Object
 from skinny_core.scene.problems import Problem, Warn
 from skinny_core.scene.settings import Settings
 
@@ -47,6 +51,8 @@ class Tables:
     tracer: Tracer
     has_dome: bool
     graphs: tuple[GraphLaunch, ...]
+    volumes: int
+    """Their address; 0 when there are none."""
 
 
 class DeviceScene:
@@ -58,6 +64,7 @@ class DeviceScene:
         self._bsdf_tables = bsdf_tables(gpu)
         self._materials = MaterialTable(gpu, textures)
         self._lights = Lights(gpu, textures)
+        self._volumes = Volumes(gpu, self._lights.link_set)
         self.tracer_choice = TracerChoice(gpu, report)
         self._open_tracer()
         self._bound: dict[str, _Bound] = {}
@@ -80,7 +87,7 @@ class DeviceScene:
         self._update_objects(changes, settings)
         self._update_lights(changes, settings)
 
-        objects, materials = self._objects.commit(), self._materials.commit()
+        objects, materials, volumes = self._objects.commit(), self._materials.commit(), self._volumes.commit()
         addresses = {
             "tables": self._bsdf_tables.address,
             "objects": objects,
@@ -94,12 +101,13 @@ class DeviceScene:
         }
         switches["HAS_SHADOW_KINDS"] = self._lights.has_special_shadows
         switches |= {name: self._need_counts[name] > 0 for name in ("HAS_GLASS", "HAS_RARE_LOBES")}
-        return Tables(
-            addresses, switches | self._lights.switches, self._tracer, bool(self._domes), self._materials.graphs
-        )
+        switches |= self._lights.switches
+        return Tables(addresses, switches, self._tracer, bool(self._domes), self._materials.graphs, volumes)
 
     def bounds(self) -> Bounds | None:
-        return self._tracer.bounds()
+        """The low and high corner of all that was drawn at the last commit. It waits for the device."""
+        boxes = np.array([box for box in (self._tracer.bounds(), self._volumes.bounds) if box])
+        return (boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)) if len(boxes) else None
 
     def _update_materials(self, changes: Changes) -> None:
         for path in changes.materials:
@@ -128,11 +136,18 @@ class DeviceScene:
         bound = self._bound[path] = _Bound(row, self._materials.material(row))
         self._need_counts.update(lobe_switches(bound.material))
 
-    def _draw(self, path: str) -> Draw | None:
-        if (obj := self._world.objects.get(path)) is None:
-            return None
+    def _shows(self, path: str, obj: Object) -> bool:
         enabled = obj.visible and path not in self._world.disabled
-        if not (enabled and obj.purpose in self._purposes and obj.world_from_object.size):
+        return enabled and obj.purpose in self._purposes and obj.world_from_object.size > 0
+
+    def _volume(self, path: str) -> Object | None:
+        obj = self._world.objects.get(path)
+        return obj if obj and obj.volume and self._shows(path, obj) else None
+
+    def _draw(self, path: str) -> Draw | None:
+        if (obj := self._world.objects.get(path)) is None or obj.volume:
+            return None
+        if not self._shows(path, obj):
             return Draw(obj, False, (), 0)
         bound = [self._bind(material) for material in obj.materials]
         flags = reduce(or_, (object_flags(b.material, obj.primvars) for b in bound))
@@ -153,6 +168,7 @@ class DeviceScene:
             self._open_tracer()
             draws |= {path: self._draw(path) for path in self._world.objects if path not in draws}
         self._objects.update(draws)
+        self._volumes.update({path: self._volume(path) for path in draws})
         emitters = {}
         for path, draw in draws.items():
             materials = [self._bound[name].material for name in draw.object.materials] if draw and draw.shown else []

@@ -18,6 +18,7 @@ _STATE = "integrator.state"
 _TRACING = ("HAS_ROUND", "HAS_FIELDS", "HAS_MOTION", "HAS_FILTERS")
 _SWITCHES = {
     "generate": (),
+    "volumes": ("HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
     "trace": (*_TRACING, "COUNTS_STEPS"),
     "shadow": (*_TRACING, "HAS_SHADOW_KINDS"),
     "shade": ("HAS_GLASS", "HAS_RARE_LOBES", "HAS_SKIN", "HAS_FIELDS", "HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
@@ -34,6 +35,7 @@ class Wavefront:
         self._camera = DeviceCamera(gpu, view, meters_per_unit)
         self._switches = tables.switches | {"COUNTS_STEPS": "bvhCost" in view.aovs}
         self._graphs = tables.graphs
+        self._volumes = tables.volumes
         self.queues_dtype = gpu.dtype(_STATE, "Queues")
         self.queues = gpu.zeros(self.queues_dtype.itemsize)
         self._held: list[Block] = []
@@ -77,6 +79,9 @@ class Wavefront:
         self._shadow = tables.tracer.kernel(
             "integrator.shadow", "trace_shadows", "ShadowRays", **self._switches_of("shadow")
         )
+        if self._volumes:
+            self._cross_volumes = self._kernel("volumes", "cross_volumes")
+            self._dim_shadows = gpu.kernel("integrator.volumes", "dim_shadows")
 
     def record_wave(self) -> None:
         gpu = self._gpu
@@ -87,6 +92,9 @@ class Wavefront:
         # The last wave's shadow rays fill the gaps that this one's slowest rays leave.
         self.record_shadows(barrier=False)
         gpu.launch(self._trace, self._size("trace"), shot=self._shot, side=self._side)
+        if self._volumes:
+            uniforms = {"shot": self._shot, "side": self._side, "volumes": self._volumes}
+            gpu.launch(self._cross_volumes, self._size("shade"), **uniforms)
         for graph in self._graphs:
             last = graph is self._graphs[-1]
             uniforms = {"shot": self._shot, "side": self._side, "graph": graph.number}
@@ -105,6 +113,8 @@ class Wavefront:
     def record_shadows(self, barrier: bool = True) -> None:
         """Completes the last wave, which must be done before the film is developed."""
         if self._shadows_queued:
+            if self._volumes:
+                self._gpu.launch(self._dim_shadows, self._size("shade"), shot=self._shot, volumes=self._volumes)
             self._gpu.launch(self._shadow, self._size("shadow"), barrier=barrier, shot=self._shot)
             self._shadows_queued = False
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from skinny_core.scene.images import Image, Tiles, Wrap
+from skinny_core.scene.volumes import Medium
 
 Constant: TypeAlias = tuple[float, ...]
 
@@ -190,6 +191,8 @@ class Material:
     """By the names in `PARAMETERS`, whose defaults fill the rest, and with as many components as those."""
     displacement: Input | None = None
     """In object units: a height, or a vector along u, v and the normal. It needs no graph, and intake applies it."""
+    media: tuple[Medium, ...] | None = None
+    """What it fills a volume with. None: it has no volume shader."""
 
     def input(self, name: str) -> Input:
         return self.inputs.get(name, PARAMETERS[name])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from skinny_core.scene.arrays import Floats, Indices
 from skinny_core.scene.geometry import Geometry, Primvar
 from skinny_core.scene.lights import MeshLight
+from skinny_core.scene.volumes import Filling
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,3 +38,5 @@ class Object:
     light: MeshLight | None = None
     shape_scale: float = 1.0
     """An implicit shape's size is in its transform. This takes its points back to the prim's own space."""
+    volume: tuple[Filling, ...] = ()
+    """With any, the geometry is only the box around them, and is not drawn."""

@@ -26,7 +26,7 @@ from skinny_core.scene.arrays import Floats
 from skinny_core.scene.geometry import Geometry, Pose, Primvar, Rate
 from skinny_core.scene.problems import Warn
 
-DRAWN_KINDS = SHAPE_KINDS | {"mesh", "basisCurves", "points"}
+DRAWN_KINDS = SHAPE_KINDS | {"mesh", "basisCurves", "points", "volume"}
 
 _NO_POINTS = PrimvarRecord("vertex", ())
 _UNIT_WIDTH = Primvar(Rate.CONSTANT, np.ones((1, 1), np.float32))

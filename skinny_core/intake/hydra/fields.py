@@ -32,8 +32,10 @@ def read_fields(kind: str, entries: Mapping[str, Any]) -> Fields:
         fields["primvars"] = primvars
     if "networks" in entries:
         fields["network"] = _network(entries["networks"])
-    for name in fields.keys() & {"subdivision", "topology", "parameters"}:
+    for name in fields.keys() & {"subdivision", "topology", "parameters", "volume_fields"}:
         fields[name] = fields[name] or {}
+    if "extent" in fields and fields["extent"][0] is None:
+        fields["extent"] = None
     if "lens" in fields:
         fields["lens"] = fields["lens"] or ()
     if kind == "camera" and "parameters" in fields:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import TypeVar
 
 from pxr import Sdf
 
@@ -9,6 +10,7 @@ from skinny_core.intake.images import ImageLibrary, ImageRequest
 from skinny_core.intake.materials import repairs, sources
 from skinny_core.intake.materials.definitions import Definition, find_definition
 from skinny_core.intake.materials.displacement import read_displacement
+from skinny_core.intake.materials.media import read_media
 from skinny_core.intake.materials.network import BadNetwork, Network, Node, Value, Walk
 from skinny_core.intake.materials.patterns import pattern
 from skinny_core.intake.materials.preview import UNUSED_INPUTS, preview_surface
@@ -16,6 +18,8 @@ from skinny_core.intake.materials.surfaces import SURFACES, mixed_surfaces
 from skinny_core.intake.records import NetworkRecord
 from skinny_core.scene.materials import DISPLAY_MATERIAL, PARAMETERS, Input, Material, sources_of
 from skinny_core.scene.problems import BadPrim, Warn
+
+_Part = TypeVar("_Part")
 
 _USD_NODES: Mapping[str, Callable[[Node, str], Value]] = {
     "UsdUVTexture": sources.uv_texture,
@@ -39,15 +43,22 @@ _LOBES = {
 def read_material(network: NetworkRecord | None, images: ImageLibrary, warn: Warn) -> Material:
     """Raises BadPrim when no surface can be read."""
     material = _read_surface(network, images, warn)
-    if network is None or "displacement" not in network.terminals:
+    if network is None:
         return material
-    try:
-        node = Network(network.nodes, Walk(_evaluate, images, warn)).node(network.terminals["displacement"][0])
-        displacement = read_displacement(node)
-    except BadNetwork as fault:
-        warn(f"{fault}, so nothing is displaced")
+
+    def terminal(name: str, read: Callable[[Node], _Part], otherwise: str) -> _Part | None:
+        if name in network.terminals:
+            try:
+                return read(Network(network.nodes, Walk(_evaluate, images, warn)).node(network.terminals[name][0]))
+            except BadNetwork as cause:
+                warn(f"{cause}, so {otherwise}")
+        return None
+
+    displacement = terminal("displacement", read_displacement, "nothing is displaced")
+    media = terminal("volume", read_media, "its volumes look as they do without a material")
+    if displacement is None and media is None:
         return material
-    return material if displacement is None else replace(material, displacement=displacement)
+    return replace(material, displacement=displacement, media=None if media is None else tuple(media))
 
 
 def _read_surface(network: NetworkRecord | None, images: ImageLibrary, warn: Warn) -> Material:

@@ -21,6 +21,7 @@ from skinny_core.scene.problems import Warn
 
 _NOT_PARAMETERS = ("xformOp", "primvars:", "collection:", "material:", "visibility", "purpose", "extent")
 _LINKS = ("lightLink", "shadowLink")
+_FIELD = "field:"
 _LENS = "skinny:lens:"
 _Z_FROM_Y = Gf.Matrix4d().SetRotate(Gf.Rotation(Gf.Vec3d.XAxis(), 90))
 
@@ -36,6 +37,9 @@ def gprim_fields(prim: Prim, inherited: Inherited, own: Mapping[str, PrimvarReco
     if prim.schema.base in SHAPES:
         fields["parameters"] = parameters(prim)
         return fields
+    if prim.schema.kind == "volume":
+        fields["extent"] = prim.get("extent")
+        return fields
     primvars |= moving_primvars(prim, {"points": "points"}, "vertex")
     for name in ("normals", "widths"):
         if name in prim.names and name not in own and (record := attribute_primvar(prim, name, "vertex")):
@@ -49,6 +53,11 @@ def gprim_fields(prim: Prim, inherited: Inherited, own: Mapping[str, PrimvarReco
             primvars.pop(name, None)
         fields |= skinning
     return fields
+
+
+def field_targets(volume: Prim) -> dict[str, str]:
+    named = ((name.removeprefix(_FIELD), volume.targets(name)) for name in volume.names if name.startswith(_FIELD))
+    return {name: targets[0] for name, targets in named if targets}
 
 
 def parameters(prim: Prim) -> dict[str, Any]:

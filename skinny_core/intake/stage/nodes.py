@@ -11,7 +11,7 @@ from skinny_core.intake.stage.collections import Collection
 from skinny_core.intake.stage.inherited import Inherited
 from skinny_core.intake.stage.outbox import Outbox
 from skinny_core.intake.stage.shared import Links
-from skinny_core.intake.stage.tracking import CHILDREN, Prim, Reader, Tracker
+from skinny_core.intake.stage.tracking import CHILDREN, Prim, Reader, Tracker, is_under
 from skinny_core.intake.stage.transforms import UNMOVED
 
 if TYPE_CHECKING:
@@ -131,6 +131,13 @@ class Node(Reader):
     @property
     def path(self) -> str:
         return self.prim.path + self.scope.suffix
+
+    def record_path(self, path: str) -> str:
+        """Where the record is that stands, as seen from this node, for the prim at a path."""
+        root = self
+        while root.parent:
+            root = root.parent
+        return path + self.scope.suffix if is_under(path, root.prim.path) else path
 
     def invalidate(self) -> None:
         self.stale = True

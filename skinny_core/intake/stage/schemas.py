@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from pxr import Sdf, Tf, Usd, UsdGeom, UsdLux, UsdShade, UsdSkel
+from pxr import Sdf, Tf, Usd, UsdGeom, UsdLux, UsdShade, UsdSkel, UsdVol
 
 SHAPES: Mapping[Any, str] = {
     UsdGeom.Sphere: "sphere",
@@ -34,6 +34,8 @@ _KINDS: Mapping[Any, str] = {
     UsdGeom.NurbsCurves: "basisCurves",
     UsdGeom.HermiteCurves: "basisCurves",
     UsdGeom.Points: "points",
+    UsdVol.Volume: "volume",
+    UsdVol.OpenVDBAsset: "openvdbAsset",
     UsdGeom.PointInstancer: "instancer",
     UsdGeom.Camera: "camera",
     **SHAPES,

@@ -11,7 +11,7 @@ from skinny_core.intake.records import Fields, PrimvarRecord, Record
 from skinny_core.intake.stage.animation import records_following
 from skinny_core.intake.stage.collections import Collection
 from skinny_core.intake.stage.draw_modes import applies_draw_mode, stand_in
-from skinny_core.intake.stage.fields import camera_fields, gprim_fields, light_parameters
+from skinny_core.intake.stage.fields import camera_fields, field_targets, gprim_fields, light_parameters, parameters
 from skinny_core.intake.stage.inherited import Inherited, inherit
 from skinny_core.intake.stage.native_instances import Group, likeness
 from skinny_core.intake.stage.nodes import Context, Node, Scope
@@ -162,9 +162,13 @@ class Walk:
         if kind == "camera":
             return None if node.scope.point_instancers else Record(kind, camera_fields(prim)), ()
         if prim.schema.base in LIGHTS:
-            parameters, collections = light_parameters(prim)
-            return Record(kind, Fields(visible=node.inherited.visible, parameters=parameters)), collections
+            values, collections = light_parameters(prim)
+            return Record(kind, Fields(visible=node.inherited.visible, parameters=values)), collections
+        if kind == "openvdbAsset":
+            return Record(kind, Fields(parameters=parameters(prim))), ()
         fields = gprim_fields(prim, node.inherited, primvars, partial(self._context.outbox.warn, prim.path))
+        if kind == "volume":
+            fields["volume_fields"] = {name: node.record_path(path) for name, path in field_targets(prim).items()}
         if "LightAPI" in prim.usd.GetAppliedSchemas():
             fields["light"], collections = light_parameters(prim)
         return Record(kind, fields), collections

@@ -1,0 +1,168 @@
+// Takes paths and shadow rays through the volumes. A scene without any launches neither kernel.
+import accel.traverse;
+import cameras.camera;
+import core.dispatch;
+import core.math;
+import core.ray;
+import core.sobol;
+import film.film;
+import integrator.media;
+import integrator.shade;
+import integrator.state;
+import lights.lights;
+import volumes.tracking;
+
+// For each channel, its share in a flight that any of them might have made, each by that chance.
+float3 weight_of(float3 ratio, float3 chance)
+{
+    return ratio / max(dot(chance, ratio), 1e-30);
+}
+
+extension Vertex
+{
+    // Adds what the volumes emit on the way, and weighs the path for having come as far as it does. One
+    // colour channel decides how far that is, and all three are weighed together.
+    [mutating]
+    Flight cross(Volumes volumes)
+    {
+        float3 chance = path.throughput / max(3 * mean_of(path.throughput), 1e-30);
+        uint hero = choose_channel(chance, draw(2).z);
+        var sampler = shot.sampler(path);
+        sampler.seed = hash(sampler.seed + path.first_set);
+
+        // After the flight itself, it is retraced up to the collision and up to the glow, each only if the
+        // channels' weights there are not known.
+        Ray stretch = { ray.origin, min(ray.reach, hit.distance), ray.direction, ray.time };
+        Flight flight = {};
+        Glow glow = {};
+        [loop]
+        for (uint round = 0; round < 3; round++)
+        {
+            let flown = fly(volumes, stretch, hero, sampler);
+            if (round == 2)
+            {
+                glow.radiance = mean_of(glow.radiance) * glow.color * weight_of(flown.ratio, chance);
+                break;
+            }
+            if (round == 0)
+                flight = flown;
+            flight.ratio = flown.ratio;
+            stretch.reach = min(stretch.reach, flight.distance);
+            if (round == 0 && flight.is_overshot)
+                continue;
+            if (volumes.emits != 0)
+                glow = glow_along(volumes, stretch, sampler);
+            if (all(flight.ratio == 1) || all(glow.radiance == 0))
+                break;
+            stretch.reach = glow.distance;
+            round = 1;
+        }
+        gather(glow.radiance);
+        if (flight.distance < FAR)
+            flight.ratio *= volumes.parts[flight.part].extinction;
+        path.throughput *= weight_of(flight.ratio, chance);
+        return flight;
+    }
+
+    // At `hit.distance`. True when the path goes on. Like a step inside a body, it is not one of the bounces.
+    [mutating]
+    bool collide(Part* part)
+    {
+        Ray flown = { ray.origin, hit.distance, ray.direction, ray.time };
+        if (path.from_camera)
+            shot.film.add_guides(path.cell, path.throughput * part.albedo, float3(0));
+        else
+            gather(light_along(shot.lights, path.arrival(ray.time), flown));
+        path.throughput *= part.albedo;
+        if (path.bounces >= shot.max_bounces || path.steps == MOST_STEPS || !any(path.throughput > 0))
+            return false;
+
+        Receiver receiver = { ray.at(hit.distance), float3(0), part.link_set, ray.time };
+        let light = sample_light(shot.lights, shot.objects, shot.materials, receiver, draw(0).xyz);
+        float phase = phase_function(dot(ray.direction, light.direction), part.anisotropy);
+        if (light.pdf > 0)
+            queue_shadow(receiver.position, receiver, light, { float3(phase), float3(0), phase }, shot.caustics == 0);
+
+        float4 u = draw(1);
+        float3 direction = sample_phase(ray.direction, part.anisotropy, u.xy);
+        path.events += STEP;
+        path.cone.width += hit.distance * path.cone.spread;
+        leave(receiver, 0, phase_function(dot(ray.direction, direction), part.anisotropy), float3(1), 1);
+        path.set(SEES_THROUGH_GLASS, shot.caustics == 0);
+        ray = { receiver.position, FAR, direction, ray.time };
+        return survives(u.w);
+    }
+
+    // False when the probe gets past the volumes.
+    bool probe_volumes(Volumes volumes)
+    {
+        let flight = half_way(volumes, { ray.origin, min(ray.reach, hit.distance), ray.direction, ray.time });
+        if (flight.distance == FAR)
+            return false;
+        let part = volumes.parts + flight.part;
+        float depth = shot.camera.window_depth(ray.at(flight.distance), ray.time);
+        *shot.film.probe(path.cell) = { depth, part.prim_id, int(part.instance), -1 };
+        return true;
+    }
+}
+
+// A path that collides before its hit is shaded here, and `shade` passes over it.
+[shader("compute")]
+[numthreads(WAVE_GROUP, 1, 1)]
+void cross_volumes(uint3 id: SV_DispatchThreadID, uniform Shot* shot, uniform uint side, uniform Volumes* volumes)
+{
+    uint index = thread_index(id);
+    if (index >= shot.queues.path_counts[side])
+        return;
+    var vertex = Vertex.at(shot, side, index);
+    // A body that has a medium of its own keeps the volumes out.
+    if (vertex.path.has(IN_MEDIUM | SOUNDS_SKIN | LEAVES_SKIN))
+        return;
+    bool goes_on = false;
+    if (vertex.path.has(IS_PROBE))
+    {
+        if (!vertex.probe_volumes(*volumes))
+            return;
+    }
+    else
+    {
+        let flight = vertex.cross(*volumes);
+        if (flight.distance == FAR)
+        {
+            if (any(flight.ratio != 1))
+                shot.paths[side][index].throughput = vertex.path.throughput;
+            return;
+        }
+        vertex.hit.distance = flight.distance;
+        goes_on = vertex.collide(volumes.parts + flight.part);
+    }
+    shot.hits[index].distance = COLLIDED;
+    vertex.finish(side, goes_on);
+}
+
+// It is launched for every busy slot, and none has more than one shadow ray.
+[shader("compute")]
+[numthreads(WAVE_GROUP, 1, 1)]
+void dim_shadows(uint3 id: SV_DispatchThreadID, uniform Shot* shot, uniform Volumes* volumes)
+{
+    uint index = thread_index(id);
+    if (index >= shot.queues.shadow_rays)
+        return;
+    let shadow = load_wide(shot.shadow_rays + index);
+    uint kind = shot.has_filters != 0 ? shot.shadow_kinds[index].shadow : 0;
+    // A shadow ray no longer knows its sample's number, so its own digits seed it.
+    uint3 digits = asuint(shadow.ray.origin) + 31 * asuint(shadow.ray.direction);
+    Sampler sampler = { hash(hash(hash(digits.x + shadow.cell) + digits.y) + digits.z), 0, 0 };
+    float3 through = 1;
+    Crossed crossed = { *volumes };
+    [loop]
+    while (any(through > 0) && crossed.next(shadow.ray))
+    {
+        var part = load_wide(crossed.part);
+        var dice = Dice(sampler, crossed.number);
+        if (any(part.extinction > 0) && casts_shadow(shot.lights, kind, part.link_set))
+            track(part, shadow.ray, 0, dice, true, through);
+    }
+    if (any(through != 1))
+        shot.shadow_rays[index].radiance = shadow.radiance * lerp(shadowed(shot.lights, kind, 0), 1, through);
+}

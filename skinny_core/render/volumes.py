@@ -1,0 +1,89 @@
+"""The device's volumes: their grids, and a tree over every instance of every filling (volumes/volumes.slang)."""
+
+from collections.abc import Callable, Mapping
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.gpu.memory import Block
+from skinny_core.render.lights.trees import NO_LEAF, arrange
+from skinny_core.scene.objects import Object
+from skinny_core.scene.volumes import Filling, Grid
+
+_MODULE = "volumes.volumes"
+
+
+class Volumes:
+    """The tree is made again after any change to a volume. Grids stay for as long as they are in the scene."""
+
+    def __init__(self, gpu: Gpu, link_set: Callable[[frozenset[str]], int]) -> None:
+        self._gpu = gpu
+        self._link_set = link_set
+        self._shown: dict[str, Object] = {}
+        self._grids: WeakKeyDictionary[Grid, tuple[Block, ...]] = WeakKeyDictionary()
+        self._held: tuple[Block, ...] = ()
+        self._changed = False
+        self.bounds: tuple[np.ndarray, np.ndarray] | None = None
+        """The low and high corner of all that was drawn at the last commit."""
+
+    def update(self, objects: Mapping[str, Object | None]) -> None:
+        """None for a prim that is not, or is no longer, a volume on show."""
+        for path, obj in objects.items():
+            self._changed |= self._shown.pop(path, None) is not obj
+            if obj:
+                self._shown[path] = obj
+
+    def commit(self) -> int:
+        """The address of the `Volumes`; 0 when there are none."""
+        if self._changed:
+            self._changed, self._held, self.bounds = False, (), None
+            placed = [self._place(obj, filling) for _, obj in sorted(self._shown.items()) for filling in obj.volume]
+            if any(len(parts) for parts, _ in placed):
+                self._build(*(np.concatenate(arrays, dtype=arrays[0].dtype) for arrays in zip(*placed, strict=True)))
+        return self._held[0].address if self._held else 0
+
+    def _place(self, obj: Object, filling: Filling) -> tuple[np.ndarray, np.ndarray]:
+        """A `Part` for each instance that is not singular, and their (n, 2, 3) boxes."""
+        transforms = obj.world_from_object[0].astype(np.float64) @ np.vstack([filling.object_from_cells, (0, 0, 0, 1)])
+        linear = transforms[..., :3]
+        drawn = np.flatnonzero(abs(np.linalg.det(linear)) > 1e-9 * np.linalg.norm(linear, axis=1).prod(axis=1))
+        linear, origins = linear[drawn], transforms[drawn, :, 3]
+        inverses, sides = np.linalg.inv(linear), linear * filling.grid.size
+        medium, links = filling.medium, obj.links
+        extinction = np.add(medium.absorption, medium.scattering)
+        link_sets = np.array([self._link_set(names) for names in links.sets])
+
+        parts = np.zeros(len(drawn), self._gpu.dtype(_MODULE, "Part"))
+        with np.errstate(over="ignore"):
+            parts["cells_from_world"]["rows"] = np.concatenate([inverses, -inverses @ origins[..., None]], axis=2)
+        parts["grid"] = self._grid(filling.grid)
+        parts["extinction"], parts["emission"], parts["anisotropy"] = extinction, medium.emission, medium.anisotropy
+        parts["albedo"] = medium.scattering / np.maximum(extinction, 1e-30)
+        parts["prim_id"], parts["instance"] = obj.prim_id, drawn
+        parts["link_set"] = link_sets[0 if links.set_of_instance is None else links.set_of_instance[drawn]]
+        return parts, origins[:, None] + np.stack([sides.clip(max=0).sum(axis=2), sides.clip(min=0).sum(axis=2)], 1)
+
+    def _grid(self, grid: Grid) -> int:
+        if grid not in self._grids:
+            arrays = {"nodes": grid.nodes, "cells": grid.cells, "ranges": grid.ranges, "bricks": grid.bricks}
+            blocks = {name: self._gpu.upload(array) for name, array in arrays.items()}
+            fields = {**blocks, "size": grid.size, "channels": grid.bricks.shape[-1]}
+            self._grids[grid] = (self._gpu.upload(self._gpu.record("volumes.grid", "Grid", fields)), *blocks.values())
+        return self._grids[grid][0].address
+
+    def _build(self, parts: np.ndarray, boxes: np.ndarray) -> None:
+        order = arrange(boxes.mean(axis=1).astype(np.float32))
+        used, leaves = order != NO_LEAF, len(order)
+        # Node n has the children 2n and 2n + 1. An empty box has its low corner above its high one.
+        nodes = np.zeros(2 * leaves, self._gpu.dtype(_MODULE, "Bounds"))
+        low, high = nodes["low"], nodes["high"]
+        low[:], high[:] = np.inf, -np.inf
+        low[leaves:][used], high[leaves:][used] = boxes[order[used]].clip(-1e30, 1e30).transpose(1, 0, 2)
+        for first in (leaves >> level for level in range(1, leaves.bit_length())):
+            low[first : 2 * first] = low[2 * first : 4 * first].reshape(-1, 2, 3).min(axis=1)
+            high[first : 2 * first] = high[2 * first : 4 * first].reshape(-1, 2, 3).max(axis=1)
+        self.bounds = low[1], high[1]
+        blocks = {"nodes": self._gpu.upload(nodes), "parts": self._gpu.upload(parts[np.where(used, order, 0)])}
+        fields = {**blocks, "first_leaf": leaves, "emits": parts["emission"].any()}
+        self._held = (self._gpu.upload(self._gpu.record(_MODULE, "Volumes", fields)), *blocks.values())

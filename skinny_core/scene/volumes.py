@@ -1,0 +1,68 @@
+"""Volumes: media whose strength follows sparse grids."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from skinny_core.scene.arrays import Color, Doubles, Floats, Indices
+
+CELL_SIDE = 8
+"""In voxels."""
+NODE_SIDE = 16
+"""In cells."""
+
+_BLACK = (0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Medium:
+    """What a unit of the stage's length does to light, where a field is 1."""
+
+    absorption: Color = _BLACK
+    scattering: Color = _BLACK
+    anisotropy: float = 0.0
+    """Henyey and Greenstein's g."""
+    emission: Color = _BLACK
+    field: str = ""
+    """The name of the volume's field. Empty: its usual one."""
+
+    @property
+    def emits(self) -> bool:
+        """Then it does nothing else."""
+        return max(self.emission) > 0
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Values of 0 or more, interpolated trilinearly. In cell space it fills the box from 0 to `size`."""
+
+    size: tuple[int, int, int]
+    nodes: Indices
+    """(x, y, z) indices into `cells`, whose first row is empty."""
+    cells: Indices
+    """(n, 16, 16, 16) indices into `bricks`, whose first is all 0."""
+    bricks: Floats
+    """(n, 9, 9, 9, 1 or 3): a cell's voxels and those on its far faces, so that a lookup needs no neighbour."""
+
+    @cached_property
+    def ranges(self) -> Floats:
+        """(n, 2) the least and the most in each brick."""
+        values = self.bricks.reshape(len(self.bricks), -1)
+        return np.stack([values.min(axis=1), values.max(axis=1)], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Filling:
+    """One medium of a volume. Where several overlap, they add up."""
+
+    medium: Medium
+    grid: Grid
+    object_from_cells: Doubles
+    """(3, 4)."""
+
+    @property
+    def corners(self) -> Doubles:
+        """(8, 3) those of its box, in object space. The bits of an index say which end of x, y and z."""
+        ends = np.indices((2, 2, 2)).reshape(3, -1).T * self.grid.size
+        return np.asarray(ends @ self.object_from_cells[:, :3].T + self.object_from_cells[:, 3])

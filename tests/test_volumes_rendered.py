@@ -1,0 +1,185 @@
+"""Volumes from stage to pixels, against closed forms."""
+
+import numpy as np
+import pytest
+from pxr import Sdf, UsdGeom, UsdShade, UsdVol
+from stages import (
+    add_camera,
+    add_instance,
+    add_light,
+    add_material,
+    add_prim,
+    add_primvar,
+    add_quad,
+    add_shader,
+    color_at,
+    new_stage,
+)
+from vdb_files import write_vdb
+
+from skinny_core.session import Session
+
+# Voxels of 1/16 that fill a unit cube around the origin. Along Z, their density rises from 0 to 2.
+RAMP = np.broadcast_to((np.arange(16) + 0.5) / 8, (16, 16, 16))
+UNIT = {"voxel": 1 / 16, "origin": (-15 / 32,) * 3}
+SUN = {"kind": "Distant", "intensity": 1, "angle": 0, "rotate": (0, 45, 0)}
+SLANT = 2**0.5
+BOX = [(-0.5,) * 3, (0.5,) * 3]
+
+
+@pytest.fixture
+def ramp(tmp_path):
+    return write_vdb(tmp_path / "ramp.vdb", {"density": RAMP}, **UNIT)
+
+
+def lit_stage(**dome):
+    stage = new_stage()
+    add_camera(stage)
+    add_light(stage, **dome)
+    return stage
+
+
+def add_medium(stage, path, emission=None, **vdf):
+    material = UsdShade.Material.Define(stage, path)
+    shaders = {"vdf": add_shader(stage, f"{path}/Vdf", "ND_anisotropic_vdf", **vdf)}
+    if emission:
+        shaders["edf"] = add_shader(stage, f"{path}/Edf", "ND_uniform_edf", color=emission)
+    outputs = {name: shader.CreateOutput("out", Sdf.ValueTypeNames.Token) for name, shader in shaders.items()}
+    volume = add_shader(stage, f"{path}/Volume", "ND_volume", **outputs)
+    material.CreateVolumeOutput("mtlx").ConnectToSource(volume.CreateOutput("out", Sdf.ValueTypeNames.Token))
+    return material
+
+
+def add_volume(stage, path, fields=None, **options):
+    """`fields` are files by name. Without any, it fills a unit cube."""
+    volume = add_prim(stage, path, "Volume", extent=BOX, **options)
+    for name, file in (fields or {}).items():
+        asset = add_prim(stage, f"{path}/{name}", "OpenVDBAsset", filePath=file, fieldName=name)
+        UsdVol.Volume(volume).CreateFieldRelationship(name, asset.GetPath())
+    return volume
+
+
+def test_overlapping_media_dim_each_channel_by_the_sum_of_their_depths(render, ramp):
+    stage, first, second = lit_stage(), np.array((0.2, 1, 2)), np.array((1, 0.5, 0))
+    add_volume(stage, "/A", {"density": ramp}, scale=(3, 3, 1), material=add_medium(stage, "/M", absorption=(*first,)))
+    add_volume(stage, "/B", at=(1, 0, 0.25), scale=(2, 3, 1), material=add_medium(stage, "/N", absorption=(*second,)))
+    image = render(stage, size=16, samples=512)
+    assert image[4:12, 4:8, :3].mean((0, 1)) == pytest.approx(np.exp(-first), abs=0.015)
+    assert image[4:12, 8:12, :3].mean((0, 1)) == pytest.approx(np.exp(-first - second), abs=0.015)
+
+
+def test_white_smoke_vanishes_in_a_furnace(render, ramp):
+    stage = lit_stage()
+    material = add_medium(stage, "/M", scattering=(0.5, 1.0, 2.0), anisotropy=0.5)
+    add_volume(stage, "/A", {"density": ramp}, scale=(4, 4, 2), rotate=(0, 30, 0), material=material)
+    add_volume(stage, "/B", scale=(3, 3, 1), material=add_medium(stage, "/N", scattering=(1.0, 0.0, 0.3)))
+    assert render(stage, size=8, samples=256)[..., :3].mean((0, 1)) == pytest.approx(1, abs=0.025)
+
+
+def test_a_volume_shadows_the_floor(render, ramp):
+    stage, absorption = lit_stage(**SUN), np.array((0, 0.5, 2))
+    add_quad(stage, "/Floor", size=5, material=add_material(stage, "/White", diffuseColor=(1, 1, 1)))
+    tint = add_medium(stage, "/Tint", absorption=(*absorption,))
+    add_volume(stage, "/Shade", {"density": ramp}, at=(8, 0, 8), scale=(8, 8, 1), material=tint)
+    floor = render(stage, size=8, samples=256)[..., :3].mean((0, 1))
+    assert floor * np.pi * SLANT == pytest.approx(np.exp(-SLANT * absorption), abs=0.01)
+
+
+def test_a_dark_slab_scatters_once_by_its_phase_function_and_covers_by_its_depth(render):
+    stage, g, albedo = lit_stage(**SUN), 0.4, 0.002
+    haze = add_medium(stage, "/Haze", absorption=(1 - albedo,) * 3, scattering=(albedo,) * 3, anisotropy=g)
+    add_volume(stage, "/Slab", scale=(8, 8, 1), material=haze)
+    image = render(stage, size=8, samples=64)
+    phase = (1 - g * g) / (1 + g * g + 2 * g / SLANT) ** 1.5 / (4 * np.pi)
+    assert image[..., :3].mean() == pytest.approx(albedo * phase * (1 - np.exp(-1 - SLANT)) / (1 + SLANT), rel=0.015)
+    assert image[..., 3].mean() == pytest.approx(1 - np.exp(-1), abs=0.01)
+
+
+def test_emission_adds_up_along_the_ray_and_is_dimmed_on_its_way_out(render, tmp_path):
+    stage, absorption = lit_stage(intensity=0), np.array((0.5, 1, 3))
+    fire = write_vdb(tmp_path / "fire.vdb", {"emission": RAMP[..., None] * (1, 0.5, 0.25)}, **UNIT)
+    add_volume(stage, "/Fire", {"emission": fire}, at=(-1, 0, 0), scale=(1.5, 3, 2))
+    glow = add_medium(stage, "/M", (2.0, 2.0, 2.0), absorption=(*absorption,))
+    add_volume(stage, "/Glow", at=(1, 0, 0), scale=(1.5, 3, 1), material=glow)
+    image = render(stage, size=16, samples=256)
+    assert image[4:12, 3:5, :3].mean((0, 1)) == pytest.approx((2, 1, 0.5), rel=0.01)
+    assert image[4:12, 10:14, :3].mean((0, 1)) == pytest.approx(2 * (1 - np.exp(-absorption)) / absorption, rel=0.03)
+
+
+def test_instances_fields_and_edits_place_the_smoke(follow, ramp, tmp_path):
+    stage = lit_stage()
+    thick = write_vdb(tmp_path / "thick.vdb", {"density": 2 * RAMP}, **UNIT)
+
+    def add_soot(path, file=ramp, **options):
+        volume = add_volume(stage, path, {"density": file}, **options)
+        add_primvar(volume, "displayColor", "color3f[]", [(0, 0, 0)])
+        return volume
+
+    def depths(image):
+        return [-np.log(color_at(image, x, y)[0]) for y in (1.25, 0, -1.25) for x in (-1.25, 0, 1.25)]
+
+    stage.CreateClassPrim("/Puff")
+    add_soot("/Puff/Smoke")
+    add_instance(stage, "/First", "/Puff", at=(-1.25, 1.25, 0))
+    add_instance(stage, "/Second", "/Puff", at=(0, 1.25, 0), scale=(1, 1, 0.5))
+    points = [(-1.25, 0, 0), (0, 0, 0), (0, 0, 0.5)]
+    instancer = add_prim(stage, "/Many", "PointInstancer", positions=points, protoIndices=[0, 0, 0])
+    UsdGeom.PointInstancer(instancer).CreatePrototypesRel().AddTarget(add_soot("/Many/Smoke").GetPath())
+    add_soot("/Moved", {0: ramp, 1: thick}, at=(1.25, 0, 0))
+    shift = UsdGeom.Xformable(stage.GetPrimAtPath("/Moved/density")).AddTranslateOp()
+    shift.Set((0, 1.25, 0))
+    hidden = add_soot("/Hidden", at=(-1.25, -1.25, 0), visibility="invisible")
+    add_soot("/Guide", at=(0, -1.25, 0), purpose="guide")
+    route = follow(stage, size=16, samples=128)
+    assert depths(route.render(0)) == pytest.approx([1, 0.5, 1, 1, 2, 0, 0, 0, 0], abs=0.15)
+    hidden.GetAttribute("visibility").Set("inherited")
+    shift.Set((0, -1.25, 0))
+    stage.RemovePrim("/First")
+    assert depths(route.render(1)) == pytest.approx([0, 0.5, 0, 1, 2, 0, 1, 0, 2], abs=0.15)
+
+
+def test_a_material_reads_fields_by_name_and_follows_edits(follow, ramp, tmp_path):
+    stage = lit_stage()
+    soot = write_vdb(tmp_path / "soot.vdb", {"soot": RAMP / 2}, **UNIT)
+    field = add_shader(stage, "/M/Field", "ND_geompropvalue_float", geomprop="soot")
+    scaled = add_shader(
+        stage, "/M/Scaled", "ND_multiply_float", in1=field.CreateOutput("out", Sdf.ValueTypeNames.Float)
+    )
+    material = add_medium(stage, "/M", absorption=scaled.CreateOutput("out", Sdf.ValueTypeNames.Float))
+    add_volume(stage, "/Smoke", {"density": ramp, "soot": soot}, scale=(5, 5, 1), material=material)
+    route = follow(stage, size=8, samples=64)
+    assert route.render()[..., :3].mean() == pytest.approx(np.exp(-0.5), abs=0.015)
+    scaled.CreateInput("in2", Sdf.ValueTypeNames.Float).Set(3)
+    assert route.render()[..., :3].mean() == pytest.approx(np.exp(-1.5), abs=0.015)
+
+
+def test_each_bad_volume_gives_one_warning_and_the_rest_renders(render, ramp, tmp_path, capfd):
+    stage = lit_stage()
+    (tmp_path / "cut.vdb").write_bytes((tmp_path / "ramp.vdb").read_bytes()[:-9])
+    add_volume(stage, "/Cut", {"density": str(tmp_path / "cut.vdb")})
+    add_volume(stage, "/Missing", {"density": str(tmp_path / "missing.vdb")})
+    add_volume(stage, "/Misnamed", {"smoke": ramp})
+    UsdVol.Volume(add_volume(stage, "/Dangling")).CreateFieldRelationship("density", "/Nowhere")
+    add_prim(stage, "/Shapeless", "Volume")
+    add_volume(stage, "/Good", scale=(5, 5, 1), material=add_medium(stage, "/M", absorption=(1.0, 1.0, 1.0)))
+    assert render(stage, size=8)[..., :3].mean() == pytest.approx(np.exp(-1), abs=0.02)
+    warnings = capfd.readouterr().err
+    causes = {
+        "Cut": "cut short",
+        "Missing": "found",
+        "Misnamed": "'smoke'",
+        "Dangling": "OpenVDB",
+        "Shapeless": "extent",
+    }
+    for name, cause in causes.items():
+        [line] = [line for line in warnings.splitlines() if f"/{name}:" in line]
+        assert cause in line
+
+
+def test_the_default_camera_frames_a_volume_and_a_probe_picks_it():
+    stage = new_stage()
+    add_volume(stage, "/Fog", at=(50, 0, 0), scale=(4, 4, 4))
+    with Session(stage, size=(16, 16), aovs=("color", "primId"), settings={"samples": 1}) as session:
+        ids = session.render()["primId"][..., 0]
+        assert session.prim_paths[ids[8, 8]] == "/Fog"
+        assert ids[0, 0] == -1
