@@ -119,6 +119,30 @@ def edits(scale: float, size: tuple[int, int]) -> Rows:
                 )
 
 
+def graphs(scale: float, size: tuple[int, int]) -> Rows:
+    stage = stages.many_prims(100)
+    with Session(stage, size=size, settings={"samples": 1}) as session:
+        session.render()
+        for state in ("first", "second"):
+            value = stages.add_unseen_graph(stage, "/Paint")
+            start, longest = time.perf_counter(), 0.0
+            session.update()
+            while not session.renderer.converged:
+                before = time.perf_counter()
+                session.renderer.advance()
+                longest = max(longest, time.perf_counter() - before)
+                time.sleep(0.002)
+            yield f"A new graph compiles, the {state} of a session", f"{time.perf_counter() - start:.2f} s"
+            yield "The host's longest wait meanwhile", f"{1000 * longest:.0f} ms"
+        session.configure({})
+
+        def edit(number: int) -> None:
+            value.Set(0.5 + number / 40)
+            next_image(session)
+
+        yield "A graph's value edit to a new image", median_ms(edit)
+
+
 def posing(scale: float, size: tuple[int, int]) -> Rows:
     count = int(1e6 * scale)
     with Session(stages.skinned(count), size=size) as session:
@@ -169,7 +193,7 @@ def command(scale: float, size: tuple[int, int]) -> Rows:
             yield f"`skinny render` of the example, {state} caches", f"{time.perf_counter() - start:.2f} s"
 
 
-GROUPS = {group.__name__: group for group in (loads, edits, posing, camera, lights, command)}
+GROUPS = {group.__name__: group for group in (loads, edits, graphs, posing, camera, lights, command)}
 
 
 def main() -> None:

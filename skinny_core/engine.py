@@ -9,7 +9,7 @@ from skinny_core.render.renderer import Renderer
 from skinny_core.scene.materials import Material
 from skinny_core.scene.problems import Problem, SkinnyError
 from skinny_core.scene.settings import Settings, parse_settings, resolve_settings
-from skinny_core.scene.updates import SceneUpdate, StageInfo
+from skinny_core.scene.updates import SceneUpdate, StageInfo, TimeSample
 
 
 class Engine:
@@ -22,7 +22,7 @@ class Engine:
         """The setting as it was last acted on."""
         self._in_furnace: tuple[str, Material] | None = None
         self.intake = Intake()
-        self.renderer = Renderer(self.settings, report)
+        self.renderer = Renderer(self.settings, report, self._reject_graph)
 
     @property
     def settings(self) -> Settings:
@@ -42,12 +42,7 @@ class Engine:
         if batch.info:
             self._take_stage_settings(batch.info.settings)
         self.intake.images.texture_memory = self.settings.texture_memory
-        change = self.intake.ingest(batch, purposes=purposes)
-        if isinstance(change, SceneUpdate):
-            self.renderer.apply_scene_update(change)
-        else:
-            self.renderer.apply_time_sample(change)
-        self._tend_furnace()
+        self._apply(self.intake.ingest(batch, purposes=purposes))
 
     def feed_nothing(self) -> None:
         """Says that the stage is as it was, so that a new `furnace` setting can be looked up in it."""
@@ -56,6 +51,16 @@ class Engine:
 
     def close(self) -> None:
         self.renderer.close()
+
+    def _apply(self, change: SceneUpdate | TimeSample) -> None:
+        if isinstance(change, SceneUpdate):
+            self.renderer.apply_scene_update(change)
+        else:
+            self.renderer.apply_time_sample(change)
+        self._tend_furnace()
+
+    def _reject_graph(self, problem: Problem) -> None:
+        self._apply(self.intake.reject_surface(problem))
 
     def _tend_furnace(self) -> None:
         name = self.settings.furnace

@@ -24,6 +24,7 @@ from skinny_core.intake.volumes import make_volume
 from skinny_core.scene.lights import Light
 from skinny_core.scene.materials import DISPLAY_MATERIAL, Material
 from skinny_core.scene.objects import Object
+from skinny_core.scene.problems import Problem
 from skinny_core.scene.updates import PendingPrim, Scene, SceneUpdate, StageInfo, TimeSample
 
 _GROUPS = dict.fromkeys(DRAWN_KINDS, "object") | dict.fromkeys(LIGHT_KINDS, "light")
@@ -43,6 +44,7 @@ class Intake:
         self._timing: motion.Timing | None = None
         self._purposes: frozenset[str] | None = None
         self._streaming: list[Job] = []
+        self._rejected: dict[str, tuple[NetworkRecord | None, str]] = {}
 
     @property
     def scene(self) -> Scene:
@@ -102,6 +104,20 @@ class Intake:
         self._read_materials([path])
         return SceneUpdate.resynced(*self._ledger.take_changes(None)[:2])
 
+    def reject_surface(self, problem: Problem) -> SceneUpdate | TimeSample:
+        """Until its network changes, the material is read as if its surface shader had that fault."""
+        assert self._timing, "ingest comes first"
+        network = self._prims.records[problem.path].fields.get("network")
+        is_new = self._fault_of(problem.path, network) == ""
+        self._rejected[problem.path] = network, problem.message
+        records = {problem.path: Record("material", {})} if is_new else {}
+        batch = Batch(records, shutter=self._timing.shutter, time_codes_per_second=self._timing.time_codes_per_second)
+        return self.ingest(batch, purposes=self._purposes)
+
+    def _fault_of(self, path: str, network: NetworkRecord | None) -> str:
+        rejected, fault = self._rejected.get(path, (None, ""))
+        return fault if rejected is network else ""
+
     def _merge(self, batch: Batch, *, everything: bool) -> set[str]:
         """Returns the prims that may have changed."""
         self._prims.merge(batch)
@@ -138,14 +154,14 @@ class Intake:
         users: dict[str, Record] = {}
         for path, network in networks.items():
             old = self._ledger.materials.get(path, DISPLAY_MATERIAL)
-            self._make(path, partial(self._material, network))
+            self._make(path, partial(self._material, path, network))
             new = self._ledger.materials.get(path, DISPLAY_MATERIAL)
             if _OF_OBJECTS(old) != _OF_OBJECTS(new):
                 users |= {user: self._prims.records[user] for user in self._prims.users(path)}
         return {path: record for path, record in users.items() if record.kind in DRAWN_KINDS}
 
-    def _material(self, network: NetworkRecord | None, steps: Steps) -> Material:
-        return read_material(network, self.images, steps.warn)
+    def _material(self, path: str, network: NetworkRecord | None, steps: Steps) -> Material:
+        return read_material(network, self.images, steps.warn, self._fault_of(path, network))
 
     def _light(self, path: str, record: Record, timing: motion.Timing, steps: Steps) -> Light | None:
         """Lights do not blur: they stand where they are at mid-shutter."""

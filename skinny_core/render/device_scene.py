@@ -35,6 +35,10 @@ class _Bound:
     material: Material
 
 
+def _tints_by_depth(material: Material) -> bool:
+    return material.may_be_positive("transmission_weight") and material.may_be_positive("transmission_depth")
+
+
 def _shapes_objects(material: Material) -> bool:
     """Whether an edit to it can change its objects' flags, light or kernels."""
     return material.emits or material.is_skin or object_flags(material) != 0
@@ -58,7 +62,8 @@ class Tables:
 class DeviceScene:
     def __init__(self, gpu: Gpu, world: World, report: Callable[[Problem], None]) -> None:
         self._gpu = gpu
-        self._report = report
+        self.bad_graphs: list[Problem] = []
+        """Materials that did not compile, until the caller takes them."""
         self._world = world
         textures = Textures(gpu)
         self._bsdf_tables = bsdf_tables(gpu)
@@ -77,9 +82,22 @@ class DeviceScene:
         self._fallback_key: object = None
         self._fallback: dict[str, Light] = {}
 
-    def commit(self, settings: Settings, purposes: frozenset[str]) -> Tables:
+    @property
+    def is_compiling(self) -> bool:
+        """Whether constants stand in for a graph that is on its way."""
+        return bool(self._materials.unfinished)
+
+    @property
+    def has_compiled_more(self) -> bool:
+        return bool(self._materials.rows_to_set_again())
+
+    def commit(self, settings: Settings, purposes: frozenset[str], waits: bool = True) -> Tables:
+        """`waits` is for graphs to compile."""
         world = self._world
         changes = world.take_changes()
+        self._materials.waits = waits
+        if rows := set(self._materials.rows_to_set_again()):
+            changes.materials |= {path: None for path, bound in self._bound.items() if bound.row in rows}
         if toggled := purposes ^ self._purposes:
             changes.objects |= {path: None for path, obj in world.objects.items() if obj.purpose in toggled}
             self._purposes = purposes
@@ -97,7 +115,7 @@ class DeviceScene:
         }
         switches = {
             name: self._need_counts[name] > 0
-            for name in ("HAS_ROUND", "HAS_FIELDS", "HAS_SKIN", "HAS_MOTION", "HAS_FILTERS")
+            for name in ("HAS_ROUND", "HAS_FIELDS", "HAS_SKIN", "HAS_MOTION", "HAS_FILTERS", "HAS_TINTED_BODIES")
         }
         switches["HAS_SHADOW_KINDS"] = self._lights.has_special_shadows
         switches |= {name: self._need_counts[name] > 0 for name in ("HAS_GLASS", "HAS_RARE_LOBES")}
@@ -130,7 +148,7 @@ class DeviceScene:
         return self._bound[path]
 
     def _warning_about(self, path: str) -> Warn:
-        return lambda message: self._report(Problem(path, message))
+        return lambda message: self.bad_graphs.append(Problem(path, message))
 
     def _note(self, path: str, row: int) -> None:
         bound = self._bound[path] = _Bound(row, self._materials.material(row))
@@ -192,6 +210,7 @@ class DeviceScene:
                 "HAS_SKIN": any(self._bound[name].material.is_skin for name in obj.materials),
                 "HAS_MOTION": len(obj.world_from_object) > 1 or obj.geometry.key_count > 1,
                 "HAS_FILTERS": draw.flags != 0,
+                "HAS_TINTED_BODIES": any(_tints_by_depth(self._bound[name].material) for name in obj.materials),
             }
             self._needs[path] = {name: int(count) for name, count in needs.items() if count}
             self._need_counts.update(self._needs[path])

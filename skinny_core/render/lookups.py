@@ -20,6 +20,8 @@ class LookupWriter:
     gpu: Gpu
     textures: Textures
     primvar_name: Callable[[str], int]
+    waits: bool = True
+    """For a graph to compile."""
     held: list[DeviceTexture] = field(default_factory=list)
 
     def program(

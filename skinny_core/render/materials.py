@@ -10,8 +10,9 @@ from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block, address_of
 from skinny_core.render.gpu.programs import Kernel
 from skinny_core.render.gpu.table import Table
+from skinny_core.render.graphs.background import background_of
 from skinny_core.render.graphs.code import Topology, split_graph
-from skinny_core.render.graphs.kernels import BadGraph, graph_kernel
+from skinny_core.render.graphs.kernels import BadGraph, StillCompiling, graph_kernel
 from skinny_core.render.graphs.stand_ins import opacity_for_shadows, with_constant_graphs_solved
 from skinny_core.render.lookups import LookupWriter
 from skinny_core.render.textures import DeviceTexture, Textures
@@ -63,6 +64,12 @@ def emits_by_graph(material: Material) -> bool:
     return material.emits and any(needs_graph(v) for n, v in material.inputs.items() if n.startswith(_OF_EMISSION))
 
 
+def _without_graphs(material: Material) -> Material:
+    """Nor does it gain a light that samples know of, which would take other kernels."""
+    constants = {name: typical(value) if needs_graph(value) else value for name, value in material.inputs.items()}
+    return Material(constants | ({"emission_luminance": (0.0,)} if emits_by_graph(material) else {}))
+
+
 @dataclass(frozen=True)
 class GraphLaunch:
     """A kernel that must run between tracing and shading, for the hits on materials of one graph topology."""
@@ -92,6 +99,10 @@ class MaterialTable:
         self._launches: dict[Topology, GraphLaunch] = {}
         self._graph_users: Counter[GraphLaunch] = Counter()
         self._textured_count = 0
+        self.waits = True
+        """Whether a material waits for its graph to compile, or shows constants meanwhile."""
+        self.unfinished: dict[int, int] = {}
+        """The rows that show constants meanwhile, each with how much the background had done when it was set."""
 
     @property
     def switches(self) -> dict[str, bool]:
@@ -109,25 +120,35 @@ class MaterialTable:
         """What was set, with constants for the outputs of graphs that do not vary."""
         return self._rows[row].material
 
+    def rows_to_set_again(self) -> list[int]:
+        """The unfinished ones that may now get further."""
+        done = len(background_of(self._gpu).done)
+        return [row for row, seen in self.unfinished.items() if self.waits or done > seen]
+
     def add(self, material: Material, warn: Warn = _ignore) -> int:
         row = self._table.add()
         self.set(row, material, warn)
         return row
 
     def set(self, row: int, material: Material, warn: Warn = _ignore) -> None:
+        """`warn` hears why a graph does not compile. Constants then stand in for it."""
+        self.unfinished.pop(row, None)
+        done = len(background_of(self._gpu).done)
         try:
             written = self._write(row, material)
+        except StillCompiling:
+            self.unfinished[row] = done
+            written = self._write(row, _without_graphs(material))
         except BadGraph as fault:
-            warn(f"{fault}, so constants stand in for it")
-            written = self._write(
-                row, Material({n: typical(v) if needs_graph(v) else v for n, v in material.inputs.items()})
-            )
+            warn(str(fault))
+            written = self._write(row, _without_graphs(material))
         self._count(self._rows.get(row), -1)
         self._count(written, 1)
         self._rows[row] = written
 
     def remove(self, row: int) -> None:
         self._table.remove(row)
+        self.unfinished.pop(row, None)
         self._count(self._rows.pop(row), -1)
 
     def commit(self) -> int:
@@ -141,14 +162,15 @@ class MaterialTable:
             self._graph_users[row.graph] += change
 
     def _write(self, row: int, material: Material) -> _Row:
-        writer = LookupWriter(self._gpu, self._textures, self.primvar_name)
+        writer = LookupWriter(self._gpu, self._textures, self.primvar_name, self.waits)
         material = with_constant_graphs_solved(material, writer)
         reads = {name: value for name, value in material.inputs.items() if isinstance(value, Read)}
         computed = list({read.source: None for read in reads.values() if needs_graph(read)})
         graph, graph_inputs = None, None
         if computed:
             topology, values = split_graph(computed, material.tangent_uvs or DEFAULT_UVS, writer)
-            launch = GraphLaunch(len(self._launches) + 1, graph_kernel(self._gpu, topology), len(computed))
+            kernel = graph_kernel(self._gpu, topology, self.waits)
+            launch = GraphLaunch(len(self._launches) + 1, kernel, len(computed))
             graph, graph_inputs = self._launches.setdefault(topology, launch), self._gpu.upload(values)
 
         # Rays must agree on opacity whatever their cones. A colour from the same texels stays as sharp, which

@@ -25,7 +25,14 @@ from skinny_core.scene.view import View
 class Renderer:
     """Changes only take note; the device hears of them all at once, when a picture is next asked for."""
 
-    def __init__(self, settings: Settings, report: Callable[[Problem], None] = log_problem) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        report: Callable[[Problem], None] = log_problem,
+        reject_graph: Callable[[Problem], None] | None = None,
+    ) -> None:
+        """`reject_graph` hears, in place of `report`, of a material that does not compile, and may send another."""
+        self._reject_graph = reject_graph or report
         self._settings = settings
         self._report = report
         self._world = World()
@@ -77,7 +84,7 @@ class Renderer:
     @property
     def converged(self) -> bool:
         """Whether the last picture is ready."""
-        return bool(self._shot and self._shot.converged)
+        return bool(self._shot and self._shot.converged) and not self._scene.is_compiling
 
     @property
     def picture_is_current(self) -> bool:
@@ -159,11 +166,13 @@ class Renderer:
     @in_turn()
     def advance(self) -> bool:
         """Keeps the device at work, and hardly waits. True when there is a newer picture."""
-        return self._pacer.advance(self._start, self._shot)
+        if self._scene.has_compiled_more:
+            self._shot = None
+        return self._pacer.advance(partial(self._start, waits=False), self._shot)
 
     def finish(self, progress: Callable[[float], None] | None = None) -> None:
         """Renders every sample. `progress` is told the fraction done."""
-        shot = self._shot or self._start()
+        shot = self._shot if self._shot and not self._scene.is_compiling else self._start(waits=True)
         while not shot.converged:
             self._pacer.work(shot)
             if progress:
@@ -195,12 +204,15 @@ class Renderer:
         self._pacer = Pacer(self._gpu)
         self._shot = None
 
-    def _commit(self, purposes: frozenset[str]) -> Tables:
+    def _commit(self, purposes: frozenset[str], waits: bool = True) -> Tables:
         # A driver does not count its steps.
         counts_steps = self._view and "bvhCost" in self._view.aovs
-        return self._scene.commit(
-            replace(self._settings, tracer="compute") if counts_steps else self._settings, purposes
-        )
+        settings = replace(self._settings, tracer="compute") if counts_steps else self._settings
+        tables = self._scene.commit(settings, purposes, waits)
+        bad_graphs, self._scene.bad_graphs = self._scene.bad_graphs, []
+        for problem in bad_graphs:
+            self._reject_graph(problem)
+        return self._commit(purposes, waits) if bad_graphs else tables
 
     def _merge(self, scene: Scene) -> None:
         self._world.merge(scene)
@@ -210,9 +222,9 @@ class Renderer:
             self._report(problem)
 
     @in_turn()
-    def _start(self) -> Shot:
+    def _start(self, waits: bool) -> Shot:
         assert self._view, "set_view comes first"
-        view, tables = self._view, self._commit(self._view.purposes)
+        view, tables = self._view, self._commit(self._view.purposes, waits)
         if ball := self._ball:
             self._furnace = self._furnace or Furnace(self._gpu, self._report)
             tables = self._furnace.commit(ball, self.material(ball.materials[0]), self._settings)

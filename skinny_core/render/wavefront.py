@@ -20,7 +20,7 @@ _SWITCHES = {
     "generate": (),
     "volumes": ("HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
     "trace": (*_TRACING, "COUNTS_STEPS"),
-    "shadow": (*_TRACING, "HAS_SHADOW_KINDS"),
+    "shadow": (*_TRACING, "HAS_SHADOW_KINDS", "HAS_TINTED_BODIES"),
     "shade": ("HAS_GLASS", "HAS_RARE_LOBES", "HAS_SKIN", "HAS_FIELDS", "HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
 }
 _FIRST_CHECK = 8  # Waves for each pixel.

@@ -8,7 +8,7 @@ from skinny_core.intake.images import ImageLibrary
 from skinny_core.intake.materials import read_material
 from skinny_core.intake.records import NetworkRecord, NodeRecord
 from skinny_core.render.graphs import kernels
-from skinny_core.render.graphs.code import Topology, split_graph
+from skinny_core.render.graphs.code import split_graph
 from skinny_core.render.graphs.stand_ins import opacity_for_shadows
 from skinny_core.render.lookups import LookupWriter
 from skinny_core.render.materials import MaterialTable
@@ -71,9 +71,9 @@ def warped(power, texel):
 
 def test_values_are_data(lookups):
     assert_allclose(kernels.bake(warped(1, 2).source, ["st"], 4, lookups)[0, :, 0], [0, 0, 10, 10])
-    compiled = kernels._compile.cache_info().misses
+    compiled = len(kernels._kernels)
     assert_allclose(kernels.bake(warped(2, 1).source, ["st"], 4, lookups)[0, :, 0], [0, 0, 0, 2])
-    assert kernels._compile.cache_info().misses == compiled
+    assert len(kernels._kernels) == compiled
 
 
 def test_shadows_get_a_map_of_a_graphs_opacity(lookups):
@@ -96,7 +96,7 @@ def test_a_graph_of_constants_runs_once_and_not_at_every_hit(gpu):
 
 
 def test_a_graph_that_does_not_compile_gives_a_warning_and_constants(gpu, monkeypatch):
-    monkeypatch.setattr(Topology, "module", lambda self, entry_point: "not slang")
+    monkeypatch.setattr(kernels, "_source", lambda topology, entry_point: "not slang")
     table, warnings = MaterialTable(gpu, Textures(gpu)), []
     row = table.add(Material({"base_weight": call("tan_float", 1, in_=whole(DEFAULT_UVS.source, 1))}), warnings.append)
     assert table.material(row).input("base_weight") == (0.5,) and not table.graphs

@@ -40,9 +40,9 @@ _LOBES = {
 }
 
 
-def read_material(network: NetworkRecord | None, images: ImageLibrary, warn: Warn) -> Material:
-    """Raises BadPrim when no surface can be read."""
-    material = _read_surface(network, images, warn)
+def read_material(network: NetworkRecord | None, images: ImageLibrary, warn: Warn, fault: str = "") -> Material:
+    """Raises BadPrim for a surface that cannot be read. `fault` is one already found in the terminal `surface`."""
+    material = _read_surface(network, images, warn, [fault] if fault else [])
     if network is None:
         return material
 
@@ -61,14 +61,13 @@ def read_material(network: NetworkRecord | None, images: ImageLibrary, warn: War
     return replace(material, displacement=displacement, media=None if media is None else tuple(media))
 
 
-def _read_surface(network: NetworkRecord | None, images: ImageLibrary, warn: Warn) -> Material:
+def _read_surface(network: NetworkRecord | None, images: ImageLibrary, warn: Warn, faults: list[str]) -> Material:
     """The terminal `surface`, or `fallback` where that cannot be read."""
     paths = [network.terminals[name][0] for name in ("surface", "fallback") if network and name in network.terminals]
     if network is None or not paths:
         return DISPLAY_MATERIAL
     nodes = repairs.raw_normal_maps(network.nodes)
-    faults: list[str] = []
-    for path in paths:
+    for path in paths[len(faults) :]:
         warnings: list[str] = []
         try:
             inputs = _surface(Network(nodes, Walk(_evaluate, images, warnings.append)).node(path))

@@ -8,9 +8,10 @@ import slangpy as spy
 
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.programs import Kernel
+from skinny_core.render.graphs.background import background_of, compile_source
 from skinny_core.render.graphs.code import Topology, split_graph
 from skinny_core.render.lookups import LookupWriter
-from skinny_core.scene.arrays import Floats, content_key
+from skinny_core.scene.arrays import Floats
 from skinny_core.scene.geometry import Rate
 from skinny_core.scene.materials import DEFAULT_UVS, Source
 
@@ -40,17 +41,28 @@ class BadGraph(Exception):
     """The message says why it does not compile."""
 
 
-@cache
-def _compile(gpu: Gpu, topology: Topology, entry_point: str) -> Kernel | str:
-    source = topology.module(entry_point)
+class StillCompiling(Exception):
+    """Ask again once the `Background` has done more."""
+
+
+_source = cache(Topology.module)
+_kernels: dict[tuple[Gpu, str], Kernel | str] = {}
+
+
+def _compile(gpu: Gpu, source: str) -> Kernel | str:
     try:
-        return gpu.kernel(gpu.define_module(f"graph_{content_key(source):x}", source), "run")
+        return compile_source(gpu, source)
     except spy.SlangCompileError as error:
         return next((line for line in str(error).splitlines() if line.startswith("error")), "no reason was given")
 
 
-def graph_kernel(gpu: Gpu, topology: Topology, entry_point: str = _SHADE) -> Kernel:
-    kernel = _compile(gpu, topology, entry_point)
+def graph_kernel(gpu: Gpu, topology: Topology, waits: bool, entry_point: str = _SHADE) -> Kernel:
+    source = _source(topology, entry_point)
+    if (gpu, source) not in _kernels:
+        if not waits and not background_of(gpu).has_seen_to(source):
+            raise StillCompiling
+        _kernels[gpu, source] = _compile(gpu, source)
+    kernel = _kernels[gpu, source]
     if isinstance(kernel, str):
         raise BadGraph(f"its node graph does not compile ({kernel})")
     return kernel
@@ -60,7 +72,7 @@ def bake(source: Source, uv_names: Sequence[str], side: int, lookups: LookupWrit
     """(side, side, 4) values over the unit square of those primvars, top row first. Waits for the device."""
     gpu = lookups.gpu
     topology, values = split_graph([source], DEFAULT_UVS, lookups)
-    kernel = graph_kernel(gpu, topology, _BAKE)
+    kernel = graph_kernel(gpu, topology, lookups.waits, _BAKE)
     points, corners = gpu.upload(np.eye(3, k=-1, dtype=np.float32)), gpu.upload(np.arange(3, dtype=np.uint32))
     shape = gpu.upload(gpu.record("geometry.shape", "Shape", {"points": points, "elements": corners, "key_count": 1}))
     rows = [(points.address, 0, lookups.primvar_name(name), Rate.POINT, 3) for name in uv_names]
