@@ -9,6 +9,7 @@ static const uint IN_SUBSURFACE = 4;
 // The last vertex's shadow rays passed through clear glass, so what lies behind such glass is still
 // weighed against them.
 static const uint SEES_THROUGH_GLASS = 8;
+static const uint IS_BENT = 16; // By such glass, since that vertex.
 // The two rays of a walk through skin; see integrator/skin.slang.
 static const uint SOUNDS_SKIN = 1 << 12;
 static const uint LEAVES_SKIN = 1 << 13;
@@ -79,7 +80,7 @@ struct Path
 
     Receiver receiver(float time) { return { from_position, unpack_direction(from_normal), from_link_set, time }; }
 
-    Arrival arrival(float time) { return { receiver(time), pdf, unpack_fractions(diffuse_share) }; }
+    Arrival arrival(float time) { return { receiver(time), pdf, unpack_fractions(diffuse_share), has(IS_BENT) }; }
 
     // The sampler's set 0 is the camera's, 1 is the shutter's, and each event after them has three.
     property uint first_set { get { return 2 + 3 * (bounces + crossings + steps); } }

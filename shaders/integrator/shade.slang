@@ -176,6 +176,7 @@ struct Vertex
             if (path.crossings == shot.max_transparency)
                 return false;
             path.events += CROSSING;
+            path.set(IS_BENT, path.has(IS_BENT) || !is_passed);
         }
         else
         {
@@ -210,6 +211,7 @@ struct Vertex
         path.from_normal = packed_normal;
         path.from_link_set = receiver.link_set;
         path.pdf = pdf;
+        path.set(IS_BENT, false);
         path.diffuse_share = pack_fractions(diffuse_share);
         path.cone.spread = max(path.cone.spread, DIFFUSE_SPREAD * sqr(roughness));
     }
@@ -240,7 +242,8 @@ struct Vertex
         uint index = reserve(&shot.queues.shadow_count);
         store_wide(shot.shadow_rays + index, shadow);
         if (shot.has_filters != 0)
-            shot.shadow_kinds[index] = { light.shadow, through_glass ? 1 : 0 };
+            shot.shadow_kinds[index] = { light.shadow, uint(through_glass && !light.is_broad),
+                                         uint(path.has(IN_MEDIUM)) };
     }
 
     [mutating]

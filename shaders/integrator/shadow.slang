@@ -10,6 +10,30 @@ import materials.material;
 
 // Whether any light has shadow links, or shadows of its own colour or length.
 extern static const bool HAS_SHADOW_KINDS = true;
+// Whether any glass takes its colour from depth.
+extern static const bool HAS_TINTED_BODIES = true;
+
+// The optical depth of the glass on a ray. Its surfaces come in no order, so each exit adds the depth that
+// the medium would have from the ray's origin, and each entry takes that away.
+struct Bodies
+{
+    float3 depth = 0;
+    int exits = 0; // Less the entries.
+
+    [mutating]
+    void cross(Spot spot, Ray ray, float3 extinction)
+    {
+        if (!any(extinction > 0))
+            return;
+        let point = surface_at(spot, ray.time, ray.origin);
+        int sign = dot(point.normal, ray.direction) > 0 ? 1 : -1;
+        depth += sign * extinction * dot(point.position - ray.origin, ray.direction);
+        exits += sign;
+    }
+
+    // An open sheet has no depth, unless the ray started under it.
+    float3 transmittance(uint starts_in_medium) { return exits == starts_in_medium ? exp(-max(depth, 0)) : 1; }
+}
 
 struct ShadowRays : IRayQueue
 {
@@ -17,6 +41,7 @@ struct ShadowRays : IRayQueue
     uint index;
     uint crossings;
     float3 transmittance;
+    Bodies bodies = {};
 
     [mutating]
     bool next(out Ray ray)
@@ -26,6 +51,7 @@ struct ShadowRays : IRayQueue
         ray = load_wide(&shot.shadow_rays[found ? index : 0].ray);
         crossings = 0;
         transmittance = 1;
+        bodies = {};
         return found;
     }
 
@@ -47,6 +73,8 @@ struct ShadowRays : IRayQueue
         // What is cut out never counts towards the limit, or foliage would go black.
         crossings += all(passed >= 1) ? 0 : 1;
         transmittance *= passed;
+        if (HAS_TINTED_BODIES && kind.through_glass != 0 && !spot.shape.is_round)
+            bodies.cross(spot, shot.shadow_rays[index].ray, glass_extinction(shot.materials, spot));
         return crossings > shot.max_transparency || !any(passed > 0);
     }
 
@@ -57,6 +85,8 @@ struct ShadowRays : IRayQueue
             return;
         let shadow = load_wide(shot.shadow_rays + index);
         float3 through = hit.found ? 0 : transmittance;
+        if (HAS_TINTED_BODIES)
+            through *= bodies.transmittance(shot.shadow_kinds[index].starts_in_medium);
         if (HAS_SHADOW_KINDS && any(through < 1))
         {
             float3 tint = shadowed(shot.lights, shot.shadow_kinds[index].shadow, hit.found ? hit.distance : 0);

@@ -38,6 +38,7 @@ struct ShadowKind
 {
     uint shadow; // The light's.
     uint through_glass;
+    uint starts_in_medium;
 }
 
 struct Queues

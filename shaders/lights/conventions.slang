@@ -48,6 +48,10 @@ struct LightSample
     float specular = 1;
     uint shadow = 0;
 
+    // A diffuse bounce finds such light as readily as a sample does. So it is left to the paths that glass
+    // bends, which is exact, and shadow rays towards it do not pass that glass.
+    property bool is_broad { get { return pdf < 1.1 * INV_PI && alone_below == 0; } }
+
     // Its MIS weight, where the BSDF has this density.
     float weight(float bsdf_pdf) { return bsdf_pdf < alone_below ? 1 : power_heuristic(pdf, bsdf_pdf); }
 
@@ -69,6 +73,7 @@ struct Arrival
     Receiver from;
     float pdf; // The BSDF's. 0: light sampling had no part at that vertex.
     float3 diffuse_share;
+    bool is_bent = false; // By glass that shadow rays pass straight.
 
     // Links and multipliers say what a light does to surfaces, so they leave the camera's rays alone.
     static Arrival from_camera() { return { { float3(0), float3(0), CAMERA_LINK_SET, 0 }, 0, float3(0) }; }
@@ -76,7 +81,8 @@ struct Arrival
     // What the ray gains from a light that it found.
     float3 gain(LightSample light)
     {
-        float weight = pdf == 0 || light.pdf == 0 ? 1 : pdf < light.alone_below ? 0 : power_heuristic(pdf, light.pdf);
+        bool is_alone = pdf == 0 || light.pdf == 0 || (is_bent && light.is_broad);
+        float weight = is_alone ? 1 : pdf < light.alone_below ? 0 : power_heuristic(pdf, light.pdf);
         if (from.link_set == CAMERA_LINK_SET)
             return light.radiance;
         return light.radiance * (weight * lerp(float3(light.specular), float3(light.diffuse), diffuse_share));

@@ -2,6 +2,7 @@
 //
 // A material is its constants, and programs that overwrite the parameters that vary. Each question that a
 // ray can ask has a program of its own, which reads only what the answer needs.
+import bsdf.mixture;
 import bsdf.openpbr;
 import core.dispatch;
 import core.math;
@@ -107,6 +108,14 @@ float3 material_transmittance(Material* materials, Spot spot, float cos_theta, b
 {
     let material = materials + spot.material();
     return shadow_transmittance(run_finest(material, &material.transmittance, spot), cos_theta, through_glass);
+}
+
+// Of the medium inside glass. It leaves out what varies, so that it is the same where a ray enters and leaves.
+float3 glass_extinction(Material* materials, Spot spot)
+{
+    let m = load_wide(&materials[spot.material()].constants);
+    let mixture = Mixture(m);
+    return mixture.glass > 0 && mixture.is_glass_solid ? interior(m, false).extinction : 0;
 }
 
 // For hits and light samples alike, so that the two agree.

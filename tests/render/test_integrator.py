@@ -101,6 +101,30 @@ def test_light_through_a_window_is_counted_once(render, caustics):
     assert render(stage, caustics=caustics)[..., :3].mean() == pytest.approx(0.99, abs=0.02)
 
 
+def test_a_floor_under_a_glass_ball_vanishes_in_a_furnace(render):
+    stage = stage_with_camera(at=(0, 0, 0.2))
+    add_quad(stage, "/Floor", size=4.1, material=add_material(stage, "/White", diffuseColor=(1, 1, 1)))
+    glass = add_openpbr(stage, "/Glass", transmission_weight=1, specular_roughness=0)
+    add_prim(stage, "/Ball", "Sphere", at=(0, 0, 2.6), radius=2, material=glass)
+    add_light(stage)
+    assert render(stage, size=16, samples=128)[..., :3].mean() == pytest.approx(1, abs=0.003)
+
+
+def test_glass_coloured_by_depth_tints_its_shadow(render):
+    stage, color = sunlit_floor(), np.array((0.5, 0.8, 1))
+    inputs = {"transmission_color": (*color,), "transmission_depth": 1, "specular_ior": 1.01}
+    glass = add_openpbr(stage, "/Glass", transmission_weight=1, specular_roughness=0, **inputs)
+    add_prim(stage, "/Block", "Cube", size=1, at=(-1, 1, 5), scale=(-2, 2, 2), material=glass)
+    add_prim(stage, "/Slab", "Cube", size=1, at=(0, 1, 9), scale=(4, 2, 1), material=glass)
+    add_quad(stage, "/Sheet", size=2, at=(1, -1, 3), material=glass)
+    image = render(stage, max_bounces=1)
+    for (x, y), depth in {(-1, 1): 3, (1, 1): 1, (1, -1): 0}.items():
+        assert color_at(image, x, y) == pytest.approx(color**depth, rel=0.01)
+    # Seen through the sheet, the floor is a sea's bed.
+    stage.GetAttributeAtPath("/Cam.xformOp:translate").Set((0, 0, 4))
+    assert color_at(render(stage, max_bounces=2), 1, -1) == pytest.approx(color**6, rel=0.01)
+
+
 def test_glass_absorbs_with_depth(render):
     stage = stage_with_camera()
     inputs = {"transmission_color": (0.5, 0.8, 1), "transmission_depth": 1, "specular_ior": 1.01}
