@@ -92,3 +92,23 @@ def skinned(vertices: int, joint_count: int = 32) -> Usd.Stage:
         Vt.FloatArray.FromNumpy((weights / weights.sum(1)[:, None]).ravel())
     )
     return stage
+
+
+def add_unseen_graph(stage: Usd.Stage, material_path: str) -> UsdShade.Input:
+    """Colours a material by a dozen nodes, wired as no cache has seen. Returns one of their values."""
+    rng, material = np.random.default_rng(), UsdShade.Material.Get(stage, material_path)
+    graph = f"{material_path}/Graph{len(material.GetPrim().GetChildren())}"
+
+    def add(name: str, identifier: str, port: str = "", source: UsdShade.Shader | None = None) -> UsdShade.Shader:
+        shader = UsdShade.Shader.Define(stage, f"{graph}/{name}")
+        shader.CreateIdAttr(identifier)
+        if source:
+            shader.CreateInput(port, Sdf.ValueTypeNames.Float).ConnectToSource(source.ConnectableAPI(), "out")
+        return shader
+
+    last = noise = add("Noise", "ND_fractal3d_float")
+    for number, function in enumerate(rng.choice(["sin", "cos", "tan", "absval"], 11)):
+        last = add(f"Step{number}", f"ND_{function}_float", "in", last)
+    surface = add("Surface", "ND_open_pbr_surface_surfaceshader", "base_weight", last)
+    material.CreateSurfaceOutput("mtlx").ConnectToSource(surface.ConnectableAPI(), "out")
+    return noise.CreateInput("amplitude", Sdf.ValueTypeNames.Float)

@@ -1,6 +1,8 @@
 """Materials in pictures. Textures' own rules are in the conformance stages and render/test_material_table.py."""
 
+import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_allclose
@@ -8,6 +10,7 @@ from pxr import Sdf, UsdShade
 from stages import add_camera, add_light, add_material, add_prim, add_quad, add_shader, color_at, new_stage
 
 from skinny_core.render.graphs import kernels
+from skinny_core.session import Session
 
 TEXTURES = Path(__file__).parent / "conformance" / "tex"
 
@@ -90,10 +93,40 @@ def test_a_graph_sees_object_space_and_its_edits_compile_nothing(follow):
     add_prim(stage, "/Cube", "Cube", size=3, at=(0.5, 0, 0), material=glowing(stage, color))
     route = follow(stage)
     assert_allclose(color_at(route.render(), 1.5, -0.5), (1, 0.25, 2.25), atol=0.015)
-    compiled = kernels._compile.cache_info().misses
+    compiled = len(kernels._kernels)
     UsdShade.Shader(color.GetPrim()).GetInput("in2").Set(1)
     assert_allclose(color_at(route.render(), 1.5, -0.5), (1, 0.5, 1.5), atol=0.015)
-    assert kernels._compile.cache_info().misses == compiled
+    assert len(kernels._kernels) == compiled
+
+
+def test_a_graph_that_does_not_compile_falls_back_with_one_warning(follow, monkeypatch, capfd):
+    monkeypatch.setattr(kernels, "_source", lambda topology, entry_point: "not slang")
+    stage = scene()
+    material = glowing(stage, position_to_the(stage, 2))
+    add_quad(stage, "/Quad", size=5, material=material, primvars__displayColor=[(0, 1, 0)])
+    route = follow(stage, size=8)
+    red, green, _ = route.render()[..., :3].mean((0, 1))
+    assert green > 5 * red
+    assert capfd.readouterr().err.count("/M: its node graph does not compile") == 1
+    preview = add_shader(stage, "/M/Preview", "UsdPreviewSurface", emissiveColor=(1, 0, 0), diffuseColor=(0, 0, 0), ior=1)
+    material.CreateSurfaceOutput().ConnectToSource(preview.CreateOutput("surface", Sdf.ValueTypeNames.Token))
+    assert_allclose(route.render()[..., :3].mean((0, 1)), (1, 0, 0), atol=0.01)
+    assert capfd.readouterr().err.count("preview surface stands in") == 1
+
+
+def test_an_interactive_host_sees_constants_until_another_process_has_compiled_a_graph():
+    stage = scene()
+    color = node(stage, "ND_cos_vector3", in_=position_to_the(stage, 1))
+    add_prim(stage, "/Cube", "Cube", size=5, material=glowing(stage, color))
+    with Session(stage, size=16, settings={"samples": 4}) as session:
+        session.update()
+        renderer, deadline = session.renderer, time.monotonic() + 300
+        with mock.patch.object(kernels, "_compile", side_effect=AssertionError):
+            renderer.advance()
+        while not renderer.converged and time.monotonic() < deadline:
+            renderer.advance()
+            time.sleep(0.01)
+        assert_allclose(color_at(renderer.image("color"), 0, 1)[:2], (1, np.cos(1)), atol=0.03)
 
 
 def test_a_graphs_emission_lights_the_scene(render):
