@@ -44,20 +44,21 @@ class MitsubaScene:
         self, size: tuple[int, int], samples: int, integrator: str, sampler: str, seed: int
     ) -> tuple[np.ndarray, float]:
         """The image, and the seconds that its kernels ran: tracing and compiling them is left out."""
-        description = self._description
-        sensor = mi.load_dict(
-            {
-                "type": "perspective",
-                "fov": description.field_of_view,
-                "to_world": mi.ScalarTransform4f().look_at(description.eye, description.target, (0, 1, 0)),
-                "film": {"type": "hdrfilm", "width": size[0], "height": size[1], "rfilter": {"type": "box"}},
-                "sampler": {"type": sampler, "sample_count": samples},
-            }
-        )
+        sensor = mi.load_dict(sensor_of(self._description, size, samples, sampler))
         method = mi.load_dict({"type": integrator, "max_depth": self._max_depth})
         with dr.scoped_set_flag(dr.JitFlag.KernelHistory):
             image = np.array(mi.render(self._scene, sensor=sensor, integrator=method, seed=seed))
         return image, sum(kernel["execution_time"] for kernel in dr.kernel_history()) / 1000
+
+
+def sensor_of(description: Description, size: tuple[int, int], samples: int, sampler: str) -> dict[str, Any]:
+    return {
+        "type": "perspective",
+        "fov": description.field_of_view,
+        "to_world": mi.ScalarTransform4f().look_at(description.eye, description.target, (0, 1, 0)),
+        "film": {"type": "hdrfilm", "width": size[0], "height": size[1], "rfilter": {"type": "box"}},
+        "sampler": {"type": sampler, "sample_count": samples},
+    }
 
 
 def _flattened(mesh: Mesh) -> Mesh:

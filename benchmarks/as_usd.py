@@ -74,7 +74,7 @@ def _write_image(pixels: np.ndarray, path: Path) -> str:
     return f"./{path.name}"
 
 
-def _shader(material: UsdShade.Material, name: str, identifier: str, **inputs: object) -> UsdShade.Shader:
+def define_shader(material: UsdShade.Material, name: str, identifier: str, **inputs: object) -> UsdShade.Shader:
     shader = UsdShade.Shader.Define(material.GetPrim().GetStage(), material.GetPath().AppendChild(name))
     shader.CreateIdAttr(identifier)
     for input_name, value in inputs.items():
@@ -87,12 +87,12 @@ def define_material(stage: Usd.Stage, name: str, surface: Surface, folder: Path 
     """`folder` takes its texture, if it has one."""
     material = UsdShade.Material.Define(stage, f"/{name}")
     if surface.kind == "glass":
-        glass = _shader(
+        glass = define_shader(
             material, "Glass", "ND_open_pbr_surface_surfaceshader", transmission_weight=1, specular_roughness=0
         )
         material.CreateSurfaceOutput("mtlx").ConnectToSource(glass.CreateOutput("out", _Types.Token))
         return material
-    shader = _shader(
+    shader = define_shader(
         material,
         "Surface",
         "UsdPreviewSurface",
@@ -106,8 +106,8 @@ def define_material(stage: Usd.Stage, name: str, surface: Surface, folder: Path 
     material.CreateSurfaceOutput().ConnectToSource(shader.CreateOutput("surface", _Types.Token))
     if surface.cutout is not None:
         file = Sdf.AssetPath(_write_image(surface.cutout, folder / f"{name}.exr"))
-        texture = _shader(material, "Texture", "UsdUVTexture", file=file, wrapS="clamp", wrapT="clamp")
-        reader = _shader(material, "Reader", "UsdPrimvarReader_float2", varname="st")
+        texture = define_shader(material, "Texture", "UsdUVTexture", file=file, wrapS="clamp", wrapT="clamp")
+        reader = define_shader(material, "Reader", "UsdPrimvarReader_float2", varname="st")
         texture.CreateInput("st", _Types.Float2).ConnectToSource(reader.CreateOutput("result", _Types.Float2))
         shader.GetInput("diffuseColor").ConnectToSource(texture.CreateOutput("rgb", _Types.Float3))
         shader.CreateInput("opacity", _Types.Float).ConnectToSource(texture.CreateOutput("a", _Types.Float))

@@ -108,7 +108,9 @@ def test_a_graph_that_does_not_compile_falls_back_with_one_warning(follow, monke
     red, green, _ = route.render()[..., :3].mean((0, 1))
     assert green > 5 * red
     assert capfd.readouterr().err.count("/M: its node graph does not compile") == 1
-    preview = add_shader(stage, "/M/Preview", "UsdPreviewSurface", emissiveColor=(1, 0, 0), diffuseColor=(0, 0, 0), ior=1)
+    preview = add_shader(
+        stage, "/M/Preview", "UsdPreviewSurface", emissiveColor=(1, 0, 0), diffuseColor=(0, 0, 0), ior=1
+    )
     material.CreateSurfaceOutput().ConnectToSource(preview.CreateOutput("surface", Sdf.ValueTypeNames.Token))
     assert_allclose(route.render()[..., :3].mean((0, 1)), (1, 0, 0), atol=0.01)
     assert capfd.readouterr().err.count("preview surface stands in") == 1
