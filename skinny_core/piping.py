@@ -45,7 +45,7 @@ class Request:
         return View(camera, *self.size, frozenset(self.aovs), show_domes=self.show_domes)
 
 
-class _Mirror:
+class Mirror:
     """Holds a copy of the last export. USD compares the next one with it, and announces only what differs."""
 
     def __init__(self, path: str) -> None:
@@ -66,14 +66,14 @@ class _Server:
     def __init__(self, replies: IO[bytes]) -> None:
         self._replies = replies
         self._engine: Engine | None = None
-        self._mirror: _Mirror | None = None
+        self._mirror: Mirror | None = None
         self._next_preview = 0.0
 
     def start(self, request: Request) -> None:
         view = request.view
         if self._mirror and self._mirror.path != request.stage:
             self.close()
-        self._mirror = self._mirror or _Mirror(request.stage)
+        self._mirror = self._mirror or Mirror(request.stage)
         self._mirror.refresh(request.revision)
         self._engine = self._engine or Engine(request.settings, lambda problem: self.send({"warning": str(problem)}))
         self._engine.configure(request.settings)

@@ -1,4 +1,4 @@
-"""Runs work on Blender's main thread. With a user interface, final frames render on another, where operators may not."""
+"""Runs work on the main thread. With a user interface, final frames render on another, where operators may not."""
 
 import threading
 from collections import deque

@@ -1,0 +1,73 @@
+"""`skinny pipe`, driven by the half of the Blender add-on that needs no Blender."""
+
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pxr import Gf
+from stages import add_glow, add_quad, color_at, new_stage
+
+from skinny_core.piping import Mirror
+
+CLIENT = runpy.run_path(str(Path(__file__).resolve().parents[1] / "blender_addon/skinny_blender/child.py"))
+COMMAND = [sys.executable, "-m", "skinny_core"]
+VIEW = {
+    "view_matrix": np.array(Gf.Matrix4d().SetTranslate((0, 0, -10))).tolist(),
+    "projection_matrix": np.diag([0.5, 0.5, -0.05, 1]).tolist(),
+    "size": (16, 16),
+    "settings": {"samples": 2, "filter": "box"},
+}
+
+
+def export(path, x):
+    """As Blender does: a whole new file each time."""
+    stage = new_stage()
+    glow = add_glow(stage, "/Glow", (0.5, 0.5, 0.5))
+    add_quad(stage, "/Still", at=(0, 1, 0), material=glow)
+    add_quad(stage, "/Moved", at=(x, -1, 0), material=glow)
+    stage.GetRootLayer().Export(str(path))
+    return str(path)
+
+
+def final_picture(child, **request):
+    number = child.request(**VIEW | request)
+    while not ((picture := child.picture(1)) and picture.final and picture.request == number):
+        pass
+    return picture.images
+
+
+def test_pictures_follow_requests_and_errors_are_survived(tmp_path):
+    program = tmp_path / "skinny"
+    program.write_text(f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n')
+    program.chmod(0o755)
+    child, path = CLIENT["Child"](str(program)), tmp_path / "scene.usdc"
+    with pytest.raises(CLIENT["Failure"], match="there is no file"):
+        final_picture(child, stage=str(path))
+    for x in (-1, 1):
+        images = final_picture(child, stage=export(path, x), revision=x, aovs=["color", "primId"])
+        np.testing.assert_allclose([color_at(images["color"], side, -1) for side in (x, -x)], [[0.5] * 3, [0] * 3])
+        assert len(np.unique(images["primId"])) == 3
+    child.close()
+    assert not child.folder.exists()
+
+
+def test_a_new_export_costs_only_what_differs(tmp_path):
+    mirror = Mirror(export(tmp_path / "scene.usdc", -1))
+    mirror.refresh(1)
+    assert {"/Still", "/Moved"} <= mirror.source.read(0).records.keys()
+    export(mirror.path, 1)
+    mirror.refresh(2)
+    assert list(mirror.source.read(0).records) == ["/Moved"]
+    assert [path.name for path in tmp_path.iterdir()] == ["scene.usdc"]
+
+
+def test_a_request_that_is_not_understood_is_fatal():
+    process = subprocess.Popen([*COMMAND, "pipe"], stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    with process:
+        print('{"unheard_of": 1}', file=process.stdin, flush=True)
+        assert process.stderr.read().startswith("skinny: cannot read a request")
+    assert process.returncode == 1
