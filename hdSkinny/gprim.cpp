@@ -27,9 +27,14 @@ void HdSkinnyGprim::Sync(HdSceneDelegate* scene, HdRenderParam*, HdDirtyBits* di
 
 void HdSkinnyGprim::UpdateRenderTag(HdSceneDelegate* scene, HdRenderParam* renderParam) {
     HdRprim::UpdateRenderTag(scene, renderParam);
+    _purpose = GetRenderTag();
+    // Render products choose their own purposes, and Hydra would sync only the host's.
+    if (_purpose != HdRenderTagTokens->geometry && !HdSkinnyGetProductSettings(scene->GetRenderIndex()).IsEmpty()) {
+        _renderTag = HdRenderTagTokens->geometry;
+    }
     // No Sync follows when the new purpose is one that is not shown.
     if (!_record.IsEmpty()) {
-        _record.Set("purpose", GetRenderTag());
+        _record.Set("purpose", _purpose);
     }
 }
 
@@ -44,7 +49,7 @@ void HdSkinnyGprim::_Fetch(HdDirtyBits bits) {
     HdSkinnyPrimSource const source(_scene->GetRenderIndex(), id, _record.GetScope().shutter);
 
     _record.Set("prim_id", GetPrimId());
-    _record.Set("purpose", GetRenderTag());
+    _record.Set("purpose", _purpose);
     _record.Set("visible", IsVisible() && _record.GetScope().Includes(id));
     _record.Set("instancer", GetInstancerId());
     if (bits & Tracker::DirtyTransform) {

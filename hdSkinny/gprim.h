@@ -8,6 +8,7 @@
 #include "record.h"
 
 #include <pxr/imaging/hd/rprim.h>
+#include <pxr/imaging/hd/tokens.h>
 
 PXR_NAMESPACE_OPEN_SCOPE
 
@@ -34,6 +35,7 @@ private:
     void _FetchPrimvarsAndSkin(HdSkinnyPrimSource const& source, HdDirtyBits bits);
 
     HdSceneDelegate* _scene = nullptr;
+    TfToken _purpose = HdRenderTagTokens->geometry;
     HdSkinnyRecord _record;
 };
 

@@ -4,6 +4,7 @@
 
 #include <pxr/imaging/hd/light.h>
 #include <pxr/imaging/hd/primvarsSchema.h>
+#include <pxr/imaging/hd/renderDelegate.h>
 #include <pxr/imaging/hd/retainedDataSource.h>
 #include <pxr/imaging/hd/tokens.h>
 #include <pxr/imaging/hd/xformSchema.h>
@@ -117,8 +118,8 @@ VtDictionary HdSkinnyPrimSource::GetPrimvars(HdDirtyBits bits) const {
 VtDictionary HdSkinnyPrimSource::GetLightParameters() const {
     // A light's data source answers to these names without listing them.
     static TfTokenVector const names = [] {
-        TfTokenVector names =
-            TfToTokenVector({"lightLink", "shadowLink", "materialSyncMode", "treatAsPoint", "treatAsLine"});
+        TfTokenVector names = TfToTokenVector(
+            {"lightLink", "shadowLink", "materialSyncMode", "treatAsPoint", "treatAsLine", "skinny:lightGroup"});
         for (TfToken const& name : HdLightTokens->allTokens) {
             // These three hold Storm's own types.
             if (name != HdLightTokens->params && name != HdLightTokens->shadowParams &&
@@ -138,6 +139,18 @@ VtDictionary HdSkinnyPrimSource::GetLightParameters() const {
         }
     }
     return parameters;
+}
+
+VtValue HdSkinnyGetFromSettings(HdRenderIndex const& index, std::string const& locator) {
+    HdSkinnyPrimSource const root(index, SdfPath::AbsoluteRootPath());
+    SdfPath const settings = root.Get("sceneGlobals/activeRenderSettingsPrim").GetWithDefault<SdfPath>();
+    return settings.IsEmpty() ? VtValue() : HdSkinnyPrimSource(index, settings).Get(locator);
+}
+
+VtValue HdSkinnyGetProductSettings(HdRenderIndex const& index) {
+    bool const interactive =
+        index.GetRenderDelegate()->GetRenderSetting(HdRenderSettingsTokens->enableInteractive, true);
+    return interactive ? VtValue() : HdSkinnyGetFromSettings(index, "skinny/prim");
 }
 
 PXR_NAMESPACE_CLOSE_SCOPE

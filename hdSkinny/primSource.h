@@ -33,4 +33,10 @@ private:
     GfVec2f const _shutter;
 };
 
+/// What lies under a locator of the active render settings. Empty if there are none.
+VtValue HdSkinnyGetFromSettings(HdRenderIndex const& index, std::string const& locator);
+
+/// The UsdPrim whose render products a draw writes. Empty in an interactive host, where viewing writes nothing.
+VtValue HdSkinnyGetProductSettings(HdRenderIndex const& index);
+
 PXR_NAMESPACE_CLOSE_SCOPE

@@ -100,7 +100,7 @@ void HdSkinnyRenderPass::_FetchPassFields(HdRenderPassState const& state) {
     if (HdSprim* const ours = index.GetSprim(HdPrimTypeTokens->camera, camera.GetId())) {
         static_cast<HdSkinnyCamera*>(ours)->FetchLens();
     }
-    GfVec2f shutter(camera.GetShutterOpen(), camera.GetShutterClose());
+    GfVec2f shutter = _productShutter.value_or(GfVec2f(camera.GetShutterOpen(), camera.GetShutterClose()));
     if (shutter[0] > shutter[1] || !std::isfinite(shutter[1] - shutter[0])) {
         shutter = GfVec2f(0.0f);
     }
@@ -117,9 +117,7 @@ void HdSkinnyRenderPass::_FetchPassFields(HdRenderPassState const& state) {
     HdSkinnyPrimSource const root(index, SdfPath::AbsoluteRootPath());
     double const frame = root.Get("sceneGlobals/currentFrame").GetWithDefault<double>(NAN);
     queue.SetStageField("time", std::isnan(frame) ? VtValue() : VtValue(frame));
-    SdfPath const settings = root.Get("sceneGlobals/activeRenderSettingsPrim").GetWithDefault<SdfPath>();
-    queue.SetStageField("settings",
-                        settings.IsEmpty() ? VtValue() : HdSkinnyPrimSource(index, settings).Get("skinny/settings"));
+    queue.SetStageField("settings", HdSkinnyGetFromSettings(index, "skinny/settings"));
 }
 
 VtDictionary HdSkinnyRenderPass::_DescribeView(HdRenderPassState const& state, TfTokenVector const& renderTags,
@@ -139,6 +137,7 @@ VtDictionary HdSkinnyRenderPass::_DescribeView(HdRenderPassState const& state, T
         {"purposes", VtValue(std::vector<VtValue>(renderTags.begin(), renderTags.end()))},
         {"show_domes", VtValue(_delegate->GetRenderSetting(HdRenderSettingsTokens->domeLightCameraVisibility, true))},
         {"interactive", VtValue(_delegate->GetRenderSetting(HdRenderSettingsTokens->enableInteractive, true))},
+        {"product_settings", HdSkinnyGetProductSettings(*GetRenderIndex())},
     };
 }
 
@@ -160,6 +159,10 @@ bool HdSkinnyRenderPass::_Draw(VtDictionary const& view, HdRenderPassAovBindingV
         }
     }
     _converged = progress["converged"].Get<bool>();
+    _productShutter.reset();
+    if (progress.count("shutter_open")) {
+        _productShutter.emplace(progress["shutter_open"].Get<float>(), progress["shutter_close"].Get<float>());
+    }
     return true;
 }
 

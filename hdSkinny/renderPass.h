@@ -7,8 +7,11 @@
 #pragma once
 
 #include <pxr/base/gf/rect2i.h>
+#include <pxr/base/gf/vec2f.h>
 #include <pxr/imaging/hd/aov.h>
 #include <pxr/imaging/hd/renderPass.h>
+
+#include <optional>
 
 PXR_NAMESPACE_OPEN_SCOPE
 
@@ -29,6 +32,7 @@ private:
 
     HdSkinnyRenderDelegate* const _delegate;
     SdfPath _stageCarrier;
+    std::optional<GfVec2f> _productShutter; ///< Asked for by the last draw, in place of the camera's.
     unsigned int _settingsVersion = 0;
     bool _failed = false;
     bool _converged = false;

@@ -2,13 +2,16 @@
 //
 //   skinny/stage         on root prims: units, up axis and frame rate (the pseudo-root gets no adapter)
 //   skinny/settings      on render settings: their `skinny:*` attributes
+//   skinny/prim          on render settings: the UsdPrim itself, from which Python reads their products
 //   skinny/lens          on cameras: the `skinny:lens:*` attributes of each child
 //   skinny/restNormals   on meshes: the authored normals, which UsdSkelImaging hides
 //
 // UsdImaging asks this adapter about every prim, whatever the renderer. Nothing is read from the stage until Skinny
-// asks. It asks for normals when they are dirty and for the rest on every draw, so there is nothing to invalidate.
+// asks. It asks for normals when they are dirty and for the rest on every draw, so only a light's group,
+// which arrives with the light's inputs, needs invalidating.
 
 #include <pxr/base/vt/dictionary.h>
+#include <pxr/imaging/hd/lightSchema.h>
 #include <pxr/imaging/hd/retainedDataSource.h>
 #include <pxr/usd/usdGeom/camera.h>
 #include <pxr/usd/usdGeom/mesh.h>
@@ -18,6 +21,7 @@
 #include <pxr/usdImaging/usdImaging/apiSchemaAdapter.h>
 #include <pxr/usdImaging/usdImaging/dataSourceStageGlobals.h>
 
+#include <algorithm>
 #include <functional>
 
 PXR_NAMESPACE_OPEN_SCOPE
@@ -102,6 +106,7 @@ public:
         }
         if (prim.IsA<UsdRenderSettings>()) {
             add("settings", ReadSettings);
+            add("prim", [](UsdPrim const& settings, UsdTimeCode) { return VtValue(settings); });
         }
         if (prim.IsA<UsdGeomCamera>()) {
             add("lens", ReadLens);
@@ -114,6 +119,13 @@ public:
         }
         return HdRetainedContainerDataSource::New(
             TfToken("skinny"), HdRetainedContainerDataSource::New(names.size(), names.data(), sources.data()));
+    }
+
+    HdDataSourceLocatorSet InvalidateImagingSubprim(UsdPrim const&, TfToken const&, TfToken const&,
+                                                    TfTokenVector const& properties,
+                                                    UsdImagingPropertyInvalidationType) override {
+        bool const regrouped = std::count(properties.begin(), properties.end(), "skinny:lightGroup");
+        return regrouped ? HdDataSourceLocatorSet(HdLightSchema::GetDefaultLocator()) : HdDataSourceLocatorSet();
     }
 };
 

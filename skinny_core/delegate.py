@@ -8,26 +8,29 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-# The plugin hands over values of Gf, Sdf and Vt, which have no Python types until those are imported.
-from pxr import Gf, Sdf, Tf, Vt  # noqa: F401
+# The plugin hands over values of Gf, Sdf, Usd and Vt, which have no Python types until those are imported.
+from pxr import Gf, Sdf, Tf, Usd, Vt  # noqa: F401
 
 from skinny_core.intake.cameras import host_camera
 from skinny_core.intake.hydra.batches import BatchReader, RawBatch
 from skinny_core.live import HANDLE_SETTING, Live
 from skinny_core.scene.problems import Problem, SkinnyError
 from skinny_core.scene.settings import SETTINGS, Settings, Value, parse_settings, resolve_settings
-from skinny_core.scene.view import AOVS, View, check_size
+from skinny_core.scene.view import Aov, View, check_size, find_aov
 
 if TYPE_CHECKING:
     from skinny_core.engine import Engine
+    from skinny_core.host_products import HostProducts
 
 _PREFIX = "skinny:"
+_MOST_CHANNELS = 4  # Of a Hydra buffer.
 
 
 class Delegate:
     def __init__(self) -> None:
         self._engine: Engine | None = None
         self._live: Live | None = None
+        self._products: HostProducts | None = None
         self._reader = BatchReader()
         self._explicit: dict[str, Value] = {}
         self._defaults = _environment_settings()
@@ -60,29 +63,38 @@ class Delegate:
             self._explicit[name] = self._shown[name] = parsed
 
     def describe_aov(self, name: str) -> dict[str, Value] | None:
-        if not (aov := AOVS.get(name)):
+        if not (aov := _host_aov(name)):
             return None
         return {"channels": aov.channels, "integral": aov.dtype == "int32", "clear": float(aov.clear)}
 
-    def draw(self, batch: RawBatch | None, view: Mapping[str, Any]) -> dict[str, bool]:
+    def draw(self, batch: RawBatch | None, view: Mapping[str, Any]) -> dict[str, Value]:
         """Takes in what changed, and renders: for a moment, or to the end for a host that only waits."""
         live = self._live or self._start()
         engine = live.engine
         engine.configure(self._explicit)
-        if batch:
-            live.feed(self._reader.read(batch))
+        renderer, records = engine.renderer, self._reader.read(batch) if batch else None
+        reply: dict[str, Value] = {"newer": True, "converged": True}
+        if products := self._products_of(view["product_settings"], engine):
+            products.draw(
+                records or self._reader.unchanged, view["camera"], frozenset(view["purposes"]), view["show_domes"]
+            )
+            if products.shutter:
+                reply["shutter_open"], reply["shutter_close"] = products.shutter
+        elif records:
+            live.feed(records)
         else:
             engine.feed_nothing()
-        renderer = engine.renderer
         _announce(renderer.device_name)
         renderer.set_view(_view(view, engine))
         if view["interactive"]:
             return {"newer": renderer.advance(), "converged": renderer.converged}
+        if products and (products.stand_for_the_picture or not products.finished):
+            return reply | {"newer": False, "converged": products.finished}
         renderer.finish()
-        return {"newer": True, "converged": True}
+        return reply
 
     def image(self, aov: str) -> np.ndarray | None:
-        image = self._engine.renderer.image(aov) if self._engine and aov in AOVS else None
+        image = self._engine.renderer.image(aov) if self._engine and _host_aov(aov) else None
         return None if image is None else np.ascontiguousarray(image)
 
     def stats(self) -> dict[str, Value]:
@@ -99,9 +111,18 @@ class Delegate:
     def close(self) -> None:
         """Frees the renderer. Another draw starts a new one, and must bring the whole scene."""
         engine, self._engine, self._reader = self._engine, None, BatchReader()
-        self._live = None
+        self._live = self._products = None
         if engine:
             self._close_engine()
+
+    def _products_of(self, settings: Usd.Prim | None, engine: "Engine") -> "HostProducts | None":
+        if not settings:
+            self._products = None
+        elif not (self._products and self._products.settings == settings):
+            from skinny_core.host_products import HostProducts
+
+            self._products = HostProducts(engine, settings, _warn)
+        return self._products
 
     def _start(self) -> Live:
         # Not at the top: hosts also make delegates just to list their settings.
@@ -115,10 +136,16 @@ class Delegate:
             _warn(problems[-1])
 
         self._engine = Engine(self._explicit, report)
+        self._engine.renderer.stage_path = name
         # The host may destroy its delegate only after Python has shut down, and the GPU must be idle before that.
         self._close_engine = weakref.finalize(self, self._engine.close)
         self._live = Live(self._engine, self._explicit, problems, name)
         return self._live
+
+
+def _host_aov(name: str) -> Aov | None:
+    aov = find_aov(name)
+    return aov if aov and aov.channels <= _MOST_CHANNELS else None
 
 
 def _view(view: Mapping[str, Any], engine: "Engine") -> View:
@@ -130,7 +157,7 @@ def _view(view: Mapping[str, Any], engine: "Engine") -> View:
         replace(camera, clip_planes=tuple(map(tuple, view["clip_planes"]))),
         width,
         height,
-        frozenset(view["aovs"]).intersection(AOVS),
+        frozenset(filter(_host_aov, view["aovs"])),
         frozenset(view["purposes"]),
         view["show_domes"],
     )

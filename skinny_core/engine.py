@@ -1,6 +1,8 @@
 """Ties intake to the renderer, for the Hydra delegate and the stage source alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+
+from pxr import Sdf
 
 from skinny_core.intake.furnace import furnace_ball
 from skinny_core.intake.intake import Intake
@@ -21,6 +23,8 @@ class Engine:
         self._furnace_name = ""
         """The setting as it was last acted on."""
         self._in_furnace: tuple[str, Material] | None = None
+        self.asset_paths: set[str] = set()
+        """The textures and other assets named so far, resolved. That of a UDIM set holds `<UDIM>`."""
         self.intake = Intake()
         self.renderer = Renderer(self.settings, report, self._reject_graph)
 
@@ -39,6 +43,7 @@ class Engine:
 
     def feed(self, batch: Batch, purposes: frozenset[str] | None = None) -> None:
         """Prims of other `purposes` are left unmade until they are asked for."""
+        self.asset_paths.update(_asset_paths(batch))
         if batch.info:
             self._take_stage_settings(batch.info.settings)
         self.intake.images.texture_memory = self.settings.texture_memory
@@ -83,3 +88,12 @@ class Engine:
             except SkinnyError as error:
                 self._report(Problem("the stage's render settings", f"skinny:{name} is ignored, as {error}"))
         self.renderer.configure(self.settings)
+
+
+def _asset_paths(batch: Batch) -> Iterator[str]:
+    for _, fields in batch.records.values():
+        network = fields.get("network")
+        nodes = network.nodes.values() if network else ()
+        for parameters in (fields.get("parameters"), fields.get("light"), *(node.parameters for node in nodes)):
+            if parameters:
+                yield from (value.resolvedPath for value in parameters.values() if isinstance(value, Sdf.AssetPath))

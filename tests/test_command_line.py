@@ -14,10 +14,10 @@ from pxr import Gf, Sdf, UsdUtils
 from routes import read_image
 from stages import add_camera, add_glow, add_light, add_prim, add_quad, color_at, new_stage
 
-from skinny_core.cli.frames import frame_paths, parse_frames
 from skinny_core.cli.main import main
 from skinny_core.intake.stage.opening import choose_camera
 from skinny_core.output import write_image
+from skinny_core.output.frames import frame_paths, parse_frames
 from skinny_core.scene.problems import SkinnyError
 from skinny_core.session import render
 
@@ -138,10 +138,10 @@ def test_a_mistake_gets_one_line_with_its_cure(shot, capfd, arguments, cure):
 
 
 def test_it_runs_as_a_module():
-    command = [sys.executable, "-m", "skinny_core", "render", "shot.usda"]
+    command = [sys.executable, "-m", "skinny_core", "render", "-o", "out.png"]
     run = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
     assert (run.returncode, run.stderr.count("\n")) == (2, 1)
-    assert "--output" in run.stderr
+    assert "STAGE" in run.stderr
 
 
 def test_it_never_overwrites_an_input(shot, capsys):

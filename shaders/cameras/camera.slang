@@ -66,12 +66,24 @@ struct Camera
         return shot;
     }
 
-    // From 0 on the near plane to 1 on the far one, as a rasteriser with this projection has it.
-    float window_depth(float3 position, float time)
+    // Along the axis.
+    float depth_of(float3 position, float time)
     {
         let transform = transform_at(world_from_camera, key_count, 1, time);
-        float z = -transform.inverse().direction(position - transform.column(3)).z;
-        return saturate((z - near) / (far - near) * (orthographic != 0 ? 1 : far / z));
+        return -transform.inverse().direction(position - transform.column(3)).z;
+    }
+
+    // Where the sharp ray through `pixel` has that depth.
+    float3 position_at(float2 pixel, float depth, float time)
+    {
+        float2 p = (corner + pixel * pixel_size) * (orthographic != 0 ? 1 : depth);
+        return transform_at(world_from_camera, key_count, 1, time).point(float3(p, -depth));
+    }
+
+    // From 0 on the near plane to 1 on the far one, as a rasteriser with this projection has it.
+    float window_depth(float depth)
+    {
+        return saturate((depth - near) / (far - near) * (orthographic != 0 ? 1 : far / depth));
     }
 
     // The stretch of a line that is on the kept side of every plane.

@@ -47,3 +47,14 @@ void assess(uint3 id: SV_DispatchThreadID, uniform Film* film, uniform float2* h
             film.jobs[first + layer] |= STOPPED;
     }
 }
+
+// For the time limit: stops every slot that has begun a sample in each of its pixels.
+[shader("compute")]
+[numthreads(64, 1, 1)]
+void stop_sampled(uint3 id: SV_DispatchThreadID, uniform Film* film, uniform uint slots)
+{
+    uint slot = thread_index(id);
+    uint last_rank = (1u << film.schedule.rank_bits) - 1;
+    if (slot < slots && film.schedule.samples_started(slot, last_rank, film.jobs_started(slot)) > 0)
+        film.jobs[slot] |= STOPPED;
+}

@@ -13,11 +13,14 @@ enum Filter : uint
 // What the ray through a pixel's centre meets first.
 struct Probe
 {
-    float depth;
+    float depth; // Along the camera's axis; FAR for nothing.
     int prim_id;
     int instance_id;
     int element_id;
 }
+
+// Probes are taken half way through the shutter.
+static const float PROBE_TIME = 0.5;
 
 // In `Film.jobs`: the slot's pixels are clean enough.
 static const uint STOPPED = 1u << 31;
@@ -29,6 +32,23 @@ struct Sums
     float3 albedo;
     float3 normal;
     uint samples;
+}
+
+// A pixel that has had no turn yet shows the nearest coarser one that has.
+uint stand_in(uint rank, uint ranks_done)
+{
+    while (rank >= ranks_done && rank > 0)
+        rank &= (1u << (firstbithigh(rank) & ~1u)) - 1;
+    return rank;
+}
+
+// Where the film has what a pixel shows.
+struct Shown
+{
+    uint2 pixel;
+    uint first_slot;
+    uint rank;
+    uint probe_rank;
 }
 
 struct Film
@@ -88,6 +108,16 @@ struct Film
             }
         }
         return sums;
+    }
+
+    // Pixels are numbered along the rows, from the top.
+    Shown shown_at(uint index)
+    {
+        uint2 pixel = uint2(index % schedule.size.x, index / schedule.size.x);
+        uint slot = schedule.first_slot_at(pixel);
+        uint rank = schedule.rank_of(pixel);
+        uint probed = schedule.probes_among(slot, jobs_started(slot));
+        return { pixel, slot, stand_in(rank, jobs_started(slot) - probed), stand_in(rank, probed) };
     }
 
     Probe* probe(uint cell) { return probes + schedule.pixel_id(cell); }

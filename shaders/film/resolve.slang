@@ -1,5 +1,7 @@
 // Turns the film's sums into images, top row first. An image that is not wanted is null.
+import cameras.camera;
 import core.dispatch;
+import core.math;
 import film.film;
 
 struct Images
@@ -8,19 +10,13 @@ struct Images
     float3* albedo;
     float3* normal;
     float* depth;
+    float* cameraDepth;
+    float3* position;
     int* primId;
     int* instanceId;
     int* elementId;
     float3* bvhCost;
     uint is_half;
-}
-
-// A pixel that has had no turn yet shows the nearest coarser one that has.
-uint stand_in(uint rank, uint ranks_done)
-{
-    while (rank >= ranks_done && rank > 0)
-        rank &= (1u << (firstbithigh(rank) & ~1u)) - 1;
-    return rank;
 }
 
 // Blue at 4 steps or fewer, through green at 32, to red at 256 or more.
@@ -30,33 +26,41 @@ float3 heat(uint steps)
     return saturate(float3(4 * t - 2, 2 - abs(4 * t - 2), 2 - 4 * t));
 }
 
+void put<T>(T* image, uint index, T value)
+{
+    if (image != nullptr)
+        image[index] = value;
+}
+
+void resolve_probe(Film* film, Camera* camera, Images* images, uint index, Shown shown)
+{
+    uint cell = film.schedule.cell(shown.first_slot, shown.probe_rank);
+    let probe = *film.probe(cell);
+    bool found = probe.depth < FAR;
+    put(images.depth, index, found ? camera.window_depth(probe.depth) : 1);
+    put(images.cameraDepth, index, found ? probe.depth : 0);
+    put(images.primId, index, probe.prim_id);
+    put(images.instanceId, index, probe.instance_id);
+    put(images.elementId, index, probe.element_id);
+    if (images.position != nullptr)
+        images.position[index] = found ? camera.position_at(shown.pixel + 0.5, probe.depth, PROBE_TIME) : 0;
+    if (images.bvhCost != nullptr)
+        images.bvhCost[index] = heat(film.steps[film.schedule.pixel_id(cell)]);
+}
+
 [shader("compute")]
 [numthreads(128, 1, 1)]
-void resolve(uint3 id: SV_DispatchThreadID, uniform Film* film, uniform Images* images, uniform float exposure)
+void resolve(uint3 id: SV_DispatchThreadID, uniform Film* film, uniform Camera* camera, uniform Images* images,
+             uniform float exposure)
 {
-    let schedule = film.schedule;
     uint index = thread_index(id);
-    if (index >= schedule.size.x * schedule.size.y)
+    if (index >= film.schedule.size.x * film.schedule.size.y)
         return;
-    uint2 pixel = uint2(index % schedule.size.x, index / schedule.size.x);
-    uint first_slot = schedule.first_slot_at(pixel);
-    uint own_rank = schedule.rank_of(pixel);
-    uint jobs = film.jobs_started(first_slot);
-    uint probed = schedule.probes_among(first_slot, jobs);
+    let shown = film.shown_at(index);
+    if (film.schedule.probes != 0)
+        resolve_probe(film, camera, images, index, shown);
 
-    if (schedule.probes != 0)
-    {
-        uint cell = schedule.cell(first_slot, stand_in(own_rank, probed));
-        let probe = *film.probe(cell);
-        if (images.bvhCost != nullptr)
-            images.bvhCost[index] = heat(film.steps[schedule.pixel_id(cell)]);
-        images.depth[index] = probe.depth;
-        images.primId[index] = probe.prim_id;
-        images.instanceId[index] = probe.instance_id;
-        images.elementId[index] = probe.element_id;
-    }
-
-    let sums = film.sums_at(first_slot, stand_in(own_rank, jobs - probed));
+    let sums = film.sums_at(shown.first_slot, shown.rank);
     float samples = max(sums.samples, 1);
     float4 color = float4(sums.light.rgb * exposure / samples, saturate(1 - sums.light.w / samples));
     uint4 halves = f32tof16(min(color, 65504));
@@ -64,9 +68,6 @@ void resolve(uint3 id: SV_DispatchThreadID, uniform Film* film, uniform Images* 
         ((uint2*)images.color)[index] = halves.xz | (halves.yw << 16);
     else if (images.color != nullptr)
         store_wide(images.color + index, color);
-    if (film.albedo != nullptr)
-    {
-        images.albedo[index] = sums.albedo / samples;
-        images.normal[index] = sums.normal / samples;
-    }
+    put(images.albedo, index, sums.albedo / samples);
+    put(images.normal, index, sums.normal / samples);
 }

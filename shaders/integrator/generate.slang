@@ -43,7 +43,7 @@ void generate(uint3 id: SV_DispatchThreadID, uniform Shot* shot, uniform uint si
     let sampler = shot.sampler(path);
     float4 u = sampler.draw(0);
     float2 pixel = job.pixel + 0.5 + (job.is_probe ? 0 : shot.film.offset_from_centre(u.xy));
-    float time = job.is_probe || shot.has_motion == 0 ? 0.5 : sampler.draw(1).x;
+    float time = job.is_probe || shot.has_motion == 0 ? PROBE_TIME : sampler.draw(1).x;
     let start = shot.camera.shoot(pixel, u.zw, time, job.is_probe);
     path.throughput = start.weight;
     path.cone = start.cone;

@@ -35,6 +35,8 @@ struct Vertex
 
     void finish(uint side, bool goes_on)
     {
+        if (HAS_PASSES && !goes_on)
+            shot.passes.end_path(path.cell);
         if (goes_on)
             shot.queue(1 - side, path, ray);
         else
@@ -54,7 +56,7 @@ struct Vertex
             *shot.film.probe(path.cell) = probe();
             return false;
         }
-        let arrival = path.from_camera ? Arrival.from_camera() : path.arrival(ray.time);
+        let arrival = how_it_came();
         if (!path.has(IN_SUBSURFACE))
             gather_along(arrival);
         if (!hit.found)
@@ -67,6 +69,14 @@ struct Vertex
 
     property Medium* medium { get { return shot.media + shot.film.schedule.slot_of(path.cell); } }
 
+    Arrival how_it_came()
+    {
+        var arrival = path.from_camera ? Arrival.from_camera() : path.arrival(ray.time);
+        if (HAS_PASSES)
+            arrival.tally = shot.passes.tally(path.cell);
+        return arrival;
+    }
+
     float4 draw(uint set) { return shot.sampler(path).draw(path.first_set + set); }
 
     // `bounces` is how often the light has scattered on its way to the camera.
@@ -78,15 +88,18 @@ struct Vertex
     Probe probe()
     {
         if (!hit.found)
-            return { 1, -1, -1, -1 };
+            return { FAR, -1, -1, -1 };
         let spot = Spot(shot.objects, hit.site);
-        return { shot.camera.window_depth(ray.at(hit.distance), ray.time), spot.object.prim_id,
+        return { shot.camera.depth_of(ray.at(hit.distance), ray.time), spot.object.prim_id,
                  int(hit.site.instance), int(spot.shape.face(hit.site.element)) };
     }
 
     void gather(float3 radiance, float backdrop = 0)
     {
-        shot.film.add(path.cell, clamped(path.throughput * radiance, path.bounces), backdrop);
+        float3 light = clamped(path.throughput * radiance, path.bounces);
+        shot.film.add(path.cell, light, backdrop);
+        if (HAS_PASSES)
+            shot.passes.gather(path.cell, radiance, light);
     }
 
     // From lights that are not surfaces. Of those, a camera sees only domes.
@@ -95,7 +108,7 @@ struct Vertex
         if (!path.from_camera)
             gather(light_along(shot.lights, arrival, { ray.origin, hit.distance, ray.direction, ray.time }));
         else if (!hit.found && shot.show_domes != 0)
-            gather(background(shot.lights, ray.direction, path.cone.spread));
+            gather(background(shot.lights, ray.direction, path.cone.spread, arrival.tally));
         else if (!hit.found)
             gather(0, mean_of(path.throughput));
     }
@@ -132,12 +145,14 @@ struct Vertex
         float3 outside = point.normal;
         var m = evaluate_material(shot.materials, point, path.cone.width, graph_outputs);
         if (m.emission_luminance > 0 && !path.has(IN_SUBSURFACE))
-            shot.film.add(path.cell, clamped(path.throughput * emitted(m, dot(wo, outside)), path.bounces));
+            gather(emitted(m, dot(wo, outside)));
         if (HAS_RARE_LOBES && path.has(IN_SUBSURFACE))
         {
             outside = wo = from_inside ? point.normal : -point.normal;
             m = subsurface_exit(from_inside ? m.geometry_normal : -m.geometry_normal);
             path.set(IN_MEDIUM | IN_SUBSURFACE, false);
+            if (HAS_PASSES)
+                shot.passes.drop_vertex(path.cell);
         }
         bool is_skin = HAS_SKIN && m.skin_weight > 0;
         if (is_skin)
@@ -146,6 +161,9 @@ struct Vertex
         if (path.from_camera)
             shot.film.add_guides(path.cell, path.throughput * bsdf.albedo,
                                  mean_of(path.throughput) * bsdf.coverage * bsdf.normal);
+        if (HAS_PASSES && path.from_camera)
+            shot.passes.cover(path.cell, point.spot.object.prim_id, point.spot.material(),
+                              mean_of(path.throughput) * bsdf.coverage);
 
         // Where the last vertex's shadow rays have passed this glass, they speak for the light behind it.
         bool is_clear = HAS_GLASS && shot.caustics == 0 && is_clear_glass(m);
@@ -214,6 +232,8 @@ struct Vertex
         path.set(IS_BENT, false);
         path.diffuse_share = pack_fractions(diffuse_share);
         path.cone.spread = max(path.cone.spread, DIFFUSE_SPREAD * sqr(roughness));
+        if (HAS_PASSES)
+            shot.passes.note_vertex(path.cell, diffuse_share);
     }
 
     [mutating]
@@ -244,6 +264,8 @@ struct Vertex
         if (shot.has_filters != 0)
             shot.shadow_kinds[index] = { light.shadow, uint(through_glass && !light.is_broad),
                                          uint(path.has(IN_MEDIUM)) };
+        if (HAS_PASSES)
+            shot.passes.note_shadow(path.cell, light.group, lit.diffuse * light.diffuse, response);
     }
 
     [mutating]

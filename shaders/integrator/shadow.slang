@@ -93,6 +93,8 @@ struct ShadowRays : IRayQueue
             through += (1 - through) * tint;
         }
         shot.film.add(shadow.cell, shadow.radiance * through);
+        if (HAS_PASSES)
+            shot.passes.add_shadowed(shadow.cell, shadow.radiance * through);
     }
 }
 

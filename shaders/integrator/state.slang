@@ -18,6 +18,7 @@ import lights.lights;
 import materials.material;
 import bsdf.openpbr;
 import skin.tissue;
+__exported import integrator.passes;
 __exported import integrator.path;
 
 static const uint WAVE_GROUP = 64;
@@ -65,6 +66,7 @@ struct Shot
     Lights* lights;
     BsdfTables* tables;
     Film* film;
+    Passes* passes; // With HAS_PASSES.
     Queues* queues;
     Ray* rays[2]; // Each wave reads one side and fills the other.
     Path* paths[2];

@@ -72,7 +72,9 @@ extension Vertex
         if (path.from_camera)
             shot.film.add_guides(path.cell, path.throughput * part.albedo, float3(0));
         else
-            gather(light_along(shot.lights, path.arrival(ray.time), flown));
+            gather(light_along(shot.lights, how_it_came(), flown));
+        if (HAS_PASSES && path.from_camera)
+            shot.passes.cover(path.cell, part.prim_id, ~0u, mean_of(path.throughput));
         path.throughput *= part.albedo;
         if (path.bounces >= shot.max_bounces || path.steps == MOST_STEPS || !any(path.throughput > 0))
             return false;
@@ -100,7 +102,7 @@ extension Vertex
         if (flight.distance == FAR)
             return false;
         let part = volumes.parts + flight.part;
-        float depth = shot.camera.window_depth(ray.at(flight.distance), ray.time);
+        float depth = shot.camera.depth_of(ray.at(flight.distance), ray.time);
         *shot.film.probe(path.cell) = { depth, part.prim_id, int(part.instance), -1 };
         return true;
     }

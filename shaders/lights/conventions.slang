@@ -1,6 +1,7 @@
 // What every kind of light gives and takes. Directions are unit vectors in world space that point toward
 // the light, and densities are over solid angle.
 import core.math;
+__exported import lights.tally;
 
 static const uint CAMERA_LINK_SET = ~0u;
 
@@ -33,6 +34,7 @@ struct Influence
     float specular = 1;
     uint link = 0;   // The collection that it lights. 0: everything.
     uint shadow = 0; // 0: ordinary shadows.
+    uint group = 0;
 }
 
 // Light from one direction, whether light sampling chose it or a ray found it.
@@ -47,6 +49,7 @@ struct LightSample
     float diffuse = 1;
     float specular = 1;
     uint shadow = 0;
+    uint group = 0;
 
     // A diffuse bounce finds such light as readily as a sample does. So it is left to the paths that glass
     // bends, which is exact, and shadow rays towards it do not pass that glass.
@@ -62,6 +65,7 @@ struct LightSample
         diffuse = influence.diffuse;
         specular = influence.specular;
         shadow = influence.shadow;
+        group = influence.group;
         if (shadow != 0)
             alone_below = FAR;
     }
@@ -74,6 +78,7 @@ struct Arrival
     float pdf; // The BSDF's. 0: light sampling had no part at that vertex.
     float3 diffuse_share;
     bool is_bent = false; // By glass that shadow rays pass straight.
+    Tally tally = {};
 
     // Links and multipliers say what a light does to surfaces, so they leave the camera's rays alone.
     static Arrival from_camera() { return { { float3(0), float3(0), CAMERA_LINK_SET, 0 }, 0, float3(0) }; }
@@ -83,9 +88,11 @@ struct Arrival
     {
         bool is_alone = pdf == 0 || light.pdf == 0 || (is_bent && light.is_broad);
         float weight = is_alone ? 1 : pdf < light.alone_below ? 0 : power_heuristic(pdf, light.pdf);
-        if (from.link_set == CAMERA_LINK_SET)
-            return light.radiance;
-        return light.radiance * (weight * lerp(float3(light.specular), float3(light.diffuse), diffuse_share));
+        float3 gained = light.radiance;
+        if (from.link_set != CAMERA_LINK_SET)
+            gained *= weight * lerp(float3(light.specular), float3(light.diffuse), diffuse_share);
+        tally.add(light.group, gained, light.radiance * (weight * light.diffuse * diffuse_share));
+        return gained;
     }
 }
 

@@ -205,12 +205,16 @@ float3 light_along(Lights* lights, Arrival arrival, Ray ray)
 }
 
 // The domes, for a camera's ray.
-float3 background(Lights* lights, float3 direction, float cone_angle)
+float3 background(Lights* lights, float3 direction, float cone_angle, Tally tally = {})
 {
     float3 sum = 0;
     [loop]
     for (uint i = 0; i < lights.infinite_count; i++)
-        sum += lights.infinite[i].backdrop(direction, cone_angle);
+    {
+        float3 radiance = lights.infinite[i].backdrop(direction, cone_angle);
+        tally.add(lights.infinite[i].influence.group, radiance, 0);
+        sum += radiance;
+    }
     return sum;
 }
 

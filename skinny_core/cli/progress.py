@@ -1,5 +1,6 @@
 """What `skinny render` says as it goes. All of it goes to the standard error."""
 
+import math
 import sys
 import time
 
@@ -18,11 +19,19 @@ def warn(problem: Problem) -> None:
     say(f"skinny: warning: {problem}")
 
 
-class Progress:
-    """A bar for one frame, drawn only on a terminal."""
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(math.ceil(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60:02} min"
+    return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
 
-    def __init__(self, label: str) -> None:
-        self._label = label
+
+class Progress:
+    """A bar for one file among `count`, drawn only on a terminal."""
+
+    def __init__(self, number: int = 1, count: int = 1, seconds_each: float | None = None) -> None:
+        """`seconds_each` is what a file takes, if that is known yet. The first, with its loading, does not tell."""
+        self._number, self._count, self._seconds_each = number, count, seconds_each
         self._start = time.monotonic()
         self._first: tuple[float, float] | None = None
         """When progress was first told, and how much. Loading and compiling come before it."""
@@ -32,13 +41,24 @@ class Progress:
     def seconds(self) -> float:
         return time.monotonic() - self._start
 
+    def announce(self, message: str) -> None:
+        """Said for the first file only."""
+        if self._number == 1:
+            say(message)
+            self._draw("preparing")
+
     def __call__(self, fraction: float) -> None:
         self._first = since, before = self._first or (self.seconds, fraction)
         line = f"[{'#' * round(fraction * _BAR):{_BAR}}] {fraction:4.0%}"
         if fraction > before:
-            line += f", {(self.seconds - since) * (1 - fraction) / (fraction - before):.0f} s left"
+            whole = (self.seconds - since) / (fraction - before)
+            left = whole * (1 - fraction)
+            line += f", {duration(left)} left"
+            if later := self._count - self._number:
+                line += f", {duration(left + later * (self._seconds_each or whole))} for all"
         self._draw(line)
 
     def _draw(self, text: str) -> None:
         if sys.stderr.isatty():
-            print(f"{_ERASE_LINE}{self._label}{text}", end="", file=sys.stderr, flush=True)
+            label = f"{self._number}/{self._count} " if self._count > 1 else ""
+            print(f"{_ERASE_LINE}{label}{text}", end="", file=sys.stderr, flush=True)

@@ -1,16 +1,21 @@
 """Render a stage to image files."""
 
 import argparse
+import os
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
-from skinny_core.cli.frames import frame_paths, has_placeholder, parse_frames
 from skinny_core.cli.progress import Progress, say, warn
-from skinny_core.output import check_output, write_image
-from skinny_core.scene.problems import SkinnyError
+from skinny_core.cli.statistics import Statistics
+from skinny_core.output import check_output
+from skinny_core.output.files import check_writable
+from skinny_core.output.frames import frame_paths, has_placeholder, parse_frames
+from skinny_core.scene.problems import Problem, SkinnyError
+from skinny_core.scene.products import Product
 from skinny_core.scene.settings import SETTINGS, resolve_settings
-from skinny_core.scene.view import AOVS, check_aovs
+from skinny_core.scene.view import AOVS, LIGHT_GROUP, LIGHT_GROUPS, check_aovs
+
+_SHORTHANDS = ("denoise", "time_limit", "ocio_display", "ocio_view")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,41 +24,61 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "\n".join(["settings:", *rows]).replace("%", "%%")
     parser.add_argument("stage", metavar="STAGE", help="a USD file")
     add = parser.add_argument
-    add("-o", "--output", required=True, type=Path, metavar="OUT", help="an .exr (linear), .png or .jpg (sRGB)")
+    add("-o", "--output", type=_path, metavar="OUT", help="an .exr, .png or .jpg (default: the stage's products)")
+    add("--render-settings", metavar="PATH", help="a RenderSettings prim (default: the one that the stage names)")
     add("--camera", metavar="PATH", help="a path or a name (default: the stage's camera, else a view of everything)")
     add("--size", metavar="WxH", help="in pixels, or just a width (default: the stage's resolution, else 960 wide)")
     when = parser.add_mutually_exclusive_group().add_argument
     when("--frames", metavar="SPEC", help="such as 7 or 1:24x2,30; #### in OUT takes the number (default: the first)")
     when("--default-time", action="store_true", help="use default values rather than time samples")
-    add("--aov", action="append", default=[], metavar="NAME", help=f"add to an EXR one of {', '.join(list(AOVS)[1:])}")
+    aovs = ", ".join([*list(AOVS)[1:], f"{LIGHT_GROUP}NAME", LIGHT_GROUPS])
+    add("--aov", action="append", default=[], metavar="NAME", help=f"add to an EXR one of {aovs}")
+    add("--denoise", action="store_const", const=True, help="short for --set denoise=on")
+    add("--time-limit", metavar="SECONDS", help="short for --set time_limit=SECONDS")
+    add("--display", dest="ocio_display", metavar="NAME", help="short for --set ocio_display=NAME")
+    add("--view", dest="ocio_view", metavar="NAME", help="short for --set ocio_view=NAME")
+    add("--stats", type=_path, metavar="FILE", help="write times, samples, settings and warnings to a .json")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="one of the settings below")
 
 
 def run(args: argparse.Namespace) -> int:
-    settings, size = _parse_assignments(args.set), _parse_size(args.size)
+    shorthands = {name: value for name in _SHORTHANDS if (value := vars(args)[name]) is not None}
+    settings, size = _parse_assignments(args.set) | shorthands, _parse_size(args.size)
     resolve_settings(settings)
     aovs = list(dict.fromkeys(["color", *(name for names in args.aov for name in names.split(","))]))
-    check_aovs(frozenset(aovs))
-    outputs = _outputs(args.output.expanduser(), args.frames, aovs)
+    check_aovs(frozenset(aovs) - {LIGHT_GROUPS})
+    outputs = _outputs(args.output, args.frames, aovs)
+    if args.stats:
+        _check_statistics(args.stats)
+    statistics = Statistics(args.stage)
+
+    def report(problem: Problem) -> None:
+        statistics.warnings.append(problem)
+        warn(problem)
 
     # Mistakes are told without waiting for these to load.
     from pxr import Usd
 
+    from skinny_core.cli.writing import frame_files, write_product
+    from skinny_core.intake.stage.opening import choose_render_settings, open_stage
     from skinny_core.session import Session
 
-    with Session(args.stage, camera=args.camera, size=size, aovs=aovs, settings=settings, report=warn) as session:
-        existing = {_identity(path): path for path in outputs.values() if path.exists()}
-        for number, (frame, path) in enumerate(outputs.items(), 1):
-            time = Usd.TimeCode.Default() if args.default_time else frame
-            progress = Progress(f"{number}/{len(outputs)} " if len(outputs) > 1 else "")
-            session.update(time)
-            if existing:
-                _spare_inputs(existing, [layer.realPath for layer in session.stage.GetUsedLayers()])
-                _spare_inputs(existing, session.asset_paths)
-            if number == 1:
-                say(f"Rendering {session.camera_path or 'a view of everything'} on {session.device_name}")
-            write_image(path, session.render(time, progress))
+    stage = open_stage(args.stage)
+    if args.render_settings:
+        choose_render_settings(stage, args.render_settings)
+    with Session(stage, camera=args.camera, size=size, aovs=aovs, settings=settings, report=report) as session:
+        for path in filter(None, (*outputs.values(), args.stats)):
+            session.guard.check(path)
+        start = Usd.TimeCode.Default() if args.default_time else Usd.TimeCode(stage.GetStartTimeCode())
+        times = {start if frame is None else Usd.TimeCode(frame): path for frame, path in outputs.items()}
+        jobs = [(time, *file) for time, output in times.items() for file in frame_files(session, time, output).items()]
+        _check_distinct([(path, product) for _, path, product in jobs])
+        for number, (time, path, product) in enumerate(jobs, 1):
+            progress = Progress(number, len(jobs), statistics.files[-1].seconds if number > 2 else None)
+            statistics.files.append(write_product(session, time, path, product, progress))
             say(f"Wrote {path} in {progress.seconds:.1f} s")
+    if args.stats:
+        statistics.save(args.stats)
     return 0
 
 
@@ -76,32 +101,34 @@ def _parse_size(text: str | None) -> tuple[int, int] | int | None:
     return (int(match[1]), int(match[2])) if match[2] else int(match[1])
 
 
-def _outputs(pattern: Path, spec: str | None, aovs: list[str]) -> dict[float | None, Path]:
-    """The file for each frame, checked."""
+def _outputs(pattern: Path | None, spec: str | None, aovs: list[str]) -> dict[float | None, Path | None]:
+    """The file for each frame, checked. Without a pattern, the stage names them."""
+    if pattern is None:
+        return {None: None} if spec is None else dict.fromkeys(parse_frames(spec))
     outputs: dict[float | None, Path] = {None: pattern}
     if spec is not None:
         frames = parse_frames(spec)
         outputs = dict(zip(frames, frame_paths(pattern, frames), strict=True))
     elif has_placeholder(pattern):
         raise SkinnyError(f"{pattern} has a place for a frame number: add --frames, as in --frames 1:24")
-    try:
-        for path in outputs.values():
-            check_output(path, aovs)
-    except OSError as error:
-        raise SkinnyError(f"cannot write {pattern} ({error.strerror}): choose another name") from None
-    return outputs
+    for path in outputs.values():
+        check_output(path, aovs)
+    return {**outputs}
 
 
-def _spare_inputs(outputs: dict[tuple[int, int], Path], inputs: Iterable[str]) -> None:
-    for name in filter(None, inputs):
-        path = Path(name)
-        tiles = re.escape(path.name).replace(re.escape("<UDIM>"), r"1\d{3}")
-        files = [each for each in path.parent.glob("*") if re.fullmatch(tiles, each.name)] if "<" in name else [path]
-        for file in files:
-            if file.exists() and (output := outputs.get(_identity(file))):
-                raise SkinnyError(f"{output} is one of the stage's own files: write to another name")
+def _check_distinct(files: list[tuple[Path, Product]]) -> None:
+    seen = set()
+    for path, product in files:
+        if path in seen:
+            raise SkinnyError(f"several frames would go to {path}: put #### in the productName of {product.path}")
+        seen.add(path)
 
 
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_dev, status.st_ino
+def _check_statistics(path: Path) -> None:
+    if path.suffix.lower() != ".json":
+        raise SkinnyError(f"cannot write statistics to {path}: end its name in .json")
+    check_writable(path)
+
+
+def _path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib's raises for a name such as ~a.png.

@@ -1,7 +1,7 @@
 """Keeps the device's tables in step with a `World`, at a cost that follows what changed."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
@@ -90,6 +90,15 @@ class DeviceScene:
     @property
     def has_compiled_more(self) -> bool:
         return bool(self._materials.rows_to_set_again())
+
+    @property
+    def light_groups(self) -> Mapping[str, int]:
+        return self._lights.groups
+
+    @property
+    def material_paths(self) -> dict[int, str]:
+        """By row."""
+        return {bound.row: path for path, bound in self._bound.items()}
 
     def commit(self, settings: Settings, purposes: frozenset[str], waits: bool = True) -> Tables:
         """`waits` is for graphs to compile."""

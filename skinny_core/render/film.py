@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skinny_core.render.cameras import DeviceCamera
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
+from skinny_core.render.labels import Labels
+from skinny_core.render.passes import Passes, passes_among
 from skinny_core.scene.settings import SETTINGS, Settings
-from skinny_core.scene.view import AOVS, View
+from skinny_core.scene.view import AOVS, View, aov_named
 
 _SMALLEST_TILE = 8
 _MOST_ADAPTIVE_LAYERS = 8
@@ -51,7 +54,7 @@ class Picture:
     def __init__(self, gpu: Gpu, view: View, final: bool) -> None:
         """One that is not `final` has its colour in half floats, which reach the host in half the time."""
         self.final = final
-        self._dtypes = {name: np.dtype(AOVS[name].dtype) for name in AOVS}
+        self._dtypes = {name: np.dtype(aov_named(name).dtype) for name in view.aovs}
         self._dtypes["color"] = np.dtype(np.float32 if final else np.float16)
         self._size = (view.height, view.width)
         self._buffers = {name: gpu.readback_buffer(self.bytes_of(name)) for name in view.aovs}
@@ -61,7 +64,7 @@ class Picture:
         return self._size == (view.height, view.width) and self._buffers.keys() == view.aovs
 
     def bytes_of(self, name: str) -> int:
-        return math.prod(self._size) * AOVS[name].channels * self._dtypes[name].itemsize
+        return math.prod(self._size) * aov_named(name).channels * self._dtypes[name].itemsize
 
     def fetch(self, gpu: Gpu, images: dict[str, Block]) -> None:
         self._images = {}
@@ -77,14 +80,16 @@ class Picture:
 class Film:
     """Starts out empty, for one picture."""
 
-    def __init__(self, gpu: Gpu, view: View, settings: Settings, most_slots: int) -> None:
+    def __init__(
+        self, gpu: Gpu, view: View, camera: DeviceCamera, settings: Settings, labels: Labels, most_slots: int
+    ) -> None:
         self._gpu = gpu
         self._view = view
+        self._camera = gpu.upload(camera.record)
         self._exposure = view.camera.exposure_scale * 2**settings.exposure
         self.threshold = settings.noise_threshold
         self._history: Block | None = None
         guides, probes = bool(view.aovs & _GUIDES), bool(view.aovs & _PROBED)
-        self._outputs = view.aovs | (_GUIDES if guides else set()) | (_PROBED - {"bvhCost"} if probes else set())
         self.probes_only = view.aovs <= _PROBED
         self.samples = 1 if self.probes_only else settings.samples
         # Adaptive sampling can spare only the samples that have not been started.
@@ -99,6 +104,9 @@ class Film:
             self._blocks["probes"] = gpu.allocate(probe_size * (layout.cells >> layout.layer_shift))
         if "bvhCost" in view.aovs:
             self._blocks["steps"] = gpu.allocate(4 * (layout.cells >> layout.layer_shift))
+        passes = passes_among(view.aovs)
+        self.passes = Passes(gpu, passes, labels, layout.slots, layout.cells) if passes else None
+        self._resolved = view.aovs - passes
         schedule = {
             "size": (view.width, view.height),
             "blocks": layout.blocks,
@@ -120,12 +128,20 @@ class Film:
         side = max(_SMALLEST_TILE, 1 << self.layout.block_shift)
         tiles = -(-view.width // side) * -(-view.height // side)
         uniforms = {"history": self._history, "side": side, "threshold": self.threshold, "exposure": self._exposure}
-        gpu.launch(gpu.kernel("film.adapt", "assess"), tiles, film=self.block, **uniforms)
+        gpu.launch(gpu.kernel("film.adapt", "assess"), tiles, barrier=True, film=self.block, **uniforms)
+
+    def stop_sampled_slots(self) -> None:
+        """Paths under way run to their end, and no pixel is left without a sample."""
+        slots = self.layout.slots
+        self._gpu.launch(self._gpu.kernel("film.adapt", "stop_sampled"), slots, film=self.block, slots=slots)
 
     def develop(self, picture: Picture) -> None:
         gpu, view = self._gpu, self._view
-        images = {name: gpu.allocate(picture.bytes_of(name)) for name in self._outputs}
-        record = gpu.upload(gpu.record("film.resolve", "Images", {**images, "is_half": not picture.final}))
-        kernel = gpu.kernel("film.resolve", "resolve")
-        gpu.launch(kernel, view.width * view.height, film=self.block, images=record, exposure=self._exposure)
+        images = {name: gpu.allocate(picture.bytes_of(name)) for name in sorted(view.aovs)}
+        fields = {name: images[name] for name in self._resolved}
+        record = gpu.upload(gpu.record("film.resolve", "Images", {**fields, "is_half": not picture.final}))
+        kernel, pixels = gpu.kernel("film.resolve", "resolve"), view.width * view.height
+        gpu.launch(kernel, pixels, film=self.block, camera=self._camera, images=record, exposure=self._exposure)
+        if self.passes:
+            self.passes.develop(self.block, pixels, images, self._exposure)
         picture.fetch(gpu, images)

@@ -41,11 +41,14 @@ class Shot:
     view: View
     wavefront_of: Callable[[int], Wavefront]
     """Given the most slots that it may have."""
+    time_limit: float = 0.0
     started: float = field(default_factory=time.perf_counter)
     wavefront: Wavefront | None = None
     seconds_per_wave: float = 0.0
     next_picture: float = 0.0
     samples_done: float = 0.0
+    seconds_traced: float = 0.0
+    """By the device's clock, which leaves out compiles and pauses."""
     traced: bool = False
     developing: bool = False
     pictured: bool = False
@@ -134,6 +137,8 @@ class Pacer:
         with stopwatch.timing():
             for _ in range(waves):
                 wavefront.record_wave()
+        if waves and 0 < shot.time_limit <= shot.seconds_traced:
+            wavefront.film.stop_sampled_slots()
         picture = self._blank_picture(shot.view, final=waves == 0) if develop else None
         if picture:
             wavefront.record_shadows()
@@ -180,4 +185,5 @@ class Pacer:
             pixels = shot.view.width * shot.view.height
             shot.seconds_per_wave = seconds_per_wave
             shot.samples_done = int(queues["jobs_done"]) * film.samples / (film.jobs_per_pixel * pixels)
+            shot.seconds_traced += submit.stopwatch.seconds
             shot.traced = not queues["busy_slots"]

@@ -6,10 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from skinny_core.render.denoising import Denoiser, with_guides
 from skinny_core.render.device_scene import DeviceScene, Tables
 from skinny_core.render.furnace import Furnace, furnace_view, with_gain_marked
 from skinny_core.render.gpu.device import open_gpu
 from skinny_core.render.gpu.turns import in_turn
+from skinny_core.render.labels import Labels
 from skinny_core.render.pacing import Pacer, Shot
 from skinny_core.render.wavefront import Wavefront
 from skinny_core.render.world import World
@@ -41,6 +43,9 @@ class Renderer:
         self._framed: tuple[np.ndarray, np.ndarray] | None = None
         self._ball: Object | None = None
         self._furnace: Furnace | None = None
+        self._denoiser: Denoiser | None = None
+        self.stage_path: Callable[[str], str] = str
+        """From one of its paths to where a user finds that prim, for the names in mattes."""
         self.scene_version = 0
         """Goes up by one with each `SceneUpdate`."""
         self._open_device()
@@ -77,6 +82,14 @@ class Renderer:
         return self._view
 
     @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self._world, self._scene, self.stage_path)
+
+    @property
     def memory_used(self) -> int:
         """Bytes on the device."""
         return self._gpu.heap.used
@@ -84,7 +97,8 @@ class Renderer:
     @property
     def converged(self) -> bool:
         """Whether the last picture is ready."""
-        return bool(self._shot and self._shot.converged) and not self._scene.is_compiling
+        is_clean = not self._denoiser or self._denoiser.finished
+        return bool(self._shot and self._shot.converged) and is_clean and not self._scene.is_compiling
 
     @property
     def picture_is_current(self) -> bool:
@@ -168,7 +182,12 @@ class Renderer:
         """Keeps the device at work, and hardly waits. True when there is a newer picture."""
         if self._scene.has_compiled_more:
             self._shot = None
-        return self._pacer.advance(partial(self._start, waits=False), self._shot)
+        newer = self._pacer.advance(partial(self._start, waits=False), self._shot)
+        shot, picture = self._shot, self._pacer.picture
+        # A coarse picture has no noise, only blocks.
+        if self._denoiser and shot and picture and shot.pictured and (shot.samples_done >= 1 or shot.converged):
+            newer |= self._denoiser.advance(picture)
+        return newer
 
     def finish(self, progress: Callable[[float], None] | None = None) -> None:
         """Renders every sample. `progress` is told the fraction done."""
@@ -176,14 +195,19 @@ class Renderer:
         while not shot.converged:
             self._pacer.work(shot)
             if progress:
-                progress(min(shot.samples_done / self._settings.samples, 1))
+                timed = shot.seconds_traced / shot.time_limit if shot.time_limit else 0
+                progress(min(max(shot.samples_done / self._settings.samples, timed), 1))
+        if self._denoiser and self._pacer.picture:
+            self._denoiser.finish(self._pacer.picture)
 
     @in_turn()
     def image(self, aov: str) -> np.ndarray | None:
         """The last finished (height, width, channels) image, top row first, if it has the view's size."""
         picture, view = self._pacer.picture, self._view
-        if not (picture and view and picture.fits(view) and aov in view.aovs):
+        if not (picture and view and picture.fits(self._traced(view)) and aov in view.aovs):
             return None
+        if aov == "color" and self._shot and self._denoiser and self._denoiser.color is not None:
+            return self._denoiser.color
         if self._ball and aov == "color" and self.picture_is_current:
             return with_gain_marked(picture.image(aov), 2**self._settings.exposure)
         return picture.image(aov)
@@ -224,11 +248,19 @@ class Renderer:
     @in_turn()
     def _start(self, waits: bool) -> Shot:
         assert self._view, "set_view comes first"
-        view, tables = self._view, self._commit(self._view.purposes, waits)
+        view, tables = self._traced(self._view), self._commit(self._view.purposes, waits)
         if ball := self._ball:
             self._furnace = self._furnace or Furnace(self._gpu, self._report)
             tables = self._furnace.commit(ball, self.material(ball.materials[0]), self._settings)
             view = furnace_view(view)
-        wavefront_of = partial(Wavefront, self._gpu, tables, view, self._settings, self._world.info.meters_per_unit)
-        self._shot = Shot(view, wavefront_of)
+        units = self._world.info.meters_per_unit
+        wavefront_of = partial(Wavefront, self._gpu, tables, view, self._settings, units, self.labels)
+        self._shot = Shot(view, wavefront_of, self._settings.time_limit)
+        self._denoiser = Denoiser() if self._denoises(view) else None
         return self._shot
+
+    def _denoises(self, view: View) -> bool:
+        return self._settings.denoise and "color" in view.aovs and not self._ball
+
+    def _traced(self, view: View) -> View:
+        return with_guides(view) if self._denoises(view) else view

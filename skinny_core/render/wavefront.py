@@ -9,6 +9,7 @@ from skinny_core.render.film import Film
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
 from skinny_core.render.gpu.programs import Kernel
+from skinny_core.render.labels import Labels
 from skinny_core.scene.settings import Settings
 from skinny_core.scene.view import View
 
@@ -16,24 +17,35 @@ _STATE = "integrator.state"
 
 # The switches that each module's code depends on: a kernel is compiled once for each set of their values.
 _TRACING = ("HAS_ROUND", "HAS_FIELDS", "HAS_MOTION", "HAS_FILTERS")
+_LIGHTING = ("HAS_LOCAL_LIGHTS", "HAS_EMITTERS", "HAS_PASSES")
 _SWITCHES = {
     "generate": (),
-    "volumes": ("HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
+    "volumes": _LIGHTING,
     "trace": (*_TRACING, "COUNTS_STEPS"),
-    "shadow": (*_TRACING, "HAS_SHADOW_KINDS", "HAS_TINTED_BODIES"),
-    "shade": ("HAS_GLASS", "HAS_RARE_LOBES", "HAS_SKIN", "HAS_FIELDS", "HAS_LOCAL_LIGHTS", "HAS_EMITTERS"),
+    "shadow": (*_TRACING, "HAS_SHADOW_KINDS", "HAS_TINTED_BODIES", "HAS_PASSES"),
+    "shade": ("HAS_GLASS", "HAS_RARE_LOBES", "HAS_SKIN", "HAS_FIELDS", *_LIGHTING),
 }
 _FIRST_CHECK = 8  # Waves for each pixel.
 
 
 class Wavefront:
     def __init__(
-        self, gpu: Gpu, tables: Tables, view: View, settings: Settings, meters_per_unit: float, most_slots: int
+        self,
+        gpu: Gpu,
+        tables: Tables,
+        view: View,
+        settings: Settings,
+        meters_per_unit: float,
+        labels: Labels,
+        most_slots: int,
     ) -> None:
         self._gpu = gpu
-        self.film = Film(gpu, view, settings, most_slots)
         self._camera = DeviceCamera(gpu, view, meters_per_unit)
-        self._switches = tables.switches | {"COUNTS_STEPS": "bvhCost" in view.aovs}
+        self.film = Film(gpu, view, self._camera, settings, labels, most_slots)
+        self._switches = tables.switches | {
+            "COUNTS_STEPS": "bvhCost" in view.aovs,
+            "HAS_PASSES": bool(self.film.passes),
+        }
         self._graphs = tables.graphs
         self._volumes = tables.volumes
         self.queues_dtype = gpu.dtype(_STATE, "Queues")
@@ -48,6 +60,7 @@ class Wavefront:
         fields = {
             **tables.addresses,
             "film": self.film.block,
+            "passes": self.film.passes.block if self.film.passes else 0,
             "queues": self.queues,
             "rays": [self._per_slot("Ray"), self._per_slot("Ray")],
             "paths": [self._per_slot("Path"), self._per_slot("Path")],

@@ -7,6 +7,8 @@ from enum import IntEnum
 from skinny_core.scene.arrays import Color, Floats
 from skinny_core.scene.images import Image
 
+DEFAULT_GROUP = "default"
+
 
 class LightKind(IntEnum):
     """Each shape spans -1 to 1 in its own space."""
@@ -52,6 +54,8 @@ class Influence:
     specular: float = 1.0
     link: str = ""
     shadow: Shadow = Shadow()
+    group: str = DEFAULT_GROUP
+    """The light group whose AOV gets its light."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeAlias
 
 Warn: TypeAlias = Callable[[str], None]
@@ -26,6 +27,11 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}"
+
+
+def once_each(report: Callable[[Problem], None]) -> Callable[[Problem], None]:
+    """For faults that are found again with every frame."""
+    return cache(report)
 
 
 def log_problem(problem: Problem) -> None:

@@ -26,6 +26,10 @@ class Settings:
     noise_threshold: float = _setting(
         0.0, "Stop sampling where relative noise is below this, say 0.01; 0 never stops", (0, 1)
     )
+    time_limit: float = _setting(
+        0.0, "Seconds of tracing after which a picture takes no more samples; 0 is no limit", (0, 1e9)
+    )
+    denoise: bool = _setting(False, "Clean the colour with Open Image Denoise")
     seed: int = _setting(0, "Picks the noise pattern", (0, (1 << 31) - 1))
     max_bounces: int = _setting(64, "Most scattering events on a path; 1 is direct light only", (0, 1000))
     max_transparency: int = _setting(64, "Most see-through surfaces that a path or shadow ray crosses", (0, 1000))
@@ -33,6 +37,8 @@ class Settings:
     filter: str = _setting("gaussian", "Pixel filter", choices=("box", "tent", "gaussian"))
     clamp: float = _setting(0.0, "Brightest indirect contribution of a sample; 0 clamps nothing", (0, 1e30))
     exposure: float = _setting(0.0, "Stops added to the camera's exposure", (-64, 64))
+    ocio_display: str = _setting("", "OpenColorIO display for PNG and JPEG files, or part of its name")
+    ocio_view: str = _setting("", "OpenColorIO view for PNG and JPEG files, or part of its name, say aces")
     env_intensity: float = _setting(1.0, "Brightness of the fallback sky", (0, 1e6))
     sun_intensity: float = _setting(1.0, "Brightness of the fallback sun", (0, 1e6))
     host_lights: bool = _setting(False, "Use the host's own lights, such as usdview's camera light")

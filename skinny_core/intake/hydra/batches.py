@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias, cast
 
 from numpy.typing import ArrayLike
@@ -27,6 +28,8 @@ class BatchReader:
     def __init__(self) -> None:
         self._info: StageInfo | None = None
         self._instancers = _Instancers()
+        self.unchanged = Batch({})
+        """What a draw without a batch amounts to."""
 
     @collector_paused()
     def read(self, raw: RawBatch) -> Batch:
@@ -54,14 +57,14 @@ class BatchReader:
             raw.get("settings") or {},
         )
         known, self._info = self._info, info
-        return Batch(
-            records,
-            removed,
+        self.unchanged = Batch(
+            {},
+            frozenset(),
             raw.get("time"),
             (raw["shutter"][0], raw["shutter"][1]),
             stage.get("timeCodesPerSecond", Batch.time_codes_per_second),
-            None if info == known else info,
         )
+        return replace(self.unchanged, records=records, removed=removed, info=None if info == known else info)
 
     def stage_path(self, path: str) -> str:
         """Where a user finds the prim that Hydra keeps at that path; for a prototype's, in its first instance."""

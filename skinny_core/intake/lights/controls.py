@@ -1,6 +1,7 @@
 """What all kinds of light share: LightAPI, ShadowAPI and ShapingAPI."""
 
 import math
+import re
 
 import numpy as np
 from pxr import UsdLux
@@ -9,7 +10,7 @@ from skinny_core.intake.assets import UnreadableAsset
 from skinny_core.intake.lights.ies import load_profile
 from skinny_core.intake.lights.parameters import Parameters
 from skinny_core.scene.arrays import Doubles
-from skinny_core.scene.lights import Influence, Profile, Shadow, Shaping
+from skinny_core.scene.lights import DEFAULT_GROUP, Influence, Profile, Shadow, Shaping
 
 _BLACK = (0.0, 0.0, 0.0)
 _WHITE = (1.0, 1.0, 1.0)
@@ -29,7 +30,9 @@ def read_brightness(parameters: Parameters, intensity: float = 1.0) -> Doubles:
 
 def read_influence(parameters: Parameters) -> Influence:
     diffuse, specular = parameters.amount("diffuse", 1), parameters.amount("specular", 1)
-    return Influence(diffuse, specular, parameters.text("lightLink"), _read_shadow(parameters))
+    # The group's name becomes part of a channel's, where a dot would start another layer.
+    group = re.sub(r"\W", "_", parameters.text("skinny:lightGroup", DEFAULT_GROUP))
+    return Influence(diffuse, specular, parameters.text("lightLink"), _read_shadow(parameters), group)
 
 
 def read_shaping(parameters: Parameters) -> Shaping | None:

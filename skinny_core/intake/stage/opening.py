@@ -37,6 +37,17 @@ def render_settings(stage: Usd.Stage) -> UsdRender.Settings | None:
     return UsdRender.Settings.Get(stage, path) or None if path else None
 
 
+def choose_render_settings(stage: Usd.Stage, wanted: str) -> None:
+    """Makes a prim, by path or name, the stage's render settings, in its session layer."""
+    paths = [prim.GetPath().pathString for prim in stage.Traverse() if prim.IsA(UsdRender.Settings)]
+    matches = [path for path in paths if path == wanted or path.endswith(f"/{wanted}")]
+    if len(matches) != 1:
+        cure = f"choose from {', '.join(matches or paths)}" if paths else "the stage has none"
+        raise SkinnyError(f"{'several' if matches else 'no'} render settings are named {wanted}: {cure}")
+    with Usd.EditContext(stage, stage.GetSessionLayer()):
+        stage.SetMetadata(UsdRender.Tokens.renderSettingsPrimPath, matches[0])
+
+
 def choose_camera(stage: Usd.Stage, wanted: str | None) -> UsdGeom.Camera | None:
     """By path or name; without one, the render settings' camera, else `main_cam`, else the first, if any."""
     settings = render_settings(stage)

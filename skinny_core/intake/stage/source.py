@@ -61,6 +61,11 @@ class StageSource:
         """By `prim_id`."""
         return list(self._outbox.prim_ids)
 
+    @staticmethod
+    def stage_path(path: str) -> str:
+        """Of a record's prim. What follows a space tells a prototype's uses apart."""
+        return path.partition(" ")[0]
+
     def animated_paths(self) -> set[str]:
         """Of the drawn prims, lights, cameras and materials of the last read, those that another frame may change."""
         return self._reading[1].animated_paths() if self._reading else set()

@@ -1,4 +1,4 @@
-"""Numbers for linking collections and kinds of shadow, and the tables of lights/linking.slang."""
+"""Numbers for linking collections, kinds of shadow and light groups, and the tables of lights/linking.slang."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.table import Table
-from skinny_core.scene.lights import Influence, Shadow
+from skinny_core.scene.lights import DEFAULT_GROUP, Influence, Shadow
 
 _FAR = 3e38
 
@@ -17,6 +17,7 @@ class Influences:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
         self._links = {"": 0}
+        self.groups = {DEFAULT_GROUP: 0}
         self._sets: dict[frozenset[str], int] = {frozenset(): 0}
         self._shadow_rows = Table(gpu, gpu.dtype("lights.linking", "Shadow"))
         self._shadows = {Shadow(): self._shadow_rows.add()}
@@ -30,7 +31,7 @@ class Influences:
                 self._link(name)
         return self._sets[names]
 
-    def record(self, influence: Influence) -> tuple[float, float, int, int]:
+    def record(self, influence: Influence) -> tuple[float, float, int, int, int]:
         """The shader's `Influence`."""
         shadow = influence.shadow
         if shadow not in self._shadows:
@@ -38,7 +39,8 @@ class Influences:
             fields = {"color": shadow.color, "distance": min(shadow.distance, _FAR), "falloff": shadow.falloff}
             fields |= {"gamma": shadow.gamma, "link": self._link(shadow.link)}
             self._shadow_rows.update(self._shadows[shadow], fields)
-        return influence.diffuse, influence.specular, self._link(influence.link), self._shadows[shadow]
+        group = self.groups.setdefault(influence.group, len(self.groups))
+        return influence.diffuse, influence.specular, self._link(influence.link), self._shadows[shadow], group
 
     def commit(self) -> dict[str, Any]:
         """Fields of the shader's `Lights`."""

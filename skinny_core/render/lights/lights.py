@@ -1,6 +1,6 @@
 """Keeps the shader's `Lights` in step with the scene."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.lights.emitters import Emitters
@@ -35,6 +35,10 @@ class Lights:
     @property
     def has_special_shadows(self) -> bool:
         return bool(self._with_special_shadows)
+
+    @property
+    def groups(self) -> Mapping[str, int]:
+        return self._influences.groups
 
     def link_set(self, names: frozenset[str]) -> int:
         return self._influences.link_set(names)

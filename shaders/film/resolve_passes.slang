@@ -1,0 +1,42 @@
+// Turns the sums of one pass into its image.
+import core.dispatch;
+import film.film;
+import film.matte;
+
+[shader("compute")]
+[numthreads(128, 1, 1)]
+void resolve_light(uint3 id: SV_DispatchThreadID, uniform Film* film, uniform float3* sums, uniform float3* image,
+                   uniform float exposure)
+{
+    uint index = thread_index(id);
+    if (index >= film.schedule.size.x * film.schedule.size.y)
+        return;
+    let shown = film.shown_at(index);
+    float3 sum = 0;
+    for (uint layer = 0; layer < film.schedule.layers; layer++)
+        sum += sums[film.schedule.cell(shown.first_slot + layer, shown.rank)];
+    image[index] = sum * exposure / max(film.sums_at(shown.first_slot, shown.rank).samples, 1);
+}
+
+[shader("compute")]
+[numthreads(128, 1, 1)]
+void resolve_matte(uint3 id: SV_DispatchThreadID, uniform Film* film, uniform Cover* sums, uniform Cover* image)
+{
+    uint index = thread_index(id);
+    if (index >= film.schedule.size.x * film.schedule.size.y)
+        return;
+    let shown = film.shown_at(index);
+    float samples = max(film.sums_at(shown.first_slot, shown.rank).samples, 1);
+    let matte = image + uint64_t(index) * MATTE_RANKS;
+    for (uint rank = 0; rank < MATTE_RANKS; rank++)
+        matte[rank] = { 0, 0 };
+    [loop]
+    for (uint i = 0; i < film.schedule.layers * MATTE_RANKS; i++)
+    {
+        uint cell = film.schedule.cell(shown.first_slot + i / MATTE_RANKS, shown.rank);
+        add_cover(matte, sums[uint64_t(cell) * MATTE_RANKS + i % MATTE_RANKS]);
+    }
+    sort_covers(matte);
+    for (uint rank = 0; rank < MATTE_RANKS; rank++)
+        matte[rank].weight /= samples;
+}

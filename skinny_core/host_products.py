@@ -1,0 +1,67 @@
+"""Writes a stage's render products for a Hydra host that renders in batch, such as usdrecord."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from pxr import Gf, Usd, UsdGeom
+
+from skinny_core import products
+from skinny_core.engine import Engine
+from skinny_core.intake.products import read_render_settings
+from skinny_core.intake.records import Batch
+from skinny_core.intake.stage.opening import shutter_of
+from skinny_core.output import write_image
+from skinny_core.output.inputs import InputGuard
+from skinny_core.scene.problems import Problem, once_each
+from skinny_core.scene.products import Product
+
+
+class HostProducts:
+    """Hydra samples the scene for one shutter a draw. Products with another wait for a draw that brings theirs."""
+
+    def __init__(self, engine: Engine, settings: Usd.Prim, report: Callable[[Problem], None]) -> None:
+        self.settings = settings
+        self._engine = engine
+        self._report = once_each(report)
+        self._guard = InputGuard(settings.GetStage(), engine.asset_paths)
+        self._purposes: frozenset[str] = frozenset()
+        self._waiting: dict[Path, Product] = {}
+        self.shutter: tuple[float, float] | None = None
+        """For the next draw to bring. None: that of the host's camera."""
+        self.stand_for_the_picture = False
+        """usdrecord has no use for its own picture once it finds a file with a product's very name."""
+
+    @property
+    def finished(self) -> bool:
+        return not self._waiting
+
+    def draw(self, batch: Batch, camera: str, purposes: frozenset[str], show_domes: bool) -> None:
+        """`camera` and `purposes` are the host's. The batch may be empty."""
+        time = Usd.TimeCode.Default() if batch.time is None else Usd.TimeCode(batch.time)
+        if self.finished:
+            _, authored = read_render_settings(self.settings, time, self._report)
+            fallback = camera if UsdGeom.Camera.Get(self.settings.GetStage(), camera) else None
+            authored = [replace(product, camera=product.camera or fallback) for product in authored]
+            self._waiting = products.destinations(authored, time, self._guard, self._report)
+            self.stand_for_the_picture = any(path == Path(each.file) for path, each in self._waiting.items())
+        self._purposes = self._purposes.union(purposes, *(product.purposes for product in self._waiting.values()))
+        self._engine.feed(batch, self._purposes)
+
+        brought = Gf.Vec2f(self.shutter or batch.shutter)
+        for path, product in list(self._waiting.items()):
+            if Gf.Vec2f(self._shutter_of(product, time)) == brought:
+                self._write(path, self._waiting.pop(path), show_domes)
+        if self._waiting:
+            self.shutter = self._shutter_of(next(iter(self._waiting.values())), time)
+
+    def _shutter_of(self, product: Product, time: Usd.TimeCode) -> tuple[float, float]:
+        camera = UsdGeom.Camera.Get(self.settings.GetStage(), product.camera) if product.motion_blur else None
+        return shutter_of(camera, time)
+
+    def _write(self, path: Path, product: Product, show_domes: bool) -> None:
+        renderer = self._engine.renderer
+        header = products.aim(renderer, product, show_domes=show_domes)
+        self._guard.check(path)
+        header.check_for(path)
+        write_image(path, products.finish(renderer, header), header)

@@ -1,0 +1,131 @@
+"""Reads UsdRender's settings, products and vars. Both routes come here with the settings' prim."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from pxr import Gf, Usd, UsdGeom, UsdRender, Vt
+
+from skinny_core.scene.problems import Problem
+from skinny_core.scene.products import CONFORM_POLICIES, Product
+from skinny_core.scene.view import LIGHT_GROUP, LIGHT_GROUPS, find_aov
+
+Report = Callable[[Problem], None]
+
+_SCHEMA_RESOLUTION = (2048, 1080)
+_PURPOSES = {"default": "geometry", "render": "render", "proxy": "proxy", "guide": "guide"}
+# Other renderers' source names, and the light path expressions that say what one of our AOVs holds.
+_ALIASES = {
+    "color": ("Ci", "C", "Cf", "rgb", "RGB", "rgba", "RGBA", "beauty", "a", "A", "alpha", "C.*", "C.*[LO]", "C.*[LOB]"),
+    "cameraDepth": ("z", "Z", "Pz"),
+    "position": ("P", "Pworld"),
+    "normal": ("N", "Nn", "Nworld"),
+    "emission": ("CO", "C[LO]", "C[<L.>O]"),
+    "directDiffuse": ("CDL", "CD[LO]", "C<RD>L", "C<RD>[<L.>O]"),
+    "indirectDiffuse": ("CD.+L", "CD.+[LO]", "C<RD>.+L", "C<RD>.+[<L.>O]"),
+    "directSpecular": ("CSL", "C[SG]L", "C<RS>L", "C<RG>L", "C<RS>[<L.>O]"),
+    "indirectSpecular": ("CS.+L", "C[SG].+L", "C<RS>.+L", "C<RG>.+L", "C<RS>.+[<L.>O]"),
+    "cryptoObject": ("CryptoObject", "crypto_object"),
+    "cryptoMaterial": ("CryptoMaterial", "crypto_material"),
+}
+_AOV_OF = {alias: aov for aov, aliases in _ALIASES.items() for alias in aliases}
+_LIGHT_GROUP_EXPRESSION = re.compile(r"C\.\*<L\.'(\w+)'>")
+
+
+def _is_positive(value: object) -> bool:
+    return isinstance(value, float) and 1e-3 < value < 1e3
+
+
+def _is_window(value: Any) -> bool:
+    return (
+        isinstance(value, Gf.Vec4f) and all(map(math.isfinite, value)) and value[0] < value[2] and value[1] < value[3]
+    )
+
+
+# For each attribute that settings and products share: the field that it sets, its check, and its conversion.
+_SHARED: dict[str, tuple[str, Callable[[Any], bool], Callable[[Any], object]]] = {
+    "resolution": ("size", lambda value: isinstance(value, Gf.Vec2i) and min(value) > 0, tuple),
+    "pixelAspectRatio": ("pixel_aspect", _is_positive, float),
+    "aspectRatioConformPolicy": ("conform", lambda value: str(value) in CONFORM_POLICIES, str),
+    "dataWindowNDC": ("window", _is_window, tuple),
+    "instantaneousShutter": ("motion_blur", lambda value: isinstance(value, bool), lambda off: not off),
+    "disableMotionBlur": ("motion_blur", lambda value: isinstance(value, bool), lambda off: not off),
+    "disableDepthOfField": ("depth_of_field", lambda value: isinstance(value, bool), lambda off: not off),
+}
+
+
+def read_render_settings(settings: Usd.Prim, time: Usd.TimeCode, report: Report) -> tuple[Product, list[Product]]:
+    """The picture that the settings describe by themselves, and their products. Faulty ones are left out."""
+    base = _overridden(Product(), settings, time, report)
+    if isinstance(purposes := _authored(settings, "includedPurposes", time), Vt.TokenArray):
+        base = replace(base, purposes=frozenset(_PURPOSES[name] for name in purposes if name in _PURPOSES))
+    inherited = replace(base, size=_SCHEMA_RESOLUTION) if isinstance(base.size, int) else base
+    products = []
+    for prim in _targets(settings, "products", UsdRender.Product, report):
+        kind, file = _authored(prim, "productType", time) or "raster", _authored(prim, "productName", time)
+        if kind != "raster":
+            report(Problem(prim.GetPath().pathString, f"it is not written, as its productType is {kind}, not raster"))
+        elif not file or not isinstance(file, str) or "\0" in file:
+            report(Problem(prim.GetPath().pathString, "it is not written, as it has no productName"))
+        elif layers := _read_layers(prim, time, report):
+            products.append(replace(_overridden(inherited, prim, time, report), file=file, layers=layers))
+    return base, products
+
+
+def _overridden(product: Product, prim: Usd.Prim, time: Usd.TimeCode, report: Report) -> Product:
+    """With what the prim authors."""
+    fields: dict[str, Any] = {"path": prim.GetPath().pathString}
+    for name, (field, is_valid, convert) in _SHARED.items():
+        if (value := _authored(prim, name, time)) is None:
+            continue
+        if is_valid(value):
+            fields[field] = convert(value)
+        else:
+            report(Problem(fields["path"], f"its {name} cannot be {value}, and is ignored"))
+    # Exporters write both, and either one stops the blur.
+    if _authored(prim, "instantaneousShutter", time) is True:
+        fields["motion_blur"] = False
+    if cameras := _targets(prim, "camera", UsdGeom.Camera, report):
+        fields["camera"] = cameras[0].GetPath().pathString
+    return replace(product, **fields)
+
+
+def _read_layers(product: Usd.Prim, time: Usd.TimeCode, report: Report) -> dict[str, str]:
+    """A product without vars holds the colour."""
+    variables = _targets(product, "orderedVars", UsdRender.Var, report)
+    layers = {} if variables else {"color": "color"}
+    for prim in variables:
+        source = str(_authored(prim, "sourceName", time) or prim.GetName()).removeprefix("lpe:")
+        group = _LIGHT_GROUP_EXPRESSION.fullmatch(source)
+        aov = LIGHT_GROUP + group[1] if group else _AOV_OF.get(source, source)
+        layer = aov if aov in ("color", LIGHT_GROUPS) else prim.GetName()
+        if _authored(prim, "sourceType", time) == "primvar" or not (find_aov(aov) or aov == LIGHT_GROUPS):
+            report(Problem(prim.GetPath().pathString, f"it is left out, as there is no AOV for its source {source!r}"))
+        elif layers.get(layer, aov) != aov or (layer == "color") != (aov == "color") or layer in ("R", "G", "B", "A"):
+            report(Problem(prim.GetPath().pathString, f"it is left out, as the layer name {layer} is taken"))
+        else:
+            layers[layer] = aov
+    return layers
+
+
+def _authored(prim: Usd.Prim, name: str, time: Usd.TimeCode) -> Any:
+    attribute = prim.GetAttribute(name)
+    if not (attribute and attribute.HasAuthoredValue()):
+        return None
+    # Exporters give even a constant one time sample, which the default time would miss.
+    value = attribute.Get(time)
+    return attribute.Get(Usd.TimeCode.EarliestTime()) if value is None else value
+
+
+def _targets(prim: Usd.Prim, name: str, schema: type, report: Report) -> list[Usd.Prim]:
+    """Deactivating a target is the way to switch it off."""
+    relationship, found = prim.GetRelationship(name), []
+    for path in relationship.GetForwardedTargets() if relationship else ():
+        target = prim.GetStage().GetPrimAtPath(path)
+        if not (target and target.IsA(schema)) and not (target and not target.IsActive()):
+            report(Problem(prim.GetPath().pathString, f"its {name} names {path}, which is no {schema.__name__}"))
+        elif target.IsActive():
+            found.append(target)
+    return found

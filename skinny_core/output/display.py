@@ -1,0 +1,93 @@
+"""From scene-linear Rec. 709 to what a display is sent."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+
+from skinny_core.scene.problems import SkinnyError
+from skinny_core.scene.settings import Settings
+
+_BUILT_IN = "ocio://default"
+_WORKING_SPACE = "Linear Rec.709 (sRGB)"
+_PLAIN_VIEW = "Un-tone-mapped"
+
+
+@dataclass(frozen=True)
+class Display:
+    """An OpenColorIO display and view, each by any part of its name that no other has. Empty: the default."""
+
+    display: str = ""
+    view: str = ""
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(settings.ocio_display, settings.ocio_view)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is the sRGB curve, which needs no config."""
+        return not (self.display or self.view or os.environ.get("OCIO"))
+
+    def transform(self) -> Callable[[np.ndarray], None]:
+        """It works in place, on contiguous float32 RGB."""
+        return _encode_srgb if self.is_plain else _ocio_transform(os.environ.get("OCIO"), self.display, self.view)
+
+
+def display_encoded(color: np.ndarray, *, with_alpha: bool, display: Display | None = None) -> np.ndarray:
+    """8 bits from premultiplied linear RGBA: with straight alpha, or else over black. No display means sRGB."""
+    rgb, alpha = color[..., :3].astype(np.float32, order="C"), np.clip(color[..., 3:], 0, 1)
+    if with_alpha:
+        np.divide(rgb, alpha, out=rgb, where=alpha > 0)
+    (display.transform() if display else _encode_srgb)(rgb)
+    np.clip(rgb, 0, 1, out=rgb)
+    return np.asarray(np.rint(255 * (np.dstack([rgb, alpha]) if with_alpha else rgb)), np.uint8)
+
+
+def _encode_srgb(rgb: np.ndarray) -> None:
+    np.clip(rgb, 0, 1, out=rgb)
+    rgb[:] = np.where(rgb <= 0.0031308, 12.92 * rgb, 1.055 * rgb ** (1 / 2.4) - 0.055)
+
+
+@lru_cache(maxsize=4)
+def _ocio_transform(source: str | None, display: str, view: str) -> Callable[[np.ndarray], None]:
+    import PyOpenColorIO as ocio
+
+    try:
+        config = ocio.Config.CreateFromFile(source or _BUILT_IN)
+        display = _choose("display", display, config.getDisplays()) if display else config.getDefaultDisplay()
+        views = list(config.getViews(display))
+        if view:
+            view = _choose("view", view, views)
+        else:
+            view = _PLAIN_VIEW if not source and _PLAIN_VIEW in views else config.getDefaultView(display)
+        processor = config.getProcessor(ocio.DisplayViewTransform(_working_space(config), display, view))
+        apply: Callable[[np.ndarray], None] = processor.getDefaultCPUProcessor().applyRGB
+    except (ocio.Exception, ocio.ExceptionMissingFile) as error:
+        cause = " ".join(str(error).split())
+        raise SkinnyError(f"OpenColorIO cannot use {source or _BUILT_IN}; mend it, or unset OCIO: {cause}") from None
+    return apply
+
+
+def _working_space(config: Any) -> str:
+    """The config's name for linear Rec. 709. One that has none gets the colours as its own scene-linear ones."""
+    import PyOpenColorIO as ocio
+
+    try:
+        built_in = ocio.Config.CreateFromFile(_BUILT_IN)
+        return str(ocio.Config.IdentifyBuiltinColorSpace(config, built_in, _WORKING_SPACE))
+    except ocio.Exception:
+        return str(ocio.ROLE_SCENE_LINEAR)
+
+
+def _choose(kind: str, wanted: str, names: Iterable[str]) -> str:
+    names = list(names)
+    found = [name for name in names if wanted.lower() == name.lower()]
+    found = found or [name for name in names if wanted.lower() in name.lower()]
+    if len(found) != 1:
+        fault = f"several {kind}s are" if found else f"no {kind} is"
+        raise SkinnyError(f"in OpenColorIO's config, {fault} named {wanted!r}: choose from {'; '.join(found or names)}")
+    return found[0]
