@@ -31,6 +31,12 @@ find_package(pxr CONFIG REQUIRED PATHS ${pxr_DIR} NO_DEFAULT_PATH)
 set(PYBIND11_NOPYTHON ON)
 find_package(pybind11 CONFIG REQUIRED)
 
+# USD 25.05 tests TBB's version without including the header that has it, which only older TBBs include by the way.
+find_file(tbb_version_header oneapi/tbb/version.h PATHS ${PXR_INCLUDE_DIRS} NO_CMAKE_SYSTEM_PATH)
+if(tbb_version_header AND PXR_VERSION LESS 2511)
+  add_compile_options(-include ${tbb_version_header})
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS hdSkinny/*.cpp)
 add_library(hdSkinny MODULE ${sources})
 target_compile_features(hdSkinny PRIVATE cxx_std_17)

@@ -4,6 +4,7 @@
 
 #include <pxr/imaging/hd/rendererPlugin.h>
 #include <pxr/imaging/hd/rendererPluginRegistry.h>
+#include <pxr/imaging/hd/version.h>
 
 PXR_NAMESPACE_OPEN_SCOPE
 
@@ -18,7 +19,9 @@ public:
     void DeleteRenderDelegate(HdRenderDelegate* delegate) override { delete delegate; }
 
     // Skinny has a device of its own, whatever the host's. If there is none, the first draw says how to get one.
+#if HD_API_VERSION >= 83
     bool IsSupported(HdRendererCreateArgs const&, std::string*) const override { return true; }
+#endif
     bool IsSupported(bool) const override { return true; }
 };
 
