@@ -10,7 +10,7 @@ from .passes import PASSES
 ENGINE = "SKINNY"
 
 _MOST_SAMPLES = 1 << 20
-_PASSED_ON = ("noise_threshold", "max_bounces", "caustics", "clamp", "seed")
+_PASSED_ON = ("noise_threshold", "denoise", "max_bounces", "caustics", "clamp", "seed")
 _MATERIALS = (
     ("MATERIALX", "MaterialX", "The whole Principled BSDF, and most texture and maths nodes"),
     ("PREVIEW", "Preview Surface", "Only the basics of the Principled BSDF and its images, but no graph is compiled"),
@@ -30,6 +30,7 @@ class SkinnySettings(bpy.types.PropertyGroup):
     samples: IntProperty(name="Render Samples", default=64, min=1, max=_MOST_SAMPLES)
     viewport_samples: IntProperty(name="Viewport Samples", default=64, min=1, max=_MOST_SAMPLES)
     noise_threshold: FloatProperty(name="Noise Threshold", description="0 never stops early", min=0, max=1, precision=3)
+    denoise: BoolProperty(name="Denoise")
     max_bounces: IntProperty(name="Max Bounces", default=64, min=0, max=1000)
     caustics: BoolProperty(name="Caustics", description="Bend light through clear glass exactly")
     clamp: FloatProperty(name="Clamp Indirect", description="0 clamps nothing", min=0, max=1e30)

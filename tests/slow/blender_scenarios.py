@@ -61,6 +61,7 @@ def paint(target, colour):
     shader = material.node_tree.nodes["Principled BSDF"]
     shader.inputs["Base Color"].default_value = (*colour, 1)
     shader.inputs["Specular IOR Level"].default_value = 0
+    shader.inputs["IOR"].default_value = 1  # A Preview Surface has no other way to be matt.
     return shader
 
 
@@ -200,6 +201,24 @@ def test_framing_and_passes_match_cycles(scene, kind):
     assert np.abs(ours["Normal"] - theirs["Normal"]).mean() < 0.01
     for name in ("Depth", "Position"):
         assert np.isclose(ours[name], theirs[name], atol=0.01).mean() > 0.98
+
+
+def test_the_light_passes_add_up_and_denoising_smooths(scene):
+    add_cube()[1].inputs["Metallic"].default_value = 1
+    add_light("SUN", 3)
+    background(scene).inputs["Color"].default_value = (1, 1, 1, 1)
+    layer = bpy.context.view_layer
+    layer.use_pass_emit = layer.use_pass_diffuse_direct = layer.use_pass_diffuse_indirect = True
+    layer.use_pass_glossy_direct = layer.use_pass_glossy_indirect = True
+    passes = render(scene, "SKINNY")
+    whole = passes.pop("Combined")[..., :3]
+    assert [part.any() for part in passes.values()] == [True] * 5
+    np.testing.assert_allclose(sum(passes.values()), whole, atol=1e-3)
+
+    errors, scene.skinny.samples = [], 2
+    for scene.skinny.denoise in (False, True):
+        errors.append(np.abs(render(scene, "SKINNY")["Combined"][..., :3] - whole).mean())
+    assert errors[1] < errors[0]
 
 
 def test_depth_of_field_matches_cycles(scene):

@@ -1,0 +1,77 @@
+"""Puts exported lights right, so that they shine as in Cycles."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Euler
+
+# The middle of an environment image is +X in Blender and +Z in USD, and its top is +Z and +Y.
+_IMAGE_FROM_DOME = np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0]])
+
+
+def match_cycles(path: Path, world: Any) -> None:
+    bpy.utils.expose_bundled_modules()
+    from pxr import Usd, UsdLux
+
+    stage = Usd.Stage.Open(str(path))
+    # Unlike Traverse, this reaches the abstract prims that instances are made from.
+    for prim in stage.TraverseAll():
+        if prim.IsA(UsdLux.DomeLight):
+            _mend_dome(UsdLux.DomeLight(prim), world)
+        elif prim.HasAPI(UsdLux.LightAPI):
+            name = prim.GetAttribute("userProperties:blender:data_name")
+            if name and (light := bpy.data.lights.get(name.Get())):
+                _mend_light(prim, light)
+    stage.Save()
+
+
+def _mend_light(prim: Any, light: Any) -> None:
+    from pxr import UsdGeom
+
+    # The export turns colour temperature on for every light, and Blender's black body is not USD's.
+    tint = light.temperature_color if light.use_temperature else (1, 1, 1)
+    inputs: dict[str, object] = {"enableColorTemperature": False, "color": tuple(np.multiply(light.color, tint))}
+    if light.type == "SUN":
+        # It writes a quarter of a sun's strength and half of its angle.
+        inputs |= {"intensity": light.energy, "angle": math.degrees(light.angle)}
+    elif light.type == "SPOT":
+        # Cycles blends over the cosine and USD over the angle. This makes them reach half brightness together.
+        edge = light.spot_size / 2
+        half_bright = math.acos(math.cos(edge) + light.spot_blend / 2 * (1 - math.cos(edge)))
+        inputs["shaping:cone:softness"] = max(2 * (1 - half_bright / edge), 0)
+    elif light.type == "AREA" and light.shape == "ELLIPSE" and light.size:
+        inputs["radius"] = light.size / 2
+        UsdGeom.Xformable(prim).AddScaleOp().Set((1, light.size_y / light.size, 1))
+    for name, value in inputs.items():
+        prim.GetAttribute(f"inputs:{name}").Set(value)
+
+
+def _mend_dome(dome: Any, world: Any) -> None:
+    from pxr import Gf
+
+    background = _source(world.node_tree.get_output_node("ALL"), "Surface")
+    if not background or background.type != "BACKGROUND":
+        return
+    colour = _source(background, "Color")
+    if not colour:
+        # A plain colour is exported as an image named by its 8-bit value, so a near colour would get the old image.
+        dome.GetTextureFileAttr().Clear()
+        dome.CreateColorAttr(tuple(background.inputs["Color"].default_value[:3]))
+    elif colour.type == "TEX_ENVIRONMENT":
+        turn, mapping = np.eye(3), _source(colour, "Vector")
+        if mapping and mapping.type == "MAPPING":
+            turn = np.array(Euler(mapping.inputs["Rotation"].default_value).to_matrix())
+            turn = turn if mapping.vector_type == "TEXTURE" else turn.T
+        dome.MakeMatrixXform().Set(Gf.Matrix4d(1).SetRotate(Gf.Matrix3d((turn @ _IMAGE_FROM_DOME).T.tolist())))
+    else:
+        return
+    dome.CreateIntensityAttr(background.inputs["Strength"].default_value)
+
+
+def _source(node: Any, socket: str) -> Any:
+    """The node linked to that input, if any."""
+    links = node.inputs[socket].links if node else ()
+    return links[0].from_node if links else None
