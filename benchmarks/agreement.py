@@ -13,8 +13,8 @@ from benchmarks.as_mitsuba import mi, sensor_of
 from benchmarks.as_usd import define_camera, define_material, define_mesh, define_shader
 from benchmarks.description import Description, Surface
 from benchmarks.shapes import slab
+from skinny_core.api import render
 from skinny_core.render.gpu.device import open_gpu
-from skinny_core.session import render
 
 TOLERANCE = 0.02
 _SIZE = (32, 18)

@@ -14,11 +14,11 @@ import slangpy as spy
 
 from benchmarks.as_usd import write_usd
 from benchmarks.scenes import SCENES
+from skinny_core.api import Session
 from skinny_core.render.gpu.device import open_gpu
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.programs import Kernel, RayKernel
 from skinny_core.scene.settings import SETTINGS
-from skinny_core.session import Session
 
 _MOST_LAUNCHES = 1 << 15
 

@@ -18,11 +18,11 @@ from pxr import Gf, Usd
 from benchmarks import stages
 from benchmarks.as_usd import write_usd
 from benchmarks.scenes import SCENES
+from skinny_core.api import Session
 from skinny_core.bundle import bundled
 from skinny_core.delegate import Delegate
 from skinny_core.intake.stage import StageSource
 from skinny_core.render.gpu.device import open_gpu
-from skinny_core.session import Session
 
 Rows = Iterator[tuple[str, str]]
 _REPEATS = 15

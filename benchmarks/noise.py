@@ -17,9 +17,9 @@ import OpenImageIO as oiio
 from benchmarks.as_mitsuba import SAMPLERS, MitsubaScene
 from benchmarks.as_usd import write_usd
 from benchmarks.scenes import SCENES
+from skinny_core.api import Session
 from skinny_core.render.gpu.device import open_gpu
 from skinny_core.scene.settings import SETTINGS
-from skinny_core.session import Session
 
 MAX_BOUNCES = 64
 MEANS_AGREE = 0.02

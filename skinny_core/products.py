@@ -75,4 +75,9 @@ def finish(
 ) -> dict[str, np.ndarray]:
     """The layers of the product that the renderer was aimed at."""
     renderer.finish(progress)
+    return layers_of(renderer, header)
+
+
+def layers_of(renderer: Renderer, header: Header) -> dict[str, np.ndarray]:
+    """As far as they have come."""
     return {layer: image for layer, aov in header.layers.items() if (image := renderer.image(aov)) is not None}

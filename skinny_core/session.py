@@ -1,9 +1,12 @@
 """Renders a stage to numpy arrays or files, by the stage source."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from time import sleep
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -18,9 +21,11 @@ from skinny_core.intake.stage.opening import choose_camera, open_stage, render_s
 from skinny_core.output import Header
 from skinny_core.output.images import holds_layers
 from skinny_core.output.inputs import InputGuard
+from skinny_core.output.rendered import Images
 from skinny_core.render.renderer import Renderer
-from skinny_core.scene.problems import Problem, log_problem, once_each
+from skinny_core.scene.problems import Cancelled, Problem, SkinnyError, log_problem, once_each
 from skinny_core.scene.products import Product
+from skinny_core.scene.settings import parse_settings
 from skinny_core.scene.view import LIGHT_GROUPS, check_aovs, check_size
 
 StageLike: TypeAlias = Usd.Stage | str | os.PathLike[str]
@@ -29,9 +34,14 @@ Size: TypeAlias = tuple[int, int] | int | None
 Progress: TypeAlias = Callable[[float], None] | None
 """It is told the fraction done."""
 
+_NAP = 0.002
+
 
 class Session:
-    """Follows one stage. Each render takes in only what edits, or another frame, have changed."""
+    """Follows one stage. Each render takes in only what edits, or another frame, have changed.
+
+    It is for one thread at a time, apart from `cancel`. Different sessions may render on different threads.
+    """
 
     def __init__(
         self,
@@ -44,39 +54,50 @@ class Session:
         report: Callable[[Problem], None] = log_problem,
     ) -> None:
         """`camera` is a path or a name. What is given here beats the stage. `report` hears once of each fault."""
-        self._layers = {name: name for name in aovs}
-        check_aovs(frozenset(self._layers) - {LIGHT_GROUPS})
-        if size is not None:
-            check_size(*((size, 1) if isinstance(size, int) else size))
-        self.stage: Usd.Stage = stage if isinstance(stage, Usd.Stage) else open_stage(stage)
-        chosen = choose_camera(self.stage, camera)
-        self.camera_path: str | None = chosen.GetPath().pathString if chosen else None
-        """For products that name no camera. None for the default one, which frames the scene."""
-        self._insists_on_camera = camera is not None
-        self._size = size
-        self._report = once_each(report)
+        self._settings = parse_settings(settings or {})
+        self._report = report
+        self._report_once = once_each(report)
         self._purposes: frozenset[str] = frozenset()
-        self._engine = Engine(settings or {}, report)
-        self._source = StageSource(self.stage)
-        self._engine.renderer.stage_path = self._source.stage_path
-        self.guard = InputGuard(self.stage, self._engine.asset_paths)
+        self._loaded: tuple[StageSource, Engine] | None = None
+        self._closed = False
+        self._cancelled = threading.Event()
+        self._frame: Time = None
+        self.stage: Usd.Stage = stage if isinstance(stage, Usd.Stage) else open_stage(stage)
+        self.asset_paths: set[str] = set()
+        """The textures and other assets named so far, resolved. That of a UDIM set holds `<UDIM>`."""
+        self.guard = InputGuard(self.stage, self.asset_paths)
+        self.look(camera=camera, size=size, aovs=aovs)
 
     @property
     def renderer(self) -> Renderer:
-        return self._engine.renderer
+        return self._load()[1].renderer
 
     @property
     def device_name(self) -> str:
-        return self._engine.renderer.device_name
+        return self.renderer.device_name
 
     @property
     def prim_paths(self) -> list[str]:
         """By the numbers in the `primId` AOV."""
-        return self._source.drawn_paths
+        return self._load()[0].drawn_paths
 
     def configure(self, settings: Mapping[str, object]) -> None:
         """Replaces the settings that were given explicitly."""
-        self._engine.configure(settings)
+        self._load()[1].configure(settings)
+        self._settings = parse_settings(settings)
+
+    def look(self, *, camera: str | None = None, size: Size = None, aovs: Iterable[str] = ("color",)) -> None:
+        """Replaces all three, and keeps the loaded scene. Where there is no camera, the scene is framed anew."""
+        layers = {name: name for name in ([aovs] if isinstance(aovs, str) else aovs)}
+        check_aovs(frozenset(layers) - {LIGHT_GROUPS})
+        if size is not None:
+            check_size(*((size, 1) if isinstance(size, int) else size))
+        chosen = choose_camera(self.stage, camera)
+        self.camera_path: str | None = chosen.GetPath().pathString if chosen else None
+        """For products that name no camera. None for the default one, which frames the scene."""
+        self._insists_on_camera, self._size, self._layers = camera is not None, size, layers
+        if self._loaded:
+            self.renderer.forget_framing()
 
     def main_product(self, frame: Time = None, file: Path | None = None) -> Product:
         """The session's AOVs, framed as the stage's first product in colour is, else as its render settings say.
@@ -95,7 +116,7 @@ class Session:
             replace(self._as_asked(each), layers={**each.layers, **(extra if holds_layers(Path(each.file)) else {})})
             for each in self._read_products(frame)[1]
         ]
-        return products.destinations(authored, self._time(frame), self.guard, self._report)
+        return products.destinations(authored, self._time(frame), self.guard, self._report_once)
 
     def update(self, frame: Time = None, product: Product | None = None) -> Header:
         """Catches up with the stage, and aims at the product. No frame means the start time code, as in usdrecord."""
@@ -103,17 +124,40 @@ class Session:
         camera = UsdGeom.Camera.Get(self.stage, product.camera) if product.camera and product.motion_blur else None
         # Intake starts again when its purposes change, which products that take turns must not cause.
         self._purposes |= product.purposes
-        batch = self._source.read(time, shutter_of(camera, time), self._engine.furnace_for)
-        self._engine.feed(batch, self._purposes)
-        return products.aim(self.renderer, product)
+        self._frame = frame
+        source, engine = self._load()
+        with self._interruptible():
+            engine.feed(source.read(time, shutter_of(camera, time), engine.furnace_for), self._purposes)
+            return products.aim(engine.renderer, product)
 
-    def render(self, frame: Time = None, progress: Progress = None) -> dict[str, np.ndarray]:
-        """Each AOV as (height, width, channels), top row first."""
-        return products.finish(self.renderer, self.update(frame), progress)
+    def render(self, frame: Time = None, progress: Progress = None) -> Images:
+        """The finished picture. Its arrays are read-only, as the session may hand them out again."""
+
+        def tell(fraction: float) -> None:
+            if progress:
+                progress(fraction)
+            self._stop_if_cancelled()
+
+        self._cancelled.clear()
+        header = self.update(frame)
+        self._stop_if_cancelled()
+        with self._interruptible():
+            self.renderer.finish(tell)
+        return self._images(header)
+
+    def progressive(self, frame: Time = None) -> Iterator[Images]:
+        """Ever better pictures, up to the finished one. An edit between two of them starts the picture again."""
+        self._cancelled.clear()
+        return self._refine(frame)
+
+    def cancel(self) -> None:
+        """From any thread: makes the render under way, if any, raise `Cancelled`. The next goes on from there."""
+        self._cancelled.set()
 
     def close(self) -> None:
-        self._source.close()
-        self._engine.close()
+        """Frees the device's memory."""
+        self._closed = True
+        self._unload()
 
     def __enter__(self) -> Self:
         return self
@@ -121,12 +165,62 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _repr_png_(self) -> bytes | None:
+        """A notebook shows the stage as it is now, at the frame last asked for."""
+        return None if self._closed else self.render(self._frame)._repr_png_()
+
+    def _load(self) -> tuple[StageSource, Engine]:
+        """Only when needed, so that a machine without a device can plan a sequence."""
+        if self._closed:
+            raise SkinnyError("the session is closed: make a new one")
+        if not self._loaded:
+            self._loaded = source, engine = StageSource(self.stage), Engine(self._settings, self._report)
+            engine.asset_paths, engine.renderer.stage_path = self.asset_paths, source.stage_path
+        return self._loaded
+
+    def _unload(self) -> None:
+        loaded, self._loaded = self._loaded, None
+        for part in loaded or ():
+            part.close()
+
+    @contextmanager
+    def _interruptible(self) -> Iterator[None]:
+        """Ctrl-C, or a notebook's stop button, can leave anything half done. The next render then loads afresh."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self._unload()
+            raise
+
+    def _stop_if_cancelled(self) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+
+    def _refine(self, frame: Time) -> Iterator[Images]:
+        final = False
+        while not final:
+            header, renderer = self.update(frame), self.renderer
+            self._stop_if_cancelled()
+            with self._interruptible():
+                while not (renderer.converged or (renderer.advance() and renderer.picture_is_current)):
+                    sleep(_NAP)
+                    self._stop_if_cancelled()
+            final = renderer.converged
+            yield self._images(header)
+
+    def _images(self, header: Header) -> Images:
+        renderer, arrays = self.renderer, {}
+        for name, image in products.layers_of(renderer, header).items():
+            arrays[name] = image.astype(np.float32) if image.dtype == np.float16 else image.view()
+            arrays[name].flags.writeable = False
+        return Images(arrays, renderer.samples_done, renderer.converged, header)
+
     def _time(self, frame: Time) -> Usd.TimeCode:
         return Usd.TimeCode(self.stage.GetStartTimeCode() if frame is None else frame)
 
     def _read_products(self, frame: Time) -> tuple[Product, list[Product]]:
         if settings := render_settings(self.stage):
-            return read_render_settings(settings.GetPrim(), self._time(frame), self._report)
+            return read_render_settings(settings.GetPrim(), self._time(frame), self._report_once)
         return Product(), []
 
     def _as_asked(self, product: Product) -> Product:
@@ -143,7 +237,8 @@ def render(
     size: Size = None,
     aovs: Iterable[str] = ("color",),
     **settings: object,
-) -> dict[str, np.ndarray]:
+) -> Images:
     """One frame of a stage: `render("shot.usd", size=(640, 360), samples=16)["color"]`."""
     with Session(stage, camera=camera, size=size, aovs=aovs, settings=settings) as session:
-        return session.render(frame)
+        images = session.render(frame)
+    return replace(images, arrays={name: array.copy() for name, array in images.items()})

@@ -50,7 +50,7 @@ class Route:
 
 class StageRoute(Route):
     def _open(self, camera, width, settings):
-        from skinny_core.session import Session
+        from skinny_core.api import Session
 
         self._session = Session(self.stage, camera=camera, size=width, settings=settings, report=warn)
 

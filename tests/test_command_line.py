@@ -19,7 +19,7 @@ from skinny_core.intake.stage.opening import choose_camera
 from skinny_core.output import write_image
 from skinny_core.output.frames import frame_paths, parse_frames
 from skinny_core.scene.problems import SkinnyError
-from skinny_core.session import render
+from skinny_core.api import render
 
 QUICK = ["--size", "16x16", "--set", "samples=4", "--set", "filter=box"]
 

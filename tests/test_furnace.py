@@ -5,8 +5,8 @@ import pytest
 from pxr import Sdf, UsdShade
 from stages import add_camera, add_glow, add_light, add_material, add_quad, new_stage
 
+from skinny_core.api import Session
 from skinny_core.render.furnace import MARK, with_gain_marked
-from skinny_core.session import Session
 
 BALL, CORNER = np.s_[12:20, 12:20, :3], np.s_[:3, :3, :3]
 

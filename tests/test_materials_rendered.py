@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 from pxr import Sdf, UsdShade
 from stages import add_camera, add_light, add_material, add_prim, add_quad, add_shader, color_at, new_stage
 
+from skinny_core.api import Session
 from skinny_core.render.graphs import kernels
-from skinny_core.session import Session
 
 TEXTURES = Path(__file__).parent / "conformance" / "tex"
 

@@ -18,6 +18,7 @@ from stages import (
     new_stage,
 )
 
+from skinny_core.api import render as render_aovs
 from skinny_core.bundle import bundled
 from skinny_core.intake.geometry import head
 from skinny_core.intake.geometry.sculptures import head_cells
@@ -26,7 +27,6 @@ from skinny_core.intake.intake import Intake
 from skinny_core.intake.materials.skin import MELANIN_OF_TYPE
 from skinny_core.intake.stage import StageSource
 from skinny_core.scene.materials import needs_graph
-from skinny_core.session import render as render_aovs
 
 HIGHLIGHT = fresnel(1, 1.4)
 SMOOTH = {"roughness": 0, "pore_depth": 0}

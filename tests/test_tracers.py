@@ -6,8 +6,8 @@ from pxr import UsdLux
 from stages import add_camera, add_glow, add_light, add_material, add_prim, add_primvar, add_quad, color_at, new_stage
 from test_conformance import CASES, FOLDER
 
+from skinny_core.api import Session
 from skinny_core.render.gpu.device import open_gpu
-from skinny_core.session import Session
 
 pytestmark = pytest.mark.skipif(not open_gpu().has_ray_tracing, reason="the device has no ray tracing pipeline")
 

@@ -17,7 +17,7 @@ from stages import (
 )
 from vdb_files import write_vdb
 
-from skinny_core.session import Session
+from skinny_core.api import Session
 
 # Voxels of 1/16 that fill a unit cube around the origin. Along Z, their density rises from 0 to 2.
 RAMP = np.broadcast_to((np.arange(16) + 0.5) / 8, (16, 16, 16))

@@ -171,6 +171,10 @@ class Renderer:
         low, high = np.array(self._framed or ((-1, -1, -1), (1, 1, 1)), np.float64)
         return framing_camera(low, high, self._world.info.up_axis, aspect)
 
+    def forget_framing(self) -> None:
+        """The next default camera frames the scene as it is then."""
+        self._framed = None
+
     @in_turn()
     def commit(self) -> None:
         """Sends the changes to the device now, rather than with the next picture."""

@@ -14,6 +14,10 @@ class SkinnyError(Exception):
     """Rendering cannot go on. The message names the cause and the cure."""
 
 
+class Cancelled(Exception):
+    """The render was stopped on request."""
+
+
 class BadPrim(Exception):
     """The prim being read cannot be drawn. The caller adds its path and renders the rest."""
 

@@ -15,12 +15,12 @@ from routes import read_image
 from stages import add_camera, add_glow, add_light, add_material, add_quad, color_at, new_stage
 from usd_render import add_product, add_settings
 
+from skinny_core.api import Session
 from skinny_core.cli import progress
 from skinny_core.cli.main import main
 from skinny_core.output import Display, display_encoded
 from skinny_core.render import denoising
 from skinny_core.scene.problems import SkinnyError
-from skinny_core.session import Session
 
 needs_denoiser = pytest.mark.skipif(not find_spec("pyoidn"), reason="pyoidn is not installed")
 

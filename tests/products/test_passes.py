@@ -6,9 +6,9 @@ from pxr import Gf, UsdLux
 from stages import add_camera, add_glow, add_instance, add_light, add_material, add_prim, add_quad, color_at, new_stage
 from usd_render import Exr, add_product, add_settings, set_group
 
+from skinny_core.api import Session, render
 from skinny_core.scene import cryptomatte
 from skinny_core.scene.view import LIGHT_PATHS
-from skinny_core.session import Session, render
 
 GROUPS = ("default", "key", "sky", "neon_sign")
 

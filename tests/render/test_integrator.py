@@ -5,7 +5,7 @@ import pytest
 from pxr import Sdf, UsdShade
 from stages import add_camera, add_glow, add_light, add_material, add_prim, add_quad, add_shader, color_at, new_stage
 
-from skinny_core import session
+from skinny_core import api
 
 
 def stage_with_camera(**camera):
@@ -183,7 +183,7 @@ def test_aovs():
     add_quad(stage, "/Back", at=(-1, 0, -5), material=add_material(stage, "/M", diffuseColor=(0.2, 0.4, 0.6)))
     add_prim(stage, "/Box", "Cube", size=1, at=(1, 0, -0.5))
     aovs = ("depth", "primId", "instanceId", "elementId", "normal", "albedo")
-    with session.Session(stage, size=300, aovs=aovs, settings={"samples": 2}) as opened:
+    with api.Session(stage, size=300, aovs=aovs, settings={"samples": 2}) as opened:
         images, paths = opened.render(), opened.prim_paths
     back, box, nothing = ({name: image[150, x].tolist() for name, image in images.items()} for x in (75, 225, 150))
     assert [paths[back["primId"][0]], paths[box["primId"][0]]] == ["/Back", "/Box"]
@@ -198,7 +198,7 @@ def test_adaptive_sampling_stops_only_where_the_picture_is_clean(size):
     stage = stage_with_camera(projection="perspective", fStop=2.5, focusDistance=20)
     add_quad(stage, "/Spot", size=0.5, material=add_glow(stage, "/Glow", (1, 1, 1)))
     middle = slice(size * 2 // 5, size * 3 // 5)
-    with session.Session(stage, size=size, settings={"samples": 128, "noise_threshold": 0.02}) as opened:
+    with api.Session(stage, size=size, settings={"samples": 128, "noise_threshold": 0.02}) as opened:
         adaptive = opened.render()["color"]
         assert opened.renderer.samples_done < 90
         opened.configure({"samples": 128})
@@ -208,6 +208,6 @@ def test_adaptive_sampling_stops_only_where_the_picture_is_clean(size):
 def test_the_cost_map_is_hotter_where_there_is_more_to_search():
     stage = stage_with_camera()
     add_prim(stage, "/Ball", "Sphere")
-    cost = session.render(stage, size=32, aovs=["bvhCost"])["bvhCost"]
+    cost = api.render(stage, size=32, aovs=["bvhCost"])["bvhCost"]
     assert cost[0, 0].tolist() == [0, 0, 1]
     assert cost[12:20, 12:20, 1].mean() > 0.3
