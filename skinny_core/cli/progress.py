@@ -42,10 +42,8 @@ class Progress:
         return time.monotonic() - self._start
 
     def announce(self, message: str) -> None:
-        """Said for the first file only."""
-        if self._number == 1:
-            say(message)
-            self._draw("preparing")
+        say(message)
+        self._draw("preparing")
 
     def __call__(self, fraction: float) -> None:
         self._first = since, before = self._first or (self.seconds, fraction)

@@ -3,15 +3,17 @@
 import argparse
 import os
 import re
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from skinny_core.cli.progress import Progress, say, warn
-from skinny_core.cli.statistics import Statistics
+from skinny_core.cli.progress import say, warn
+from skinny_core.cli.statistics import Statistics, Written
 from skinny_core.output import check_output
 from skinny_core.output.files import check_writable
 from skinny_core.output.frames import frame_paths, has_placeholder, parse_frames
-from skinny_core.scene.problems import Problem, SkinnyError
-from skinny_core.scene.products import Product
+from skinny_core.scene.problems import Problem, SkinnyError, once_each
 from skinny_core.scene.settings import SETTINGS, resolve_settings
 from skinny_core.scene.view import AOVS, LIGHT_GROUP, LIGHT_GROUPS, check_aovs
 
@@ -31,6 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     when = parser.add_mutually_exclusive_group().add_argument
     when("--frames", metavar="SPEC", help="such as 7 or 1:24x2,30; #### in OUT takes the number (default: the first)")
     when("--default-time", action="store_true", help="use default values rather than time samples")
+    add("--skip-existing", action="store_true", help="leave out the files that are there, to resume a sequence")
+    add("--scheduler", metavar="ADDRESS", help="render on the workers of this Dask scheduler")
     aovs = ", ".join([*list(AOVS)[1:], f"{LIGHT_GROUP}NAME", LIGHT_GROUPS])
     add("--aov", action="append", default=[], metavar="NAME", help=f"add to an EXR one of {aovs}")
     add("--denoise", action="store_const", const=True, help="short for --set denoise=on")
@@ -52,31 +56,32 @@ def run(args: argparse.Namespace) -> int:
         _check_statistics(args.stats)
     statistics = Statistics(args.stage)
 
+    @once_each  # Every worker finds the same faults.
     def report(problem: Problem) -> None:
         statistics.warnings.append(problem)
         warn(problem)
 
+    def done(written: Written) -> None:
+        statistics.files.append(written)
+        say(f"Wrote {written.path} in {written.seconds:.1f} s")
+
     # Mistakes are told without waiting for these to load.
-    from pxr import Usd
+    from skinny_core.cli.cluster import write_on_cluster
+    from skinny_core.cli.writing import Recipe, plan, write_here
 
-    from skinny_core.cli.writing import frame_files, write_product
-    from skinny_core.intake.stage.opening import choose_render_settings, open_stage
-    from skinny_core.session import Session
-
-    stage = open_stage(args.stage)
-    if args.render_settings:
-        choose_render_settings(stage, args.render_settings)
-    with Session(stage, camera=args.camera, size=size, aovs=aovs, settings=settings, report=report) as session:
+    recipe = Recipe(args.stage, args.render_settings, args.camera, size, aovs, settings)
+    with _termination_as_interrupt(), recipe.open(report) as session:
         for path in filter(None, (*outputs.values(), args.stats)):
             session.guard.check(path)
-        start = Usd.TimeCode.Default() if args.default_time else Usd.TimeCode(stage.GetStartTimeCode())
-        times = {start if frame is None else Usd.TimeCode(frame): path for frame, path in outputs.items()}
-        jobs = [(time, *file) for time, output in times.items() for file in frame_files(session, time, output).items()]
-        _check_distinct([(path, product) for _, path, product in jobs])
-        for number, (time, path, product) in enumerate(jobs, 1):
-            progress = Progress(number, len(jobs), statistics.files[-1].seconds if number > 2 else None)
-            statistics.files.append(write_product(session, time, path, product, progress))
-            say(f"Wrote {path} in {progress.seconds:.1f} s")
+        start = None if args.default_time else session.stage.GetStartTimeCode()
+        jobs = plan(session, {start if frame is None else frame: path for frame, path in outputs.items()})
+        due = [job for job in jobs if not (args.skip_existing and job.path.exists() and job.path.stat().st_size)]
+        if len(due) < len(jobs):
+            say(f"Skipping {len(jobs) - len(due)} of {len(jobs)}: already written")
+        if args.scheduler is not None and due:
+            write_on_cluster(args.scheduler, recipe, due, done, report)
+        else:
+            write_here(session, due, done)
     if args.stats:
         statistics.save(args.stats)
     return 0
@@ -116,12 +121,14 @@ def _outputs(pattern: Path | None, spec: str | None, aovs: list[str]) -> dict[fl
     return {**outputs}
 
 
-def _check_distinct(files: list[tuple[Path, Product]]) -> None:
-    seen = set()
-    for path, product in files:
-        if path in seen:
-            raise SkinnyError(f"several frames would go to {path}: put #### in the productName of {product.path}")
-        seen.add(path)
+@contextmanager
+def _termination_as_interrupt() -> Iterator[None]:
+    """A farm stops a job with SIGTERM, which would otherwise leave the file under way behind."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _check_statistics(path: Path) -> None:

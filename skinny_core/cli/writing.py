@@ -1,5 +1,8 @@
-"""Renders one frame to its files."""
+"""Plans a run's files, and renders them, here or on a worker."""
 
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic
 
@@ -8,45 +11,119 @@ from pxr import Usd
 from skinny_core import products
 from skinny_core.cli.progress import Progress
 from skinny_core.cli.statistics import Written
+from skinny_core.intake.stage.opening import choose_render_settings, open_stage
 from skinny_core.output import write_image
-from skinny_core.scene.problems import SkinnyError
+from skinny_core.scene.problems import Problem, SkinnyError
 from skinny_core.scene.products import Product
-from skinny_core.session import Session
+from skinny_core.session import Session, Size
 
 
-def frame_files(session: Session, time: Usd.TimeCode, output: Path | None) -> dict[Path, Product]:
-    """`output` alone, or without one the stage's products."""
-    if output:
-        return {output: session.main_product(time, output)}
-    if files := session.stage_products(time):
-        return files
-    raise SkinnyError("the stage's render settings have no product to write: name a file, as in -o image.png")
+@dataclass(frozen=True)
+class Recipe:
+    """All that it takes to open a run's session."""
+
+    stage: str
+    render_settings: str | None
+    camera: str | None
+    size: Size
+    aovs: Sequence[str]
+    settings: Mapping[str, object]
+
+    def open(self, report: Callable[[Problem], None]) -> Session:
+        stage = open_stage(self.stage)
+        if self.render_settings:
+            choose_render_settings(stage, self.render_settings)
+        return Session(stage, camera=self.camera, size=self.size, aovs=self.aovs, settings=self.settings, report=report)
 
 
-def write_product(session: Session, time: Usd.TimeCode, path: Path, product: Product, progress: Progress) -> Written:
+@dataclass(frozen=True)
+class Job:
+    """One file to make. A frame of None is the default time."""
+
+    frame: float | None
+    path: Path
+    product: Product
+    first_frame: float | None
+    """Of the whole sequence."""
+
+
+def plan(session: Session, outputs: Mapping[float | None, Path | None]) -> list[Job]:
+    """For each frame its output or, if it has none, the stage's products."""
+    jobs: dict[Path, Job] = {}
+    for frame, output in outputs.items():
+        time = _time(frame)
+        files = {output: session.main_product(time, output)} if output else session.stage_products(time)
+        if not files:
+            raise SkinnyError("the stage's render settings have no product to write: name a file, as in -o image.png")
+        for path, product in files.items():
+            if path in jobs:
+                raise SkinnyError(f"several frames would go to {path}: put #### in the productName of {product.path}")
+            jobs[path] = Job(frame, path, product, next(iter(outputs)))
+    return list(jobs.values())
+
+
+def begin(session: Session, job: Job) -> None:
+    """The default camera frames the first frame that it sees, which must be the same wherever a run starts."""
+    if job.product.camera is None and job.frame != job.first_frame:
+        session.update(_time(job.first_frame), job.product)
+
+
+def write_here(session: Session, jobs: Sequence[Job], done: Callable[[Written], None]) -> None:
+    """Each file is encoded and written, and `done` is told, while the next one renders."""
+    writing: Future[None] | None = None
+    seconds_each = None
+
+    def finish(write: Callable[[], Written]) -> None:
+        done(write())
+
+    with ThreadPoolExecutor(1) as thread:
+        for number, job in enumerate(jobs, 1):
+            progress = Progress(number, len(jobs), seconds_each)
+            if number == 1:
+                begin(session, job)
+                progress.announce(f"Rendering {job.product.camera or 'a view of everything'} on {session.device_name}")
+            write = render_job(session, job, progress)
+            if writing:
+                writing.result()
+                seconds_each = progress.seconds
+            writing = thread.submit(finish, write)
+        if writing:
+            writing.result()
+
+
+def render_job(session: Session, job: Job, progress: Callable[[float], None]) -> Callable[[], Written]:
+    """Returns what writes the file, which needs the session no more."""
     renderer, start = session.renderer, monotonic()
-    header = session.update(time, product)
-    session.guard.check(path)
-    header.check_for(path)
+    header = session.update(_time(job.frame), job.product)
+    session.guard.check(job.path)
+    header.check_for(job.path)
     renderer.commit()
     loaded = monotonic()
-    progress.announce(f"Rendering {product.camera or 'a view of everything'} on {renderer.device_name}")
     images = products.finish(renderer, header, progress)
-    rendered = monotonic()
-    write_image(path, images, header)
     height, width = next(iter(images.values())).shape[:2]
-    return Written(
-        path=str(path),
-        frame=None if time.IsDefault() else time.GetValue(),
-        camera=product.camera,
+    facts = Written(
+        path=str(job.path),
+        frame=job.frame,
+        camera=job.product.camera,
         width=width,
         height=height,
         layers=list(images),
         samples=renderer.samples_done,
         load_seconds=loaded - start,
-        render_seconds=rendered - loaded,
-        write_seconds=monotonic() - rendered,
+        render_seconds=monotonic() - loaded,
+        write_seconds=0,
         device=renderer.device_name,
         device_bytes=renderer.memory_used,
         settings=renderer.settings,
     )
+
+    def write() -> Written:
+        start = monotonic()
+        write_image(job.path, images, header)
+        return replace(facts, write_seconds=monotonic() - start)
+
+    return write
+
+
+def _time(frame: float | None) -> Usd.TimeCode:
+    return Usd.TimeCode.Default() if frame is None else Usd.TimeCode(frame)
