@@ -5,11 +5,19 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from skinny_core.cli import doctor, env, importing, pipe, render, view
+from skinny_core.cli import doctor, env, importing, mcp, pipe, render, view
 from skinny_core.native import keep_torch_out
 from skinny_core.scene.problems import SkinnyError
 
-_COMMANDS = {"render": render, "view": view, "import": importing, "doctor": doctor, "env": env, "pipe": pipe}
+_COMMANDS = {
+    "render": render,
+    "view": view,
+    "import": importing,
+    "mcp": mcp,
+    "doctor": doctor,
+    "env": env,
+    "pipe": pipe,
+}
 _INTERRUPTED = 130
 
 

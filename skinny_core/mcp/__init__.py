@@ -1,0 +1,1 @@
+"""`skinny mcp`: editing and rendering as tools of the Model Context Protocol. Only `server` imports its SDK."""

@@ -1,0 +1,112 @@
+"""The folder that the tools are confined to."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+from pxr import Ar, Sdf, UsdUtils
+
+from skinny_core.editing.errors import usd_errors
+from skinny_core.intake.images import tile_paths
+from skinny_core.scene.problems import SkinnyError
+
+_MOST_LAYERS = 100_000
+_URI = re.compile(r"[a-zA-Z][\w+.-]+:")
+
+
+class Root:
+    """A path is inside if it still is once its links have been followed, whether or not there is such a file."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = Path(os.path.realpath(folder))
+        if not self.folder.is_dir():
+            raise SkinnyError(f"there is no folder {folder}: name the one that holds the scenes")
+
+    def locate(self, name: str) -> Path:
+        """A client's name for a file, which counts from the root."""
+        # USD would take these for a member of a package, or for a layer's arguments, and open another file.
+        if "\0" in name or name.endswith("]") or ":SDF_FORMAT_ARGS:" in name:
+            raise SkinnyError(f"{name!r} is not a plain file name")
+        path = Path(os.path.normpath(self.folder / name))
+        self._require_inside(str(path), name)
+        return path
+
+    def name_of(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.folder)).as_posix()
+
+    def admit(self, asset: str | Path, origin: str = "the scene") -> None:
+        """Refuses an anchored asset path that may lead outside. A package is judged as a whole."""
+        file = Ar.SplitPackageRelativePathOuter(Sdf.Layer.SplitIdentifier(str(asset))[0])[0]
+        if _URI.match(file) and not Path(file).is_absolute():
+            raise SkinnyError(f"{origin} names {asset}, which is no file in the root folder")
+        for tile in tile_paths(file):
+            # A relative path is searched for, and leads nowhere unless it is found.
+            if place := tile if Path(tile).is_absolute() else str(Ar.GetResolver().Resolve(tile)):
+                self._require_inside(place, f"{origin} names {asset}, which")
+
+    def admit_all(self, layer_name: str, context: Ar.ResolverContext) -> None:
+        """A layer and all that it names, at any depth, time or variant. Each is admitted before it is opened."""
+        waiting, seen = [layer_name], {layer_name}
+        with Ar.ResolverContextBinder(context):
+            for name in waiting:
+                for asset in self._named_in(name):
+                    if asset not in seen and _is_layer(asset):
+                        seen.add(asset)
+                        waiting.append(asset)
+                if len(waiting) > _MOST_LAYERS:
+                    raise SkinnyError(f"the scene has over {_MOST_LAYERS:,} layers: open a part of it")
+
+    def admit_named_in(self, layer: Sdf.Layer) -> list[str]:
+        """Returns them, anchored."""
+        return self._admitted(map(layer.ComputeAbsolutePath, _asset_paths(layer)), layer.GetDisplayName())
+
+    def _named_in(self, name: str) -> list[str]:
+        resolved = str(Ar.GetResolver().Resolve(Sdf.Layer.SplitIdentifier(name)[0]))
+        if not resolved:
+            return []
+        if _is_document(resolved):
+            return self._named_in_document(resolved)
+        with usd_errors(f"open {name}"):
+            layer = Sdf.Layer.FindOrOpen(name)
+        return self.admit_named_in(layer) if layer else []
+
+    def _named_in_document(self, resolved: str) -> list[str]:
+        """USD would read a MaterialX document's includes as it opened it."""
+        from skinny_core.intake.mtlx.documents import anchored
+        from skinny_core.intake.mtlx.translation import translate
+
+        origin = Path(resolved).name
+        layer = Sdf.Layer.CreateAnonymous(".usda")
+        layer.ImportFromString(translate(resolved, lambda include: self.admit(include, origin)))
+        return self._admitted((anchored(path, resolved) for path in _asset_paths(layer)), origin)
+
+    def _admitted(self, assets: Iterable[str], origin: str) -> list[str]:
+        assets = list(assets)
+        for asset in assets:
+            self.admit(asset, origin)
+        return assets
+
+    def _require_inside(self, path: str, subject: str) -> None:
+        # USD drops `link/..` from a path, where the system would follow the link.
+        if not all(Path(os.path.realpath(way)).is_relative_to(self.folder) for way in (path, os.path.normpath(path))):
+            raise SkinnyError(f"{subject} lies outside the root folder: copy it in, or serve a wider root")
+
+
+def _asset_paths(layer: Sdf.Layer) -> Iterator[str]:
+    for path in filter(None, chain(*UsdUtils.ExtractExternalReferences(layer.identifier))):
+        if Sdf.VariableExpression.IsExpression(path):
+            raise SkinnyError(
+                f"{layer.GetDisplayName()} names {path}, an expression that may lead outside the root folder: "
+                "write the path out"
+            )
+        yield path
+
+
+def _is_document(asset: str) -> bool:
+    return bool(Sdf.FileFormat.GetFileExtension(asset).lower() == "mtlx")
+
+
+def _is_layer(asset: str) -> bool:
+    return _is_document(asset) or bool(Sdf.FileFormat.FindByExtension(asset))

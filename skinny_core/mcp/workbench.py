@@ -1,0 +1,76 @@
+"""One open stage, with its edits and its renderer."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from pxr import Ar, Usd
+
+from skinny_core.editing.editor import Editor
+from skinny_core.editing.runtime import InstanceHider, RuntimeSync, shared_path
+from skinny_core.intake.stage.opening import open_stage
+from skinny_core.mcp.root import Root
+from skinny_core.output.inputs import InputGuard
+from skinny_core.output.rendered import Images
+from skinny_core.scene.problems import Problem
+from skinny_core.session import Session, Size
+
+
+class Workbench:
+    def __init__(self, root: Root, file: Path) -> None:
+        root.admit_all(str(file), Ar.GetResolver().CreateDefaultContextForAsset(str(file)))
+        self.stage: Usd.Stage = open_stage(file)
+        self.editor = Editor(self.stage)
+        self._root = root
+        self._hider = InstanceHider(self.stage)
+        self._problems: list[Problem] = []
+        self._rendering: tuple[Session, RuntimeSync] | None = None
+
+    def add_model(self, file: Path, parent: str, name: str) -> str:
+        self._root.admit_all(str(file), self.stage.GetPathResolverContext())
+        return self.editor.add_model(file, parent, name)
+
+    def spare_inputs(self, output: Path) -> None:
+        InputGuard(self.stage, frozenset()).check(output)
+
+    @contextmanager
+    def naming_assets(self, label: str) -> Iterator[None]:
+        """One undo step, which is taken back if it names a file outside the root."""
+        with self.editor.history.step(label):
+            yield
+            with Ar.ResolverContextBinder(self.stage.GetPathResolverContext()):
+                self._root.admit_named_in(self.editor.layer)
+
+    def render(
+        self,
+        frame: float | None,
+        camera: str | None,
+        size: Size,
+        settings: Mapping[str, object],
+        progress: Callable[[float], None],
+    ) -> tuple[Images, list[Problem]]:
+        """With the warnings that are new. Only what has changed since the last picture is read."""
+        if not self._rendering:
+            session = Session(self.stage, settings=settings, report=self._problems.append)
+            self._rendering = session, RuntimeSync(session.renderer)
+        session, sync = self._rendering
+        session.configure(settings)
+        session.look(camera=camera, size=size)
+        runtime = self.editor.history.runtime
+        self._hider.apply(runtime)
+        session.update(frame)
+        # The files may have changed since the stage was opened.
+        for asset in filter(None, session.asset_paths):
+            self._root.admit(asset)
+        sync.apply(runtime, {path: self._drawn_as(session, path) for path, _ in runtime.overrides})
+        images, problems = session.render(frame, progress), self._problems.copy()
+        self._problems.clear()
+        return images, problems
+
+    def close(self) -> None:
+        if self._rendering:
+            self._rendering[0].close()
+
+    def _drawn_as(self, session: Session, material: str) -> list[str]:
+        shared = shared_path(self.stage, material)
+        return [path for path in session.renderer.scene.materials if shared_path(self.stage, path) == shared]
