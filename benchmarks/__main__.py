@@ -1,0 +1,28 @@
+"""Runs the benchmarks behind docs/performance.md that need no display, each in a process of its own."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from skinny_core.render.gpu.device import list_devices
+
+_FOLDER = Path("build", "benchmarks")
+
+
+def main() -> int:
+    _FOLDER.mkdir(parents=True, exist_ok=True)
+    on_gpu = list_devices()[0].hardware
+    small = [] if on_gpu else ["--small"]
+    noise = [] if on_gpu else ["--size", "160x90", "--samples", "16", "--samplers", "independent", "multijitter"]
+    runs = [
+        ["noise", "--json", f"{_FOLDER}/noise.json", *noise],
+        ["plot", f"{_FOLDER}/noise.json", f"{_FOLDER}/speed.png"],
+        ["latency", *small],
+        ["accel", *small],
+        ["sequence", *small],
+    ]
+    return max(subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *options]) for name, *options in runs)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,68 @@
+"""Skinny in USD's own hosts: usdrecord's first image beside Storm's, and usdview's stalls. It needs a display."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from pxr import Usdviewq
+from PySide6.QtCore import QTimer
+
+from benchmarks import stages
+from benchmarks.latency import saved
+from skinny_core.bundle import bundled
+
+_RENDERERS = {"Skinny": ["--disableGpu", "--renderer", "Skinny"], "Storm": ["--renderer", "HdStormRendererPlugin"]}
+_WATCHED_SECONDS = 15
+
+
+def first_image(stage: Path, renderer: str) -> float:
+    """The whole process, with one sample a pixel, on its second run."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = [*_RENDERERS[renderer], "--camera", "/Camera", "--imageWidth", "480"]
+        for _ in range(2):
+            start = time.perf_counter()
+            argv = ["usdrecord", *options, str(stage), f"{folder}/out.png"]
+            subprocess.run(argv, env=os.environ | {"SKINNY_SAMPLES": "1"}, check=True, capture_output=True)
+        return time.perf_counter() - start
+
+
+class StallWatcher(Usdviewq.Launcher):  # type: ignore[misc]
+    """Measures the gaps between the ticks of a timer that is always due, while the picture converges."""
+
+    def LaunchProcess(self, options: Any, application: Any, controller: Any) -> None:
+        controller.GrabViewportShot()  # Loads the scene and the kernels.
+        ticks: list[float] = []
+        timer = QTimer()
+        timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+        QTimer.singleShot(2000, lambda: timer.start(1))
+        QTimer.singleShot(2000 + 1000 * _WATCHED_SECONDS, application.quit)
+        application.exec()
+        width, height = controller._stageView.GetPhysicalWindowSize()
+        stall = max(after - before for before, after in pairwise(ticks))
+        print(f"| usdview's longest stall while converging, {width}x{height} | {1000 * stall:.0f} ms | |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--groups", nargs="+", choices=("usdrecord", "usdview"), default=("usdrecord", "usdview"))
+    groups = parser.parse_args().groups
+    print("| What | Skinny | Storm |\n|---|---|---|")
+    cases = {"meshes": (stages.many_prims, 10_000), "instances": (stages.many_instances, 1_000_000)}
+    for noun, (build, count) in cases.items() if "usdrecord" in groups else ():
+        with saved(build(count)) as stage:
+            times = " | ".join(f"{first_image(stage, renderer):.1f} s" for renderer in _RENDERERS)
+        print(f"| usdrecord's first image of {count:,} {noun} | {times} |", flush=True)
+    if "usdview" in groups:
+        os.environ["SKINNY_SAMPLES"] = "4096"
+        sys.argv[1:] = ["--renderer", "Skinny", "--defaultsettings", str(bundled("examples") / "studio.usda")]
+        StallWatcher().Run()
+
+
+if __name__ == "__main__":
+    main()
