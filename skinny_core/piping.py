@@ -78,7 +78,8 @@ class _Server:
         self._engine = self._engine or Engine(request.settings, lambda problem: self.send({"warning": str(problem)}))
         self._engine.configure(request.settings)
         source = self._mirror.source
-        self._engine.feed(source.read(source.stage.GetStartTimeCode()), view.purposes)
+        batch = source.read(source.stage.GetStartTimeCode(), wanted_material=self._engine.furnace_for)
+        self._engine.feed(batch, view.purposes)
         self._engine.renderer.set_view(view)
         self._next_preview = 0.0
 

@@ -34,12 +34,16 @@ class Furnace:
     """A scene of its own, so that the stage's stays on the device as it is."""
 
     def __init__(self, gpu: Gpu, report: Callable[[Problem], None]) -> None:
+        self._report = report
         self._world = World()
         self._scene = DeviceScene(gpu, self._world, report)
 
     def commit(self, ball: Object, material: Material, settings: Settings) -> Tables:
         self._world.merge(Scene({"ball": ball}, {ball.materials[0]: material}, {"white": _WHITE}))
-        return self._scene.commit(settings, frozenset({ball.purpose}))
+        tables = self._scene.commit(settings, frozenset({ball.purpose}))
+        while self._scene.bad_graphs:
+            self._report(self._scene.bad_graphs.pop())
+        return tables
 
 
 def furnace_view(view: View) -> View:
