@@ -11,10 +11,11 @@ from benchmarks import scenes
 from benchmarks.bare_scene import IDENTITY, BareScene, BareShape, make_rays
 from benchmarks.description import Description
 from benchmarks.shapes import grid_triangles, unit
+from skinny_core.render.accel import TRACERS
 from skinny_core.render.gpu.device import open_gpu
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
-from skinny_core.render.tracer_choice import TRACERS, fastest_tracer
+from skinny_core.render.tracer_choice import fastest_tracer
 
 KERNELS = str(Path(__file__).with_suffix(".slang"))
 

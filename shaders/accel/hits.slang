@@ -61,8 +61,9 @@ Hit measured(Accel* accel, Site site)
     return hit;
 }
 
-void judge<Q : IRayQueue>(inout Search<Q> search, Weights weights)
+void judge<Q : IRayQueue>(inout Payload<Q> payload, Weights weights)
 {
+    var search = payload.search;
     let site = proposed_site(search.accel, weights);
     bool lists = search.stage == Stage.Ties;
     bool counts = !lists || site.precedes(search.hit.site) || search.hit.site.precedes(site);
@@ -76,15 +77,18 @@ void judge<Q : IRayQueue>(inout Search<Q> search, Weights weights)
             counts = search.accepts(site);
         if (counts && lists)
             search.hit = hit;
+        payload.search = search;
     }
     if (lists || !counts)
         IgnoreHit();
 }
 
-void take<Q : IRayQueue>(inout Search<Q> search, Weights weights)
+void take<Q : IRayQueue>(inout Payload<Q> payload, Weights weights)
 {
+    var search = payload.search;
     search.hit = measured(search.accel, proposed_site(search.accel, weights));
     search.proposed = RayTCurrent();
+    payload.search = search;
 }
 
 // An intersection shader cannot read the payload.

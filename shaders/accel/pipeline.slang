@@ -36,6 +36,18 @@ struct Search<Q : IRayQueue>
     }
 }
 
+// A search as plain words, which is how it travels: drivers do not all take pointers in a payload.
+struct Payload<Q : IRayQueue>
+{
+    uint words[28];
+
+    property Search<Q> search
+    {
+        get { return reinterpret<Search<Q>>(this); }
+        set { this = reinterpret<This>(newValue); }
+    }
+}
+
 // Vulkan leaves undefined what any other ray does.
 bool is_traceable(Ray ray)
 {
@@ -61,7 +73,9 @@ void trace_by_pipeline<Q : IRayQueue, let ANY_HIT : bool>(Accel* accel, inout Q 
         while (search.stage != Stage.Done)
         {
             uint flags = first_only | (search.stage == Stage.Quick ? opacity : RAY_FLAG_FORCE_NON_OPAQUE);
-            TraceRay(RaytracingAccelerationStructure(top), flags, 0xFF, 0, 0, 0, span, search);
+            var payload = reinterpret<Payload<Q>>(search);
+            TraceRay(RaytracingAccelerationStructure(top), flags, 0xFF, 0, 0, 0, span, payload);
+            search = payload.search;
             if (search.stage == Stage.Quick && search.hit.found && !search.reaches(search.hit.distance))
                 search = { accel, queue, nothing, ray.reach, 0, filtered_flags, Stage.Careful };
             else

@@ -8,7 +8,7 @@ from operator import or_
 
 import numpy as np
 
-from skinny_core.render.accel import Tracer
+from skinny_core.render.accel import TRACERS, Tracer
 from skinny_core.render.accel.tracer import Bounds
 from skinny_core.render.bsdf_tables import bsdf_tables, lobe_switches
 from skinny_core.render.gpu.gpu import Gpu
@@ -16,7 +16,7 @@ from skinny_core.render.lights import Lights
 from skinny_core.render.materials import GraphLaunch, MaterialTable, emits_by_graph, object_flags
 from skinny_core.render.objects import Draw, Objects
 from skinny_core.render.textures import Textures
-from skinny_core.render.tracer_choice import TRACERS, TracerChoice
+from skinny_core.render.tracer_choice import TracerChoice
 from skinny_core.render.volumes import Volumes
 from skinny_core.render.world import Changes, World
 from skinny_core.scene.fallback import fallback_lights

@@ -1,8 +1,8 @@
 import pytest
 
 from benchmarks.bare_scene import BareScene
+from skinny_core.render.accel import TRACERS
 from skinny_core.render.gpu.device import open_gpu
-from skinny_core.render.tracer_choice import TRACERS
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from skinny_core.render import tracer_choice
+from skinny_core.render.accel import TRACERS
 from skinny_core.render.gpu.device import driver_version
-from skinny_core.render.tracer_choice import TRACERS, TracerChoice, Trial, fastest_tracer, run_trial
+from skinny_core.render.tracer_choice import TracerChoice, fastest_tracer
+from skinny_core.render.tracer_trial import Trial, run_trial, winner
 
 
 class Card(SimpleNamespace):
@@ -18,18 +20,11 @@ class Card(SimpleNamespace):
 
 
 @pytest.fixture
-def trials(monkeypatch, tmp_path):
-    """Those that were run. A card's `hardware_trial` is set against a compute tracer that takes a second."""
-
-    def pretend(card, name):
-        run.append(name)
-        return Trial(1, np.ones(9)) if name == "compute" else card.hardware_trial
-
-    run = []
+def pretend(monkeypatch, tmp_path):
+    """Puts a line of Python in the place of the trial."""
     monkeypatch.setenv("SKINNY_CACHE", str(tmp_path))
-    monkeypatch.setattr(tracer_choice, "run_trial", pretend)
     monkeypatch.setattr(tracer_choice, "driver_version", lambda card: card.driver)
-    return run
+    return lambda program: monkeypatch.setattr(tracer_choice, "_TRIAL", program)
 
 
 def test_the_trial_is_the_same_work_for_both(gpu):
@@ -42,26 +37,33 @@ def test_the_trial_is_the_same_work_for_both(gpu):
 
 
 @pytest.mark.parametrize(
-    ("seconds", "distance", "winner"),
+    ("seconds", "distance", "name"),
     [(0.2, 1, "hardware"), (0.95, 1, "compute"), (2, 1, "compute"), (0.2, 2, "compute")],
 )
-def test_hardware_must_be_right_and_clearly_faster(trials, seconds, distance, winner):
-    assert fastest_tracer(Card(hardware_trial=Trial(seconds, np.full(9, distance)))) == winner
+def test_hardware_must_be_right_and_clearly_faster(seconds, distance, name):
+    assert winner(Trial(1, np.ones(9)), Trial(seconds, np.full(9, distance))) == name
 
 
-def test_the_verdict_lasts_until_the_device_or_driver_changes(trials):
-    fast, slow = Trial(0.2, np.ones(9)), Trial(5, np.ones(9))
-    assert fastest_tracer(Card(hardware_trial=fast)) == "hardware"
-    assert fastest_tracer(Card(hardware_trial=slow)) == "hardware"
-    assert trials == ["compute", "hardware"]
-    assert fastest_tracer(Card(hardware_trial=slow, driver=2)) == "compute"
-    assert fastest_tracer(Card(hardware_trial=slow, name="Other")) == "compute"
+def test_the_verdict_lasts_until_the_device_or_driver_changes(pretend):
+    pretend("print('hardware')")
+    assert fastest_tracer(Card()) == "hardware"
+    pretend("print('compute')")
+    assert fastest_tracer(Card()) == "hardware"
+    assert fastest_tracer(Card(driver=2)) == "compute"
+    assert fastest_tracer(Card(name="Other")) == "compute"
+
+
+@pytest.mark.parametrize("end", ["os.kill(os.getpid(), 9)", "time.sleep(60)"])
+def test_a_trial_that_crashes_or_hangs_means_compute(pretend, monkeypatch, end):
+    monkeypatch.setattr(tracer_choice, "_LONGEST_TRIAL", 0.5)
+    pretend(f"import os, time; print('hardware', flush=True); {end}")
+    assert fastest_tracer(Card()) == "compute"
 
 
 @pytest.mark.parametrize("lack", ["hardware", "has_ray_tracing"])
-def test_no_trial_on_a_cpu_or_without_the_feature(trials, lack):
+def test_no_trial_on_a_cpu_or_without_the_feature(pretend, lack):
+    pretend("print('hardware')")
     assert fastest_tracer(Card(**{lack: False})) == "compute"
-    assert not trials
 
 
 @pytest.mark.parametrize(

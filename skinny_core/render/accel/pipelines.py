@@ -10,9 +10,9 @@ from skinny_core.render.gpu.gpu import Gpu
 _HIT_SHADERS = """
 import accel.hits;
 import {module};
-[shader("anyhit")] void any_hit(inout Search<{queue}> search, Weights weights) {{ judge(search, weights); }}
-[shader("closesthit")] void closest_hit(inout Search<{queue}> search, Weights weights) {{ take(search, weights); }}
-[shader("miss")] void miss(inout Search<{queue}> search) {{}}
+[shader("anyhit")] void any_hit(inout Payload<{queue}> payload, Weights weights) {{ judge(payload, weights); }}
+[shader("closesthit")] void closest_hit(inout Payload<{queue}> payload, Weights weights) {{ take(payload, weights); }}
+[shader("miss")] void miss(inout Payload<{queue}> payload) {{}}
 """
 
 
