@@ -10,7 +10,7 @@ from time import sleep
 from typing import Self, TypeAlias
 
 import numpy as np
-from pxr import Usd, UsdGeom
+from pxr import Usd, UsdGeom, UsdRender
 
 from skinny_core import products
 from skinny_core.engine import Engine
@@ -104,17 +104,23 @@ class Session:
 
         For a `file` that holds layers, that product's own vars are kept as well.
         """
-        base, authored = self._read_products(frame)
-        product = next((each for each in authored if "color" in each.layers), None)
-        layers = {**product.layers, **self._layers} if product and file and holds_layers(file) else self._layers
-        return replace(self._as_asked(product or base), layers=layers)
+        problems: list[Problem] = []
+        base, authored = self._read_products(frame, problems.append)
+        product = next((each for each in authored if "color" in each.layers), base)
+        keeps_vars = product is not base and file and holds_layers(file)
+        for problem in problems:
+            is_of_a_var = self.stage.GetPrimAtPath(problem.path).IsA(UsdRender.Var)
+            if problem.path in (base.path, product.path) or (keeps_vars and is_of_a_var):
+                self._report_once(problem)
+        layers = {**product.layers, **self._layers} if keeps_vars else self._layers
+        return replace(self._as_asked(product), layers=layers)
 
     def stage_products(self, frame: Time = None) -> dict[Path, Product]:
         """By the file that each goes to, whose folder this makes. An EXR also gets the session's AOVs."""
         extra = {name: name for name in self._layers if name != "color"}
         authored = [
             replace(self._as_asked(each), layers={**each.layers, **(extra if holds_layers(Path(each.file)) else {})})
-            for each in self._read_products(frame)[1]
+            for each in self._read_products(frame, self._report_once)[1]
         ]
         return products.destinations(authored, self._time(frame), self.guard, self._report_once)
 
@@ -218,9 +224,9 @@ class Session:
     def _time(self, frame: Time) -> Usd.TimeCode:
         return Usd.TimeCode(self.stage.GetStartTimeCode() if frame is None else frame)
 
-    def _read_products(self, frame: Time) -> tuple[Product, list[Product]]:
+    def _read_products(self, frame: Time, report: Callable[[Problem], None]) -> tuple[Product, list[Product]]:
         if settings := render_settings(self.stage):
-            return read_render_settings(settings.GetPrim(), self._time(frame), self._report_once)
+            return read_render_settings(settings.GetPrim(), self._time(frame), report)
         return Product(), []
 
     def _as_asked(self, product: Product) -> Product:

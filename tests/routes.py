@@ -83,10 +83,14 @@ class HydraRoute(Route):
             self._recorder.SetActiveRenderSettingsPrimPath(settings_path)
 
     def _render(self, frame):
-        with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, self._environment):
+        with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "image.exr")
-            assert self._recorder.Record(self.stage, self._camera, frame, str(path))
+            self.record(frame, path)
             return read_image(path)
+
+    def record(self, frame, path):
+        with mock.patch.dict(os.environ, self._environment):
+            assert self._recorder.Record(self.stage, self._camera, frame, str(path))
 
     def close(self):
         self._recorder = None

@@ -15,6 +15,7 @@ from skinny_core.scene.view import AOVS, View, aov_named
 
 _SMALLEST_TILE = 8
 _MOST_ADAPTIVE_LAYERS = 8
+_MOST_BYTES_OF_PASSES = 1 << 30  # Layers are only for speed, and each repeats every pass.
 _GUIDES = frozenset({"albedo", "normal"})
 _PROBED = frozenset(name for name, aov in AOVS.items() if not aov.averaged)
 
@@ -94,6 +95,10 @@ class Film:
         self.samples = 1 if self.probes_only else settings.samples
         # Adaptive sampling can spare only the samples that have not been started.
         most_layers = min(self.samples, _MOST_ADAPTIVE_LAYERS) if self.threshold else self.samples
+        passes = passes_among(view.aovs)
+        if passes:
+            layer_bytes = view.width * view.height * sum(4 * aov_named(name).channels for name in passes)
+            most_layers = min(most_layers, max(_MOST_BYTES_OF_PASSES // layer_bytes, 1))
         self.layout = layout = Layout.fitting(view.width, view.height, most_layers, most_slots)
         self.jobs_per_pixel = self.samples + probes
 
@@ -104,7 +109,6 @@ class Film:
             self._blocks["probes"] = gpu.allocate(probe_size * (layout.cells >> layout.layer_shift))
         if "bvhCost" in view.aovs:
             self._blocks["steps"] = gpu.allocate(4 * (layout.cells >> layout.layer_shift))
-        passes = passes_among(view.aovs)
         self.passes = Passes(gpu, passes, labels, layout.slots, layout.cells) if passes else None
         self._resolved = view.aovs - passes
         schedule = {

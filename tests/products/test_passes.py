@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from pxr import Gf, UsdLux
+from routes import HydraRoute, needs_hydra
 from stages import add_camera, add_glow, add_instance, add_light, add_material, add_prim, add_quad, color_at, new_stage
 from usd_render import Exr, add_product, add_settings, set_group
 
@@ -76,13 +77,27 @@ def test_a_lights_own_multipliers_keep_it_out_of_a_pass(stage):
     assert color_at(split["directSpecular"], -1, -1)[1] > 1e-3
 
 
-def test_a_light_changes_its_group_between_renders(stage):
+def test_lights_change_their_groups_between_renders(stage):
     with Session(stage, aovs=["lightGroups"], settings={"samples": 2}) as session:
         before = session.render()
         set_group(stage.GetPrimAtPath("/Key"), "rim")
         after = session.render()
     assert "lightGroup_key" not in after
     np.testing.assert_array_equal(after["lightGroup_rim"], before["lightGroup_key"])
+
+
+@needs_hydra
+def test_hydra_hears_of_a_new_group(stage):
+    add_product(stage, "a.exr", "lightGroups")
+    route = HydraRoute(stage, samples=2)
+    route.record(1, "unused.exr")
+    before = Exr("a.exr")
+    set_group(stage.GetPrimAtPath("/Key"), "rim")
+    set_group(stage.GetPrimAtPath("/Neon"), "tube")
+    route.record(1, "unused.exr")
+    route.close()
+    for old, new in (("key", "rim"), ("neon_sign", "tube")):
+        np.testing.assert_array_equal(Exr("a.exr").layer(f"lightGroup_{new}"), before.layer(f"lightGroup_{old}"))
 
 
 def test_mattes_hold_each_name_by_its_coverage(stage, write_products):

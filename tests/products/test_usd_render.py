@@ -209,6 +209,15 @@ def test_options_beat_the_products(stage):
     assert Usd.Stage.Open("shot.usda").GetMetadata("renderSettingsPrimPath") == "/Render/Settings"
 
 
+def test_products_that_a_named_file_does_not_use_give_no_warning(stage, capfd):
+    add_product(stage, "deep.exr", productType="deepRaster")
+    add_product(stage, "main.exr", "color", "motionvector")
+    stage.GetRootLayer().Export("shot.usda")
+    for file, warnings in (("mine.png", 0), ("mine.exr", 1)):
+        assert main(["render", "shot.usda", "--set", "samples=1", "-o", file]) == 0
+        assert capfd.readouterr().err.count("warning") == warnings
+
+
 @pytest.mark.parametrize(
     ("product", "options", "cure"),
     [

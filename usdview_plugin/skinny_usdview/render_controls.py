@@ -10,16 +10,17 @@ from skinny_core.editing.nodes import FALLBACK_LIGHTS
 from skinny_core.editing.renderer_fields import setting_field
 from skinny_core.editing.saving import suggested_file
 from skinny_core.live import Live
-from skinny_core.output import check_output, write_image
+from skinny_core.output import Display, Header, check_output, write_image
 from skinny_core.scene.problems import Problem, SkinnyError
 from skinny_core.scene.settings import SETTINGS
-from skinny_core.scene.view import AOVS
+from skinny_core.scene.view import AOVS, MATTES
 from skinny_usdview.bench import Bench
 from skinny_usdview.commands import ask_where_to_save
 from skinny_usdview.editors import FieldEditor, Slider
 from skinny_usdview.form import Form
 from skinny_usdview.widgets import Panel, button, label, note, row, set_note, tip
 
+_SHOWN_AOVS = tuple(name for name in AOVS if name not in MATTES)
 _FALLBACK_SETTINGS = [setting for _, setting in FALLBACK_LIGHTS.values()]
 _MOST_WARNINGS = 500
 _BAR = (
@@ -60,7 +61,7 @@ class RenderControls(Panel):
         sections = []
         if link:
             aov = Field(
-                "Show", Kind.CHOICE, lambda: usdview.viewport.rendererAovName, usdview.set_aov, choices=(*AOVS,)
+                "Show", Kind.CHOICE, lambda: usdview.viewport.rendererAovName, usdview.set_aov, choices=_SHOWN_AOVS
             )
             settings = (setting_field(link, name) for name in SETTINGS if name not in _FALLBACK_SETTINGS)
             sections = [Section("", (aov,)), Section("Settings", tuple(settings))]
@@ -105,7 +106,7 @@ class RenderControls(Panel):
         check_output(file, [aov])
         if not bench.link or not bench.link.live or (image := bench.link.live.renderer.image(aov)) is None:
             raise SkinnyError("there is no picture to save yet")
-        write_image(file, {aov: image})
+        write_image(file, {aov: image}, Header(display=Display.of(bench.link.live.renderer.settings)))
         bench.usdview.say(f"Saved {file}")
 
 
