@@ -128,6 +128,19 @@ def test_mattes_hold_each_name_by_its_coverage(stage, write_products):
     assert ((ids == 0) == (coverages == 0)).all()
 
 
+def test_a_volume_scatters_diffusely_and_has_a_matte(stage):
+    add_prim(stage, "/Fog", "Volume", extent=[(-0.5,) * 3, (0.5,) * 3], at=(0, 1, 1))
+    groups = [f"lightGroup_{name}" for name in GROUPS]
+    split = render(stage, aovs=["color", "cryptoObject", *LIGHT_PATHS, *groups], samples=32)
+    for names in (LIGHT_PATHS, groups):
+        np.testing.assert_allclose(sum(split[name] for name in names), split["color"][..., :3], rtol=1e-5, atol=1e-6)
+    lit = {name for name in LIGHT_PATHS if color_at(split[name], 0, 1).max() > 1e-5}
+    assert lit == {"emission", "directDiffuse", "indirectDiffuse"}
+    # The sky, of radiance 1, shows through all that the fog does not cover.
+    assert split["cryptoObject"][4, 8, :1].view(np.uint32) == cryptomatte.ids_of(["/Fog"])
+    assert split["cryptoObject"][4, 8, 1] + split["emission"][4, 8, 0] == pytest.approx(1, abs=1e-3)
+
+
 def test_a_crowded_pixel_keeps_its_largest_prims(stage):
     for number in range(12):
         add_quad(stage, f"/Sliver{number}", at=(-2 + (number + 0.5) / 6, 0, 5), scale=(1 / 6, 4, 1))

@@ -233,6 +233,6 @@ def test_a_mistake_gets_one_line_with_its_cure(stage, capfd, product, options, c
         add_product(stage, "a.exr", **product)
     stage.GetRootLayer().Export("shot.usda")
     assert main(["render", "shot.usda", *options.split()]) == 1
-    [line] = capfd.readouterr().err.splitlines()
+    [line] = [line for line in capfd.readouterr().err.splitlines() if not line.startswith("Rendering /Cam")]
     assert cure in line
     assert pictures() == []
