@@ -19,13 +19,11 @@ ROOT = Path(__file__).resolve().parents[2]
 QUICK = {"size": 16, "settings": {"samples": 4, "filter": "box"}}
 
 
-def test_the_examples_in_the_docs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("examples").symlink_to(ROOT / "examples")
+def test_the_examples_in_the_docs(sliding):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     assert len(examples) == 4
     exec("\n".join(examples), {})
-    assert read_image("studio.exr").shape == (36, 64, 5)
+    assert read_image("shot.exr").shape == (36, 64, 5)
 
 
 def test_importing_the_package_loads_no_library():
