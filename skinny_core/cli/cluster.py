@@ -1,5 +1,6 @@
 """Spreads a sequence over the workers of a Dask cluster."""
 
+import logging
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -57,6 +58,7 @@ def _connect(address: str) -> Any:
         raise SkinnyError("the scheduler's address is empty: give the one that `dask scheduler` prints")
     import distributed
 
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # It logs a lost scheduler as a traceback.
     client_type: Any = distributed.Client
     try:
         return client_type(address, timeout=_CONNECT_SECONDS)
