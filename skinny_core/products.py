@@ -1,6 +1,7 @@
 """What both routes do to make a product: find its file, aim the renderer, and collect the layers."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -64,9 +65,11 @@ def aim(renderer: Renderer, product: Product, *, show_domes: bool = True) -> Hea
     if layers.pop(LIGHT_GROUPS, None):
         layers |= {LIGHT_GROUP + group: LIGHT_GROUP + group for group in renderer.labels.light_groups}
     aovs = frozenset(layers.values())
-    renderer.set_view(
-        View(product.framed(camera, raster), raster.width, raster.height, aovs, product.purposes, show_domes)
-    )
+    view = View(product.framed(camera, raster), raster.width, raster.height, aovs, product.purposes, show_domes)
+    # A product that holds only some layers of the one before, such as a PNG after an EXR, shares its render.
+    last = renderer.view
+    if not (last and aovs <= last.aovs and replace(last, aovs=aovs) == view):
+        renderer.set_view(view)
     return Header(layers, raster, Display.of(renderer.settings), renderer.labels.manifests(aovs))
 
 

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from usd_render import Exr, add_product, add_settings
 from skinny_core.cli.hosts import load_plugin
 from skinny_core.cli.main import main
 from skinny_core.output import write_image
+from skinny_core.render.pacing import Shot
 
 
 @pytest.fixture
@@ -53,6 +55,14 @@ def test_each_product_has_its_own_camera_size_vars_and_file(stage, write_product
     assert seen("b.exr") == (2, 4, -1, 1)
     np.testing.assert_allclose(b.channels["cameraDepth"], np.full((4, 4), 5), rtol=1e-5)
     np.testing.assert_allclose(read_image("c.png")[..., :3], 188 / 255, atol=1e-6)
+
+
+def test_a_png_after_its_exr_costs_no_second_render(stage, write_products):
+    add_product(stage, "a.exr", "color", "normal")
+    add_product(stage, "a.png")
+    with mock.patch("skinny_core.render.renderer.Shot", wraps=Shot) as shots:
+        assert write_products(stage)
+    assert (pictures(), shots.call_count) == (["a.exr", "a.png"], 1)
 
 
 def test_conform_policies_and_pixel_aspect(stage, write_products):
