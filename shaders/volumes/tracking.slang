@@ -74,7 +74,7 @@ float track(Part part, Ray ray, float hero, inout Dice dice, bool plays_roulette
         }
         if (differs)
             ratio *= max(majorant - extinction * rest, 0) / nothing;
-        if (plays_roulette && max_of(ratio) < WORTHWHILE_TRANSMITTANCE)
+        if (plays_roulette && max_of(ratio * exp(-extinction * evenly)) < WORTHWHILE_TRANSMITTANCE)
         {
             ratio = dice.roll() < 0.25 ? 4 * ratio : 0;
             if (all(ratio == 0))

@@ -106,8 +106,9 @@ class Wavefront:
         self.record_shadows(barrier=False)
         gpu.launch(self._trace, self._size("trace"), shot=self._shot, side=self._side)
         if self._volumes:
-            uniforms = {"shot": self._shot, "side": self._side, "volumes": self._volumes}
-            gpu.launch(self._cross_volumes, self._size("shade"), **uniforms)
+            gpu.launch(
+                self._cross_volumes, self._size("shade"), shot=self._shot, side=self._side, volumes=self._volumes
+            )
         for graph in self._graphs:
             last = graph is self._graphs[-1]
             uniforms = {"shot": self._shot, "side": self._side, "graph": graph.number}

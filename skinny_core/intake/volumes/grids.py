@@ -75,9 +75,9 @@ def _blocks(voxels: Voxels, warn: Warn) -> tuple[Array, Array, Floats]:
     refuse_over(MOST_BRICKS, len(firsts) + len(voxels.leaves), "bricks of 8³ voxels")
     tiles = np.broadcast_to(voxels.tiles[firsts, None, None, None], (len(firsts), *shape))
     blocks = np.concatenate([np.zeros((1, *shape), np.float32), voxels.leaves, tiles])
-    if not (finite := np.isfinite(blocks)).all():
+    if not np.isfinite(blocks).all():
         warn("some of its voxels are not numbers, and count as 0")
-        blocks[~finite] = 0
+        np.nan_to_num(blocks, copy=False, posinf=0, neginf=0)
     blocks.clip(0, _LARGEST_VALUE, out=blocks)
     rows = 1 + np.concatenate([np.arange(len(voxels.leaves)), len(voxels.leaves) + kinds])
     filled = blocks.reshape(len(blocks), -1).any(axis=1)[rows]
