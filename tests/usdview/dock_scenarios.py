@@ -218,12 +218,17 @@ def test_the_gizmo_moves_a_prim_under_a_skewed_parent_in_one_step(user):
     assert user.bench.editor.layer.empty
 
 
-def test_the_gizmo_leaves_orbiting_to_usdview_and_then_follows(user):
+def test_the_gizmo_leaves_camera_moves_to_usdview_and_then_follows(user):
     user.select(TILE)
     overlay = user.workspace.gizmo
     user.wait_until(overlay.isVisible)
     tip = overlay.gizmo.handles[0][1]
-    user.drag(user.viewport, tip, tip + np.array([60, 0]), keys=Qt.KeyboardModifier.AltModifier)
+    user.drag(
+        user.viewport,
+        tip,
+        tip + np.array([60, 0]),
+        keys=Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.ControlModifier,
+    )
     rows, columns = np.nonzero(user.picture()[..., 0] > 90)
     user.wait_until(overlay.isVisible)
     assert user.bench.editor.layer.empty

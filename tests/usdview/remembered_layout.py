@@ -14,7 +14,7 @@ class Launcher(Usdviewq.Launcher):
         controller._stageView.setUpdatesEnabled(False)
         user = User(controller)
         docks = [dock.windowTitle() for dock in user.window.findChildren(QDockWidget) if dock.isVisible()]
-        print("Found", user.workspace.gizmo.mode.name, docks)
+        print("Found", user.workspace.gizmo.mode.name, sorted(docks))
         assert not user.dock("Render").findChild(Transport).isVisible()
         user.menu("Skinny", "Gizmo", "Rotate in Local")
         user.menu("Skinny", "Render")

@@ -32,7 +32,7 @@ def test_the_layout_and_the_gizmo_mode_are_remembered(tmp_path):
     script, stage = SCENARIOS.with_name("remembered_layout.py"), tmp_path / "empty.usda"
     stage.write_text('#usda 1.0\ndef Xform "Nothing" {}')
     home = {"HOME": str(tmp_path), "SKINNY_CACHE": str(cache_folder("shaders").parent), "SKINNY_SAMPLES": "1"}
-    for found in ("TRANSLATE_WORLD ['Scene Graph', 'Render']", "ROTATE_LOCAL ['Scene Graph', 'Material Graph']"):
+    for found in ("TRANSLATE_WORLD ['Render', 'Scene Graph']", "ROTATE_LOCAL ['Material Graph', 'Scene Graph']"):
         run = run_on_a_display([sys.executable, script, stage], script, **home)
         assert run.returncode == 0, run.stdout
         assert f"Found {found}" in run.stdout, run.stdout
