@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
@@ -94,14 +94,15 @@ class Root:
             raise SkinnyError(f"{subject} lies outside the root folder: copy it in, or serve a wider root")
 
 
-def _asset_paths(layer: Sdf.Layer) -> Iterator[str]:
-    for path in filter(None, chain(*UsdUtils.ExtractExternalReferences(layer.identifier))):
-        if Sdf.VariableExpression.IsExpression(path):
-            raise SkinnyError(
-                f"{layer.GetDisplayName()} names {path}, an expression that may lead outside the root folder: "
-                "write the path out"
-            )
-        yield path
+def _asset_paths(layer: Sdf.Layer) -> list[str]:
+    paths = list(filter(None, chain(*UsdUtils.ExtractExternalReferences(layer.identifier))))
+    # Newer USDs list expressions as the layer's own variables fill them in, though another layer may override those.
+    if layer.expressionVariables or any(Sdf.VariableExpression.IsExpression(path) or "${" in path for path in paths):
+        raise SkinnyError(
+            f"{layer.GetDisplayName()} has variable expressions, which may lead outside the root folder: "
+            "write their values out"
+        )
+    return paths
 
 
 def _is_document(asset: str) -> bool:

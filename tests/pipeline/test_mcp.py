@@ -243,6 +243,14 @@ def test_an_asset_that_may_lie_outside_is_refused_in_a_file_and_in_an_edit(tools
     assert tools.scene_describe(sky)["attributes"]["inputs:texture:file"]["value"] is None
 
 
+def test_a_variable_cannot_move_an_asset_outside(tools):
+    part = 'def "A" {\nasset file = @`"${DIR}/t.1001.png"`@\n}'
+    Path("part.usda").write_text(f'#usda 1.0\n(expressionVariables = {{string DIR = "."\n}})\n{part}')
+    Path("a.usda").write_text('#usda 1.0\n(expressionVariables = {string DIR = "door"\n}\nsubLayers = [@part.usda@])')
+    with pytest.raises(SkinnyError, match="variable expressions"):
+        tools.scene_open("a.usda")
+
+
 def test_a_texture_that_becomes_a_link_is_not_shown(tools):
     tools.scene_set_attribute(tools.scene_add_light("DomeLight"), "inputs:texture:file", "t.1001.png")
     with pytest.raises(SkinnyError, match="one of the stage's own files"):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -73,8 +74,8 @@ def test_a_failed_write_ends_the_sequence(sliding, monkeypatch, capsys):
 
 
 @pytest.fixture
-def scheduler(tmp_path_factory):
-    """Its address, and a file of notes from its two workers, which work in another folder."""
+def farm(tmp_path_factory):
+    """A scheduler, and a file of notes from its two workers, which work in another folder."""
     distributed = pytest.importorskip("distributed")
     home, here, loopback = tmp_path_factory.mktemp("workers"), Path(__file__).parent, "127.0.0.1"
     options = {"host": loopback, "dashboard_address": f"{loopback}:0", "scheduler_kwargs": {"dashboard": False}}
@@ -89,15 +90,16 @@ def scheduler(tmp_path_factory):
         try:
             with distributed.Client(local, set_as_default=False) as client:
                 client.wait_for_workers(2, timeout=120)
-            yield local.scheduler_address, home / "notes"
+            yield local.scheduler, home / "notes"
         finally:
             for worker in workers:
                 worker.kill()
                 worker.wait()
 
 
-def test_no_frame_is_lost_when_a_worker_is_killed(sliding, scheduler, capsys, monkeypatch):
-    address, notes = scheduler
+def test_no_frame_is_lost_when_a_worker_is_killed(sliding, farm, capsys, monkeypatch):
+    scheduler, notes = farm
+    address = scheduler.address
     add_prim(sliding, "/Bad", "Mesh", points=[(0, 0, 0)], faceVertexCounts=[3], faceVertexIndices=[0, 1, 2])
     sliding.GetRootLayer().Export("shot.usda")
     assert sequence("here.#.exr", "1:9") == 0
@@ -113,7 +115,11 @@ def test_no_frame_is_lost_when_a_worker_is_killed(sliding, scheduler, capsys, mo
     assert capsys.readouterr().err.count("warning: /Bad") == 1
 
     assert sequence("no.#.exr", "1:9", "--scheduler", address, "--set", "device=none such") == 1
-    assert "a worker failed on no.1.exr: no Vulkan device matches" in capsys.readouterr().err
+    assert re.search(r"a worker failed on no\.\d\.exr: no Vulkan device matches", capsys.readouterr().err)
+
+    scheduler.allowed_failures = 0
+    assert sequence("no.#.exr", "4", "--scheduler", address, "--set", "seed=13") == 1
+    assert "workers died again and again on no.4.exr" in capsys.readouterr().err
     assert len(files()) == 19
 
 

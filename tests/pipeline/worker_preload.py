@@ -1,4 +1,7 @@
-"""Loaded by the test's Dask workers. Each notes its loads; the doomed one is killed in its third frame."""
+"""Loaded by the test's Dask workers. Each notes its loads; the doomed one is killed in its third frame.
+
+A run with the seed 13 kills any worker.
+"""
 
 import os
 import signal
@@ -19,6 +22,8 @@ def note(event):
 
 def noted_open(recipe, report):
     note("loads")
+    if recipe.settings.get("seed") == "13":
+        os.kill(os.getpid(), signal.SIGKILL)
     return open_session(recipe, report)
 
 
