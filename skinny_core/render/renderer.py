@@ -1,6 +1,7 @@
 """The renderer: scene values in, progressive pictures out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -18,7 +19,7 @@ from skinny_core.render.world import World
 from skinny_core.scene.cameras import Camera, framing_camera
 from skinny_core.scene.materials import Constant, Material
 from skinny_core.scene.objects import Object
-from skinny_core.scene.problems import Problem, log_problem
+from skinny_core.scene.problems import Problem, SkinnyError, log_problem
 from skinny_core.scene.settings import Settings
 from skinny_core.scene.updates import Scene, SceneUpdate, TimeSample
 from skinny_core.scene.view import View
@@ -166,8 +167,9 @@ class Renderer:
     def default_camera(self, aspect: float, purposes: frozenset[str]) -> Camera:
         """Frames the scene as it was when first asked, so that edits and animation do not move it."""
         if self._framed is None:
-            self._commit(purposes)
-            self._framed = self._scene.bounds()
+            with self._working():
+                self._commit(purposes)
+                self._framed = self._scene.bounds()
         low, high = np.array(self._framed or ((-1, -1, -1), (1, 1, 1)), np.float64)
         return framing_camera(low, high, self._world.info.up_axis, aspect)
 
@@ -179,14 +181,16 @@ class Renderer:
     def commit(self) -> None:
         """Sends the changes to the device now, rather than with the next picture."""
         assert self._view, "set_view comes first"
-        self._commit(self._view.purposes)
+        with self._working():
+            self._commit(self._view.purposes)
 
     @in_turn()
     def advance(self) -> bool:
         """Keeps the device at work, and hardly waits. True when there is a newer picture."""
-        if self._scene.has_compiled_more:
-            self._shot = None
-        newer = self._pacer.advance(partial(self._start, waits=False), self._shot)
+        with self._working():
+            if self._scene.has_compiled_more:
+                self._shot = None
+            newer = self._pacer.advance(partial(self._start, waits=False), self._shot)
         shot, picture = self._shot, self._pacer.picture
         # A coarse picture has no noise, only blocks.
         if self._denoiser and shot and picture and shot.pictured and (shot.samples_done >= 1 or shot.converged):
@@ -195,12 +199,13 @@ class Renderer:
 
     def finish(self, progress: Callable[[float], None] | None = None) -> None:
         """Renders every sample. `progress` is told the fraction done."""
-        shot = self._shot if self._shot and not self._scene.is_compiling else self._start(waits=True)
-        while not shot.converged:
-            self._pacer.work(shot)
-            if progress:
-                timed = shot.seconds_traced / shot.time_limit if shot.time_limit else 0
-                progress(min(max(shot.samples_done / self._settings.samples, timed), 1))
+        with self._working():
+            shot = self._shot if self._shot and not self._scene.is_compiling else self._start(waits=True)
+            while not shot.converged:
+                self._pacer.work(shot)
+                if progress:
+                    timed = shot.seconds_traced / shot.time_limit if shot.time_limit else 0
+                    progress(min(max(shot.samples_done / self._settings.samples, timed), 1))
         if self._denoiser and self._pacer.picture:
             self._denoiser.finish(self._pacer.picture)
 
@@ -231,6 +236,19 @@ class Renderer:
         self._furnace = None
         self._pacer = Pacer(self._gpu)
         self._shot = None
+        self._failed = False
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        """A device that is full or lost leaves its tables half made, so the next try makes them all again."""
+        if self._failed or self._gpu.is_lost:
+            self._world.touch_all()
+            self._open_device()
+        try:
+            yield
+        except SkinnyError:
+            self._failed = True
+            raise
 
     def _commit(self, purposes: frozenset[str], waits: bool = True) -> Tables:
         # A driver does not count its steps.

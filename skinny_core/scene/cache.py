@@ -1,7 +1,11 @@
 """Where disposable files are kept between runs."""
 
 import os
+import shutil
 from pathlib import Path
+
+# The shader cache is a mapped file, and a write to one that finds the disk full kills the process.
+_LEAST_FREE_BYTES = 16 << 20
 
 
 def cache_folder(name: str) -> Path | None:
@@ -10,6 +14,7 @@ def cache_folder(name: str) -> Path | None:
         home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
         folder = Path(os.environ.get("SKINNY_CACHE") or Path(home, "hdskinny"), name)
         folder.mkdir(parents=True, exist_ok=True)
+        has_room = shutil.disk_usage(folder).free >= _LEAST_FREE_BYTES
     except (OSError, RuntimeError):
         return None
-    return folder if os.access(folder, os.W_OK) else None
+    return folder if has_room and os.access(folder, os.W_OK) else None

@@ -7,8 +7,8 @@ from functools import cache
 import slangpy as spy
 
 from skinny_core.bundle import bundled
+from skinny_core.render.gpu.caches import shader_caches
 from skinny_core.render.gpu.gpu import Gpu
-from skinny_core.scene.cache import cache_folder
 from skinny_core.scene.problems import SkinnyError
 
 _NO_DRIVER = (
@@ -31,6 +31,10 @@ class DeviceInfo:
     @property
     def hardware(self) -> bool:
         return self.vendor < _FIRST_NON_PCI_VENDOR and self.vendor != _SWIFTSHADER_VENDOR
+
+
+# Lost ones are kept, since closing a device waits for it.
+_opened: dict[DeviceInfo, list[Gpu]] = {}
 
 
 @cache
@@ -58,7 +62,11 @@ def choose_device(choice: str, devices: list[DeviceInfo]) -> DeviceInfo:
 
 def open_gpu(choice: str = "auto") -> Gpu:
     """The process's one `Gpu` on that device, so that renderers share compiled kernels."""
-    return _open(choose_device(choice, list_devices()))
+    info = choose_device(choice, list_devices())
+    opened = _opened.setdefault(info, [])
+    if not opened or opened[-1].is_lost:
+        opened.append(_open(info))
+    return opened[-1]
 
 
 def driver_version(gpu: Gpu) -> int:
@@ -72,8 +80,9 @@ def driver_version(gpu: Gpu) -> int:
     return int(properties[1])
 
 
-@cache
 def _open(info: DeviceInfo) -> Gpu:
+    # Its warnings are about shader source and cache files, which users can do nothing about.
+    spy.Logger.get().level = spy.LogLevel.error
     try:
         device = spy.Device(
             spy.DeviceType.vulkan,
@@ -81,8 +90,7 @@ def _open(info: DeviceInfo) -> Gpu:
             enable_hot_reload=False,
             enable_rhi_validation=False,
             compiler_options={"include_paths": [bundled("shaders")]},
-            module_cache_path=cache_folder("modules"),
-            shader_cache_path=cache_folder("shaders"),
+            **shader_caches(),
         )
     except RuntimeError as error:
         raise SkinnyError(f"{info.name} could not be opened ({error}): update its driver, or set device") from None

@@ -3,7 +3,8 @@
 import ctypes
 import time
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -14,10 +15,13 @@ from numpy.typing import DTypeLike
 from skinny_core.render.gpu.capacity import local_memory
 from skinny_core.render.gpu.memory import ALIGNMENT, Block, Heap, Slab
 from skinny_core.render.gpu.programs import Kernel, Programs, RayKernel
+from skinny_core.scene.problems import SkinnyError
 
 _ROW_THREADS = 1 << 18  # As in core/dispatch.slang.
 _LARGEST_MERGED_WRITE = 1 << 16
 _LONGEST_NAP = 0.002
+# Seconds after which a submit counts as hung, on a GPU and on the CPU. Building the largest trees takes far less.
+_LONGEST_WAIT = {True: 300.0, False: 7200.0}
 
 StructureBuild: TypeAlias = tuple[spy.AccelerationStructureBuildDesc, spy.AccelerationStructure, spy.BufferOffsetPair]
 """What to build, where, and its scratch memory."""
@@ -47,6 +51,8 @@ class Gpu:
         self.device = device
         self.name = name
         self.hardware = hardware
+        self.is_lost = False
+        """Once true, it stays so, and `open_gpu` gives another."""
         self.has_ray_tracing = device.has_feature(spy.Feature.ray_tracing)
         self.memory = local_memory(device)
         self.heap = Heap(device)
@@ -161,7 +167,8 @@ class Gpu:
 
     def readback_buffer(self, size: int) -> spy.Buffer:
         usage = spy.BufferUsage.copy_destination
-        return self.device.create_buffer(size=size, usage=usage, memory_type=spy.MemoryType.read_back)
+        with self.heap.allocating(size):
+            return self.device.create_buffer(size=size, usage=usage, memory_type=spy.MemoryType.read_back)
 
     def read(self, block: Block, dtype: DTypeLike, count: int, offset: int = 0) -> np.ndarray:
         """Waits for everything so far, so it has no place in a frame's work."""
@@ -176,16 +183,17 @@ class Gpu:
     def submit(self) -> int:
         """Starts what has been recorded, and returns a ticket for it."""
         if self._encoder is not None:
-            commands = self._commands().finish()
-            self._encoder = None
-            self._last_submit = self.device.submit_command_buffer(commands)
+            commands, self._encoder = self._commands(), None
+            with self._talking():
+                self._last_submit = self.device.submit_command_buffer(commands.finish())
         while self._retiring:
             self._retired.append((self._last_submit, self._retiring.popleft()))
         self._free_retired()
         return self._last_submit
 
     def finished(self, ticket: int) -> bool:
-        return bool(self.device.is_submit_finished(ticket))
+        with self._talking():
+            return bool(self.device.is_submit_finished(ticket))
 
     def wait(self, ticket: int | None = None, timeout: float | None = None) -> None:
         """Waits for a ticket, or for everything. It polls, because slangpy's waits hold the GIL."""
@@ -195,6 +203,8 @@ class Gpu:
             waited = time.perf_counter() - start
             if timeout is not None and waited > timeout:
                 return
+            if waited > _LONGEST_WAIT[self.hardware]:
+                raise self._loss()
             time.sleep(min(waited / 16, _LONGEST_NAP))
 
     def trim(self) -> None:
@@ -204,22 +214,40 @@ class Gpu:
         self.heap.recycle()
         self.heap.trim()
 
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        """slangpy raises the same error whatever the driver said, and commands may have been dropped by then."""
+        if self.is_lost:
+            raise self._loss()
+        try:
+            yield
+        except RuntimeError as error:
+            raise self._loss() from error
+
+    def _loss(self) -> SkinnyError:
+        self.is_lost = True
+        return SkinnyError(
+            f"{self.name} stopped responding. Render again; if it happens again, close other programs that use it, "
+            "update its driver, or set device to another"
+        )
+
     def _free_retired(self) -> None:
         while self._retired and self.finished(self._retired[0][0]):
             self._retired.popleft()
 
     def _commands(self) -> spy.CommandEncoder:
         if self._encoder is None:
-            self._encoder = self.device.create_command_encoder()
+            with self._talking():
+                self._encoder = self.device.create_command_encoder()
         if write := self._write:
             self._write = None
             if write.data:
                 self._record_upload(self._encoder, write.slab, write.offset, np.frombuffer(write.data, np.uint8))
         return self._encoder
 
-    @staticmethod
-    def _record_upload(commands: spy.CommandEncoder, slab: Slab, offset: int, array: np.ndarray) -> None:
+    def _record_upload(self, commands: spy.CommandEncoder, slab: Slab, offset: int, array: np.ndarray) -> None:
         # slangpy refuses read-only arrays though it only reads them, so it gets a writable alias.
         alias = np.ctypeslib.as_array((ctypes.c_uint8 * array.nbytes).from_address(array.ctypes.data))
-        commands.upload_buffer_data(slab.buffer, offset, alias)
+        with self.heap.allocating(array.nbytes):  # For the copy that waits to be sent.
+            commands.upload_buffer_data(slab.buffer, offset, alias)
         commands.global_barrier()

@@ -2,6 +2,8 @@
 
 from bisect import bisect_left, insort
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import slangpy as spy
@@ -96,14 +98,20 @@ class Heap:
             self._take_gap(slab, 0)
             del self._slabs[slab.address]
 
-    def _grow(self, size: int) -> None:
+    @contextmanager
+    def allocating(self, size: int) -> Iterator[None]:
+        """Around any call that asks the driver for memory."""
         try:
-            buffer = self._device.create_buffer(size=size, usage=self._usage)
+            yield
         except RuntimeError:
             raise SkinnyError(
                 f"the device is out of memory ({size >> 20} MiB more were needed, with {self.used >> 20} MiB in use): "
                 "close other programs that use it, or render a smaller image or scene"
             ) from None
+
+    def _grow(self, size: int) -> None:
+        with self.allocating(size):
+            buffer = self._device.create_buffer(size=size, usage=self._usage)
         slab = Slab(buffer, buffer.device_address, size)
         self._slabs[slab.address] = slab
         self._add_gap(slab, 0, size)
