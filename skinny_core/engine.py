@@ -45,6 +45,7 @@ class Engine:
         """Prims of other `purposes` are left unmade until they are asked for."""
         self.asset_paths.update(_asset_paths(batch))
         if batch.info:
+            self._check_metadata(batch.info)
             self._take_stage_settings(batch.info.settings)
         self.intake.images.texture_memory = self.settings.texture_memory
         self._apply(self.intake.ingest(batch, purposes=purposes))
@@ -79,6 +80,15 @@ class Engine:
         if shown != self._in_furnace:
             self.renderer.set_furnace(furnace_ball(*shown) if shown else None)
         self._furnace_name, self._in_furnace = name, shown
+
+    def _check_metadata(self, info: StageInfo) -> None:
+        mended = info.mended()
+        for name, authored, used in (
+            ("metersPerUnit", info.meters_per_unit, mended.meters_per_unit),
+            ("upAxis", info.up_axis, mended.up_axis),
+        ):
+            if authored != used:
+                self._report(Problem("the stage", f"its {name} cannot be {authored!r}; {used} is used"))
 
     def _take_stage_settings(self, settings: Mapping[str, object]) -> None:
         self._from_stage = {}

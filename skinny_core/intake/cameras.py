@@ -1,6 +1,5 @@
 """Cameras, from a prim's attributes or from a host's matrices."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -17,6 +16,9 @@ from skinny_core.scene.problems import BadPrim, Warn
 
 _SCENE_UNITS_PER_LENS_UNIT = 0.1
 _FARTHEST = 1e30
+# Beyond these, a window or an exposure is lost in rounding or overflows.
+_LEAST_NUMBER, _LARGEST_NUMBER = 1e-12, 1e12
+_LARGEST_EXPOSURE_SCALE = 2.0**64
 
 # Each number's fallback, and whether it must be above zero.
 _NUMBERS = {
@@ -50,6 +52,7 @@ def read_camera(fields: Fields, world_from_camera: Doubles, warn: Warn) -> Camer
     y, half_height = number["verticalApertureOffset"] * scale, number["verticalAperture"] * scale / 2
     near, far = _clipping_range(parameters, orthographic, warn)
     sensitivity = number["exposure:responsivity"] * number["exposure:time"] * number["exposure:iso"] / 100
+    exposure_scale = sensitivity * 2 ** min(number["exposure"], 64) / number["exposure:fStop"] ** 2
     planes = floats(parameters.get("clippingPlanes"), "clippingPlanes", (4,), np.float64)
     return Camera(
         world_from_camera,
@@ -57,7 +60,7 @@ def read_camera(fields: Fields, world_from_camera: Doubles, warn: Warn) -> Camer
         near,
         far,
         orthographic,
-        exposure_scale=sensitivity * 2 ** min(number["exposure"], 64) / number["exposure:fStop"] ** 2,
+        exposure_scale=min(exposure_scale, _LARGEST_EXPOSURE_SCALE),
         focal_length=number["focalLength"] * _SCENE_UNITS_PER_LENS_UNIT,
         f_stop=max(number["fStop"], 0),
         focus_distance=max(number["focusDistance"], 0),
@@ -97,7 +100,8 @@ def _numbers(parameters: Mapping[str, Any], warn: Warn) -> dict[str, float]:
     numbers = {}
     for name, (fallback, positive) in _NUMBERS.items():
         value = fallback if parameters.get(name) is None else parameters[name]
-        if not isinstance(value, int | float) or not math.isfinite(value) or (positive and value <= 0):
+        least = _LEAST_NUMBER if positive else -_LARGEST_NUMBER
+        if not isinstance(value, int | float) or not least <= value <= _LARGEST_NUMBER:
             warn(f"its {name} cannot be {value}; {fallback:g} is used")
             value = fallback
         numbers[name] = float(value)

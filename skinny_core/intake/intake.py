@@ -58,8 +58,9 @@ class Intake:
     ) -> SceneUpdate | TimeSample:
         """A prim and its materials are not read until it is visible and its purpose is in `purposes` (None: any)."""
         self._finish_streaming()
-        first, new_info = self._timing is None, batch.info if batch.info != self.info else None
-        self.info = batch.info or self.info
+        info = batch.info.mended() if batch.info else self.info
+        first, new_info = self._timing is None, info if info != self.info else None
+        self.info = info
         rate = batch.time_codes_per_second
         timing = motion.Timing(batch.shutter, rate if rate > 0 else motion.STILL.time_codes_per_second)
         stale = self._merge(batch, everything=(timing, purposes) != (self._timing, self._purposes))

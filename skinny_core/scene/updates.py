@@ -1,7 +1,7 @@
 """The two values by which a scene reaches the renderer."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from skinny_core.scene.cameras import Camera
@@ -17,6 +17,11 @@ class StageInfo:
     up_axis: str = "Y"
     settings: Mapping[str, object] = field(default_factory=dict)
     """The `skinny:*` attributes of the stage's render settings, without that prefix."""
+
+    def mended(self) -> Self:
+        """With USD's fallbacks in place of units and axes that cannot be."""
+        units = self.meters_per_unit if 1e-30 < self.meters_per_unit < 1e30 else StageInfo.meters_per_unit
+        return replace(self, meters_per_unit=units, up_axis="Z" if self.up_axis == "Z" else "Y")
 
 
 @dataclass(frozen=True)

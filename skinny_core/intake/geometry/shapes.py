@@ -69,14 +69,13 @@ def _implicit_shape(kind: str, fields: Fields, steps: Steps) -> Shape | None:
         return Shape(*sculptures.head_cells(), {**fields.get("primvars", {}), "st": sculptures.COORDINATES}, scale)
     mesh = steps.run(shape_mesh, proportions)
     shape = steps.run(_shape_of_mesh, mesh)
-    return shape._replace(primvars={**mesh.primvars, **fields.get("primvars", {})}, scale=scale)
+    return shape and shape._replace(primvars={**mesh.primvars, **fields.get("primvars", {})}, scale=scale)
 
 
-def _shape_of_mesh(mesh: ShapeMesh, warn: Warn) -> Shape:
+def _shape_of_mesh(mesh: ShapeMesh, warn: Warn) -> Shape | None:
+    """None for a round shape of no radius."""
     fields = Fields(topology=mesh.topology, primvars=mesh.primvars)
-    shape = make_shape("mesh", fields, Levels(), motion.STILL, Steps(SharedResults()))
-    assert shape is not None
-    return shape
+    return make_shape("mesh", fields, Levels(), motion.STILL, Steps(SharedResults()))
 
 
 def _mesh(fields: Fields, points: Points, levels: Levels, timing: Timing, steps: Steps) -> Shape | None:
