@@ -137,6 +137,9 @@ VtDictionary HdSkinnyPrimSource::GetLightParameters() const {
                 parameters[name] = std::move(value);
             }
         }
+        if (VtValue space = Get("skinny/colorSpace"); !space.IsEmpty()) {
+            parameters["colorSpace:texture:file"] = std::move(space);
+        }
     }
     return parameters;
 }

@@ -5,9 +5,10 @@
 //   skinny/prim          on render settings: the UsdPrim itself, from which Python reads their products
 //   skinny/lens          on cameras: the `skinny:lens:*` attributes of each child
 //   skinny/restNormals   on meshes: the authored normals, which UsdSkelImaging hides
+//   skinny/colorSpace    on lights: that of their texture
 //
 // UsdImaging asks this adapter about every prim, whatever the renderer. Nothing is read from the stage until Skinny
-// asks. It asks for normals when they are dirty and for the rest on every draw, so only a light's group,
+// asks. It asks for the last two when they are dirty and for the rest on every draw, so only a light's group,
 // which arrives with the light's inputs, needs invalidating.
 
 #include <pxr/base/vt/dictionary.h>
@@ -17,6 +18,7 @@
 #include <pxr/usd/usdGeom/mesh.h>
 #include <pxr/usd/usdGeom/metrics.h>
 #include <pxr/usd/usdGeom/primvarsAPI.h>
+#include <pxr/usd/usdLux/lightAPI.h>
 #include <pxr/usd/usdRender/settings.h>
 #include <pxr/usdImaging/usdImaging/apiSchemaAdapter.h>
 #include <pxr/usdImaging/usdImaging/dataSourceStageGlobals.h>
@@ -90,6 +92,14 @@ static VtValue ReadNormals(UsdPrim const& prim, UsdTimeCode time) {
     return VtValue(std::vector{VtValue(interpolation), VtValue(samples), indices});
 }
 
+static VtValue ReadColorSpace(UsdPrim const& light, UsdTimeCode) {
+    VtValue space;
+    if (UsdAttribute const file = light.GetAttribute(UsdLuxTokens->inputsTextureFile)) {
+        file.GetMetadata(SdfFieldKeys->ColorSpace, &space);
+    }
+    return space;
+}
+
 class HdSkinnyStageAdapter final : public UsdImagingAPISchemaAdapter {
 public:
     HdContainerDataSourceHandle GetImagingSubprimData(UsdPrim const& prim, TfToken const& subprim, TfToken const&,
@@ -113,6 +123,9 @@ public:
         }
         if (prim.IsA<UsdGeomMesh>()) {
             add("restNormals", ReadNormals);
+        }
+        if (prim.HasAPI<UsdLuxLightAPI>()) {
+            add("colorSpace", ReadColorSpace);
         }
         if (names.empty() || !subprim.IsEmpty()) {
             return nullptr;

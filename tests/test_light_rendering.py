@@ -153,6 +153,13 @@ def test_only_the_newer_dome_follows_the_up_axis(render, tmp_path, schema, color
     np.testing.assert_allclose(render(stage, **SIZE)[..., :3].mean((0, 1)), color, atol=0.01)
 
 
+def test_a_lights_texture_has_the_colour_space_of_its_attribute(render, tmp_path):
+    stage = floor_stage()
+    sky = add_prim(stage, "/Sky", "DomeLight", texture__file=write_image(tmp_path / "sky.exr", np.full((2, 4, 3), 0.5)))
+    sky.GetAttribute("inputs:texture:file").SetColorSpace("srgb_texture")
+    assert render(stage, **SIZE)[..., :3].mean() == pytest.approx(0.214, abs=0.005)
+
+
 def test_instanced_lights_and_emitters(render):
     stage = floor_stage()
     add_light(stage, "/Many/Lamp", "Disk", radius=0.9, color=(1, 0, 0))

@@ -21,6 +21,7 @@ from skinny_core.scene.problems import Warn
 
 _NOT_PARAMETERS = ("xformOp", "primvars:", "collection:", "material:", "visibility", "purpose", "extent")
 _LINKS = ("lightLink", "shadowLink")
+_TEXTURE = "inputs:texture:file"
 _FIELD = "field:"
 _LENS = "skinny:lens:"
 _Z_FROM_Y = Gf.Matrix4d().SetRotate(Gf.Rotation(Gf.Vec3d.XAxis(), 90))
@@ -83,6 +84,8 @@ def light_parameters(prim: Prim) -> tuple[dict[str, Any], list[Collection]]:
             if not collection.holds_everything:
                 found[link] = collection.name
                 collections.append(collection)
+    if _TEXTURE in prim.names and (space := prim.usd.GetAttribute(_TEXTURE).GetMetadata("colorSpace")):
+        found["colorSpace:texture:file"] = space
     if prim.schema.base is UsdLux.DomeLight_1:
         pole = found["poleAxis"]
         if pole == "scene":
