@@ -84,18 +84,18 @@ class RenderControls(Panel):
 
     def _show_progress(self, live: Live) -> None:
         wanted, now = live.engine.settings.samples, time.monotonic()
-        done = wanted if live.renderer.converged else live.renderer.samples_done
+        done, converged = live.renderer.samples_done, live.renderer.converged
         if done < self._last_done or not self._last_done or self._pause.isChecked():
             self._first_seen = (now, done)
         self._last_done = done
         since, first = self._first_seen
-        text = f"{int(done):,} of {wanted:,} samples"
+        text = f"{done:,.0f} of {wanted:,} samples"
         if self._pause.isChecked():
             text += ", paused"
-        elif first < done < wanted:
+        elif first < done < wanted and not converged:
             text += f", {_duration((wanted - done) * (now - since) / (done - first))} left"
         self._bar.setFormat(text)
-        self._bar.setValue(round(1000 * done / wanted))
+        self._bar.setValue(1000 if converged else min(round(1000 * done / wanted), 1000))
 
     def _save_image(self) -> None:
         bench = self._bench
