@@ -1,12 +1,35 @@
-"""Reads an asset's bytes through USD's resolver, wherever it lies."""
+"""Finds and reads assets through USD's resolver, wherever they lie."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from pxr import Ar
+from pxr import Ar, Sdf, UsdShade
 
 
 class UnreadableAsset(Exception):
     """The message follows the asset's name."""
+
+
+def with_slashes(path: str) -> str:
+    return path.replace("\\", "/")
+
+
+def is_from_windows(value: object) -> bool:
+    """Exporters there write backslashes, which USD elsewhere takes for part of a name."""
+    return isinstance(value, Sdf.AssetPath) and not value.resolvedPath and "\\" in value.path
+
+
+def find_from_windows(asset: Sdf.AssetPath, layers: Iterable[Sdf.Layer]) -> Sdf.AssetPath:
+    """`layers` are those that may have named it. It stays unresolved unless they lead to just one file."""
+    path = with_slashes(asset.path)
+    found = {_resolve(path, layer) for layer in layers if layer.realPath} - {""}
+    return Sdf.AssetPath(path, found.pop()) if len(found) == 1 else asset
+
+
+def _resolve(path: str, layer: Sdf.Layer) -> str:
+    if UsdShade.UdimUtils.IsUdimIdentifier(path):
+        return str(UsdShade.UdimUtils.ResolveUdimPath(path, layer))
+    return str(Ar.GetResolver().Resolve(layer.ComputeAbsolutePath(path)))
 
 
 def time_stamp(resolved_path: str) -> float | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from pxr import Ar, Sdf, UsdUtils
 
 from skinny_core.editing.errors import usd_errors
+from skinny_core.intake.assets import with_slashes
 from skinny_core.intake.images import tile_paths
 from skinny_core.scene.problems import SkinnyError
 
@@ -102,7 +103,7 @@ def _asset_paths(layer: Sdf.Layer) -> list[str]:
             f"{layer.GetDisplayName()} has variable expressions, which may lead outside the root folder: "
             "write their values out"
         )
-    return paths
+    return list(dict.fromkeys([*paths, *map(with_slashes, paths)]))
 
 
 def _is_document(asset: str) -> bool:

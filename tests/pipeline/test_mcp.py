@@ -230,7 +230,10 @@ def test_what_a_stage_pulls_in_must_be_inside_too(tools, tmp_path, way, folder):
             attempt("a.usda")
 
 
-@pytest.mark.parametrize("asset", ["../root2/t.1001.png", "door/t.1001.png", "./t.<UDIM>.png", "studio:t", '`"${A}"`'])
+@pytest.mark.parametrize(
+    "asset",
+    ["../root2/t.1001.png", r"..\root2\t.1001.png", "door/t.1001.png", "./t.<UDIM>.png", "studio:t", '`"${A}"`'],
+)
 def test_an_asset_that_may_lie_outside_is_refused_in_a_file_and_in_an_edit(tools, asset):
     Path("a.usda").write_text(f'#usda 1.0\ndef "A" {{\nasset file = @{asset}@\n}}')
     with pytest.raises(SkinnyError, match="the root folder"):

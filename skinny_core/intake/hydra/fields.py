@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
+from pxr import Sdf
+
+from skinny_core.intake.assets import find_from_windows, is_from_windows
 from skinny_core.intake.records import Fields, NetworkRecord, NodeRecord, PrimvarRecord
 
 _PRIMVAR_PREFIX = "primvars:"
@@ -34,6 +37,8 @@ def read_fields(kind: str, entries: Mapping[str, Any]) -> Fields:
         fields["network"] = _network(entries["networks"])
     for name in fields.keys() & {"subdivision", "topology", "parameters", "volume_fields"}:
         fields[name] = fields[name] or {}
+    for name in fields.keys() & {"parameters", "light"}:
+        fields[name] = fields[name] and _with_assets_found(fields[name])
     if "extent" in fields and fields["extent"][0] is None:
         fields["extent"] = None
     if "lens" in fields:
@@ -41,6 +46,14 @@ def read_fields(kind: str, entries: Mapping[str, Any]) -> Fields:
     if kind == "camera" and "parameters" in fields:
         fields["parameters"] = _camera_parameters(fields["parameters"])
     return cast(Fields, fields)
+
+
+def _with_assets_found(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Hydra does not say which layer named an asset."""
+    return {
+        name: find_from_windows(value, Sdf.Layer.GetLoadedLayers()) if is_from_windows(value) else value
+        for name, value in parameters.items()
+    }
 
 
 def _primvars(entries: Mapping[str, Any]) -> dict[str, PrimvarRecord | None]:
@@ -78,7 +91,7 @@ def _node(node: Mapping[str, Any]) -> NodeRecord:
         if parameter.get("colorSpace"):
             parameters[f"colorSpace:{name}"] = parameter["colorSpace"]
     connections = {name: _upstream(sources[0]) for name, sources in node.get("inputConnections", {}).items() if sources}
-    return NodeRecord(node.get("nodeIdentifier", ""), parameters, connections)
+    return NodeRecord(node.get("nodeIdentifier", ""), _with_assets_found(parameters), connections)
 
 
 def _upstream(connection: Mapping[str, str]) -> tuple[str, str]:

@@ -66,9 +66,7 @@ def _producer(prim: Prim, name: str) -> tuple[Prim, str] | None:
 def _value(prim: Prim, name: str) -> Any:
     value = prim.get(name)
     if isinstance(value, Sdf.AssetPath) and UsdShade.UdimUtils.IsUdimIdentifier(value.path):
-        specs = prim.usd.GetAttribute(name).GetPropertyStack(prim.tracker.moment.code)
-        layers = (spec.layer for spec in specs if spec.HasDefaultValue() or spec.HasInfo("timeSamples"))
-        return Sdf.AssetPath(value.path, UsdShade.UdimUtils.ResolveUdimPath(value.path, next(layers, None)))
+        return Sdf.AssetPath(value.path, UsdShade.UdimUtils.ResolveUdimPath(value.path, prim.layer_of(name)))
     return value
 
 

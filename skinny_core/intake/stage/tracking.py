@@ -6,6 +6,7 @@ from typing import Any, TypeVar, TypeVarTuple, cast
 
 from pxr import Sdf, Usd
 
+from skinny_core.intake.assets import find_from_windows, is_from_windows
 from skinny_core.intake.records import Samples
 from skinny_core.intake.stage.moment import Moment
 from skinny_core.intake.stage.schemas import schema_named
@@ -65,11 +66,18 @@ class Prim:
         value = attribute.Get(self.tracker.moment.code)
         if value is None:
             value = self.schema.fallbacks.get(name)
+        elif is_from_windows(value):
+            value = find_from_windows(value, filter(None, [self.layer_of(name)]))
         if attribute.ValueMightBeTimeVarying():
             self.tracker.note_varying()
         else:
             self.still[name] = value
         return value
+
+    def layer_of(self, name: str) -> Sdf.Layer | None:
+        """The one that gives an attribute its value, and so anchors its asset paths."""
+        specs = self.usd.GetAttribute(name).GetPropertyStack(self.tracker.moment.code)
+        return next((spec.layer for spec in specs if spec.HasDefaultValue() or spec.HasInfo("timeSamples")), None)
 
     def get_as(self, name: str, kind: type[Value]) -> Value | None:
         """For a value that the source itself works with: a layer may give an attribute any type."""
