@@ -36,7 +36,7 @@ struct Search<Q : IRayQueue>
     }
 }
 
-// A search as plain words, which is how it travels: drivers do not all take pointers in a payload.
+// A search as plain words, which is how it travels: NVIDIA's driver crashes on a pointer in a payload.
 struct Payload<Q : IRayQueue>
 {
     uint words[28];

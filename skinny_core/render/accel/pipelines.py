@@ -22,6 +22,8 @@ def link_pipeline(
 ) -> tuple[spy.RayTracingPipeline, spy.ShaderTable]:
     source = _HIT_SHADERS.format(module=f'"{module}"' if module.endswith(".slang") else module, queue=queue)
     hits = gpu.define_module(f"hits_of_{queue}", source)
+    search, payload = (gpu.dtype(hits, f"{struct}<{queue}>").itemsize for struct in ("Search", "Payload"))
+    assert search <= payload, f"{queue} has outgrown the payload of accel/pipeline.slang"
     entries = [(module, entry), (hits, "any_hit"), (hits, "closest_hit"), (hits, "miss")]
     # In the order that accel/structures.slang numbers them.
     groups = [spy.HitGroupDesc("triangles", "closest_hit", "any_hit")]
