@@ -8,7 +8,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from skinny_core.cli.hosts import load_plugin, require_hydra
+from skinny_core.cli.hosts import SCENE_INDEX_SWITCH, load_plugin, require_hydra
 
 _PACKAGES = ("pxr", "skinny_core", "skinny_usdview", "slangpy")
 
@@ -23,6 +23,7 @@ def run(args: argparse.Namespace) -> int:
     for name, folders in (("PXR_PLUGINPATH_NAME", [str(plugin_folder)]), ("PYTHONPATH", _import_folders())):
         entries = dict.fromkeys([*folders, *filter(None, os.environ.get(name, "").split(os.pathsep))])
         print(f"export {name}={shlex.quote(os.pathsep.join(entries))}")
+    print(f"export {SCENE_INDEX_SWITCH}={shlex.quote(os.environ.get(SCENE_INDEX_SWITCH, '1'))}")
     return 0
 
 

@@ -8,6 +8,9 @@ from pathlib import Path
 from skinny_core.bundle import bundled
 from skinny_core.scene.problems import SkinnyError
 
+SCENE_INDEX_SWITCH = "USDIMAGINGGL_ENGINE_ENABLE_SCENE_INDEX"
+"""Unless it is 1, hosts on USD 25.05 deliver no MaterialX networks, lenses or stage settings."""
+
 _FULL_USD = "use ./run in a checkout of hdSkinny, or install it where conda-forge's openusd is (see docs/install.md)"
 
 

@@ -1,12 +1,13 @@
 """Open a stage in usdview, drawn by Skinny."""
 
 import argparse
+import os
 import signal
 import sys
 from pathlib import Path
 
 from skinny_core.bundle import bundled
-from skinny_core.cli.hosts import load_plugin, require_hydra, require_usdview
+from skinny_core.cli.hosts import SCENE_INDEX_SWITCH, load_plugin, require_hydra, require_usdview
 from skinny_core.scene.problems import SkinnyError
 
 
@@ -22,6 +23,7 @@ def run(args: argparse.Namespace) -> int:
         raise SkinnyError(f"there is no file {stage}")
     require_hydra()
     require_usdview()
+    os.environ.setdefault(SCENE_INDEX_SWITCH, "1")
     load_plugin()
 
     from pxr import Usdviewq

@@ -73,10 +73,7 @@ def test_beside_a_studios_usd(environments, install, stage, tmp_path):
     prefix = make_venv(environments / "studio", usd / "bin/python")
     install(prefix, "sdist", pxr_DIR=usd, CXX=usd / "bin/c++")
 
-    modules = tmp_path / "the studio's modules"
-    modules.mkdir()
-    (modules / "pxr").symlink_to(usd / "lib/python3.11/site-packages/pxr")
-    variables = call(prefix, "skinny", "env", PYTHONPATH=modules)
+    variables = call(prefix, "skinny", "env", PYTHONPATH=usd / "lib/python3.11/site-packages")
     call(usd, "sh", "-c", variables + RECORD, stage, tmp_path / "tiles.#.exr")
     assert_tiles(tmp_path / "tiles.1.exr")
 
