@@ -9,15 +9,17 @@ from .child import Failure
 _METRES_PER_MILLIMETRE = 1e-3
 
 
-def final_view(engine: Any, depsgraph: Any) -> dict[str, object]:
+def final_view(engine: Any, depsgraph: Any) -> dict[str, Any]:
     """The render's camera, cut down to the render region if there is one."""
     render = depsgraph.scene.render
     camera = engine.camera_override.evaluated_get(depsgraph)
     if camera.type == "CAMERA" and camera.data.type not in ("PERSP", "ORTHO"):
         raise Failure("Skinny has no panoramic or custom cameras: choose Perspective or Orthographic")
-    whole = np.array([render.resolution_x, render.resolution_y]) * render.resolution_percentage // 100
-    size = np.array([engine.resolution_x, engine.resolution_y])
-    corner = np.floor(np.float32([render.border_min_x, render.border_min_y]) * np.float32(whole)) * render.use_border
+    whole = np.array([engine.resolution_x, engine.resolution_y])
+    border = [[render.border_min_x, render.border_min_y], [render.border_max_x, render.border_max_y]]
+    # Blender rounds down, in single precision.
+    corner, end = (np.array(border if render.use_border else [[0], [1]], "f") * whole.astype("f")).astype(int)
+    size = end - corner
     crop = np.diag([*(whole / size), 1, 1])
     crop[:2, 3] = (whole - 2 * corner - size) / size
     projection = camera.calc_matrix_camera(

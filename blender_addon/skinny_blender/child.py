@@ -68,6 +68,7 @@ class Child:
         self._listener = threading.Thread(target=_listen, args=(self._process.stdout, self._inbox), daemon=True)
         self._listener.start()
         self._requests = 0
+        self._warned: set[str] = set()
 
     @property
     def alive(self) -> bool:
@@ -98,6 +99,12 @@ class Child:
             last_words = log.rpartition("\n")[2] or f"status {self._process.wait()}"
             raise Failure(f"Skinny has stopped ({last_words}). Run skinny doctor")
         return None
+
+    def warn(self, warning: str) -> None:
+        """Adds to Skinny's own warnings, once."""
+        if warning not in self._warned:
+            self._warned.add(warning)
+            self._inbox.warnings.append(warning)
 
     def warnings(self) -> Iterator[str]:
         while self._inbox.warnings:

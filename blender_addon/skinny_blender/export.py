@@ -1,13 +1,12 @@
 """Blender's USD export."""
 
 import time
-from pathlib import Path
 from typing import Any
 
 import bpy
 
-from .child import Failure
-from .lights import match_cycles
+from .child import Child, Failure
+from .repairs import is_exportable, match_cycles
 
 # Blender evaluates modifiers, armatures and shape keys itself, so that the shapes are those that Cycles gets.
 _OPTIONS = {
@@ -22,9 +21,9 @@ _OPTIONS = {
 }
 
 
-def export(scene: Any, view_layer: Any, mode: str, folder: Path) -> dict[str, object]:
+def export(scene: Any, view_layer: Any, mode: str, child: Child) -> dict[str, object]:
     """Writes the current frame, as RENDER or VIEWPORT shows it. Returns the request's fields that name the file."""
-    draft = folder / "draft.usdc"
+    draft = child.folder / "draft.usdc"
     images = [image for image in bpy.data.images if image.users and image.type in ("IMAGE", "UV_TEST")]
     unsaved = any(image.is_dirty or image.source == "GENERATED" for image in images)
     with bpy.context.temp_override(scene=scene, view_layer=view_layer):
@@ -42,6 +41,10 @@ def export(scene: Any, view_layer: Any, mode: str, folder: Path) -> dict[str, ob
         )
     if outcome != {"FINISHED"}:
         raise Failure("Blender's USD export failed: see the console")
+    if not is_exportable(scene.world):
+        child.warn(
+            f"{scene.world.name}: only a Background of a colour or an Environment Texture is exported faithfully"
+        )
     match_cycles(draft, scene.world)
     # The child may be reading the last export.
-    return {"stage": str(draft.replace(folder / "scene.usdc")), "revision": time.monotonic_ns()}
+    return {"stage": str(draft.replace(child.folder / "scene.usdc")), "revision": time.monotonic_ns()}

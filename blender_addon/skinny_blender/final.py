@@ -28,7 +28,7 @@ def render(engine: Any, depsgraph: Any) -> None:
 
     engine.update_stats("", "Exporting")
     original = depsgraph.scene
-    exported = main_thread.submit(lambda: export(original, view_layer, "RENDER", child.folder))
+    exported = main_thread.submit(lambda: export(original, view_layer, "RENDER", child))
     while wait([exported], _POLL_SECONDS).not_done:
         if engine.test_break() and exported.cancel():
             return
@@ -42,7 +42,7 @@ def render(engine: Any, depsgraph: Any) -> None:
         interval=_PREVIEW_SECONDS,
     )
 
-    result = engine.begin_result(0, 0, engine.resolution_x, engine.resolution_y, layer=view_layer.name)
+    result = engine.begin_result(0, 0, *view["size"], layer=view_layer.name)
     try:
         while not engine.test_break():
             picture = child.picture(_POLL_SECONDS)

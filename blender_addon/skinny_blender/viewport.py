@@ -73,7 +73,7 @@ class Viewport:
             if not self._child:
                 self._engine.update_stats("Skinny", "Loading the scene and compiling shaders")
                 self._child = Child(skinny_command())
-            self._exported = export(*changed, "VIEWPORT", self._child.folder)
+            self._exported = export(*changed, "VIEWPORT", self._child)
         if self._child and self._view and (wanted := self._exported | self._view) != self._requested:
             self._requested = wanted
             self._child.request(**wanted, aovs=["color"], interval=0)

@@ -39,6 +39,7 @@ def scene(add_on, tmp_path):
     scene.render.use_persistent_data = True  # Each scene is then also a test of taking in what differs.
     scene.render.filepath = str(tmp_path / "frame")
     scene.render.image_settings.media_type = "MULTI_LAYER_IMAGE"
+    scene.render.image_settings.use_exr_interleave = True
     scene.cycles.samples = scene.skinny.samples = 64
     scene.cycles.use_denoising = scene.cycles.use_adaptive_sampling = False
     scene.world = bpy.data.worlds.new("World")
@@ -82,11 +83,9 @@ def read_passes(path):
     bpy.utils.expose_bundled_modules()
     import OpenImageIO as oiio
 
-    passes = {}
-    for part in range(oiio.ImageBuf(str(path)).nsubimages):
-        image = oiio.ImageBuf(str(path), part, 0)
-        for name, channel in zip(image.spec().channelnames, image.get_pixels(oiio.FLOAT).T, strict=True):
-            passes.setdefault(name.split(".")[1], []).append(channel.T)
+    passes, image = {}, oiio.ImageBuf(str(path))
+    for name, channel in zip(image.spec().channelnames, image.get_pixels(oiio.FLOAT).T, strict=True):
+        passes.setdefault(name.split(".")[1], []).append(channel.T)
     return {name: np.stack(channels, axis=-1) for name, channels in passes.items()}
 
 
@@ -118,7 +117,7 @@ LIGHTS = {
     "unused temperature": ("SUN", 3, {"temperature": 3000}),
     "point": ("POINT", 300, {}),
     "sphere": ("POINT", 300, {"shadow_soft_size": 0.3}),
-    "spot": ("SPOT", 600, {"spot_size": 1.2, "spot_blend": 0.5}),
+    "spot": ("SPOT", 600, {"spot_size": 1.2, "spot_blend": 0.15}),
     "area": ("AREA", 100, {"size": 2}),
     "disk": ("AREA", 100, {"size": 2, "shape": "DISK"}),
     "ellipse": ("AREA", 100, {"size": 0.5, "size_y": 4, "shape": "ELLIPSE"}),
@@ -131,6 +130,22 @@ def test_lights_match_cycles(scene, name):
     add_light(kind, energy, **properties)
     add_cube()
     assert_like_cycles(scene)
+
+
+@pytest.mark.parametrize("blend", [0.5, 1])
+def test_a_very_soft_spot_is_as_bright_as_in_cycles(scene, blend):
+    """USD's cone cannot take the same profile."""
+    add_light("SPOT", 600, spot_size=1.2, spot_blend=blend)
+    ours, theirs = (render(scene, engine)["Combined"][..., :3].mean() for engine in ("SKINNY", "CYCLES"))
+    print("Skinny over Cycles:", ours / theirs)
+    assert ours == pytest.approx(theirs, rel=0.05)
+
+
+def test_a_sky_texture_gives_a_warning(scene, capfd):
+    tree = scene.world.node_tree
+    tree.links.new(tree.nodes.new("ShaderNodeTexSky").outputs[0], background(scene).inputs["Color"])
+    render(scene, "SKINNY")
+    assert "Skinny: World: only a Background" in "".join(capfd.readouterr())
 
 
 def test_a_plain_world_matches_cycles(scene):
@@ -182,6 +197,28 @@ def test_instances_and_modifiers_match_cycles(scene):
     assert_like_cycles(scene)
 
 
+def test_an_object_without_a_material_matches_cycles(scene):
+    bpy.data.objects["Plane"].data.materials.clear()
+    add_light("SUN", 3)
+    assert_like_cycles(scene)
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_exact"), [("BsdfDiffuse", True), ("Emission", True), ("BsdfAnisotropic", False), ("BsdfGlass", False)]
+)
+def test_other_shaders_match_cycles(scene, kind, is_exact):
+    """OpenPBR only resembles Glossy and Glass, and tints them in another way, so they are tried in white."""
+    _, principled = add_cube()
+    tree, colour = principled.id_data, (0.8, 0.3, 0.1, 1) if is_exact else (1, 1, 1, 1)
+    shader = tree.nodes.new(f"ShaderNode{kind}")
+    shader.inputs["Color"].default_value = colour
+    shader.inputs[1].default_value = 0.2  # Roughness, or strength.
+    tree.links.new(shader.outputs[0], tree.nodes["Material Output"].inputs["Surface"])
+    background(scene).inputs["Color"].default_value = (1, 1, 1, 1)
+    scene.camera.data.lens, scene.render.film_transparent, scene.skinny.caustics = 45, True, True
+    assert_like_cycles(scene, 0.02 if is_exact else 0.06)
+
+
 def test_a_scene_without_lights_is_dark(scene):
     scene.world = None
     assert not render(scene, "SKINNY")["Combined"][..., :3].any()
@@ -204,7 +241,8 @@ def test_framing_and_passes_match_cycles(scene, kind):
 
 
 def test_the_light_passes_add_up_and_denoising_smooths(scene):
-    add_cube()[1].inputs["Metallic"].default_value = 1
+    _, shader = add_cube()
+    shader.inputs["Metallic"].default_value = shader.inputs["Specular IOR Level"].default_value = 0.5
     add_light("SUN", 3)
     background(scene).inputs["Color"].default_value = (1, 1, 1, 1)
     layer = bpy.context.view_layer
@@ -234,16 +272,17 @@ def test_depth_of_field_matches_cycles(scene):
 
 def test_an_animation_shares_one_child(scene, add_on, monkeypatch):
     light = add_light("SUN", 1)
-    for scene.frame_end in (1, 2):
-        light.energy = scene.frame_end
+    floor = bpy.data.objects["Plane"]
+    for scene.frame_end, light.energy, floor.hide_render in ((1, 1, False), (2, 2, False), (3, 2, True)):
         light.keyframe_insert("energy", frame=scene.frame_end)
+        floor.keyframe_insert("hide_render", frame=scene.frame_end)
     children, scene.render.use_persistent_data = [], False
     add_on.final.stop()
     monkeypatch.setattr(add_on.final, "Child", lambda name: children.append(add_on.child.Child(name)) or children[-1])
     scene.render.engine = "SKINNY"
     bpy.ops.render.render(animation=True)
-    first, second = (read_passes(scene.render.frame_path(frame=frame))["Combined"][..., :3] for frame in (1, 2))
-    assert second.mean() == pytest.approx(2 * first.mean(), rel=0.01)
+    means = [read_passes(scene.render.frame_path(frame=frame))["Combined"][..., :3].mean() for frame in (1, 2, 3)]
+    assert np.array(means) / means[0] == pytest.approx([1, 2, 0], rel=0.01)
     assert [child.folder.exists() for child in children] == [False]
 
 

@@ -1,4 +1,4 @@
-"""Puts exported lights right, so that they shine as in Cycles."""
+"""Puts an export right where it would not look as in Cycles."""
 
 import math
 from pathlib import Path
@@ -8,19 +8,26 @@ import bpy
 import numpy as np
 from mathutils import Euler
 
+from .closures import restate
+
+_NO_MATERIAL = (0.8, 0.8, 0.8)
 # The middle of an environment image is +X in Blender and +Z in USD, and its top is +Z and +Y.
 _IMAGE_FROM_DOME = np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0]])
 
 
 def match_cycles(path: Path, world: Any) -> None:
     bpy.utils.expose_bundled_modules()
-    from pxr import Usd, UsdLux
+    from pxr import Sdf, Usd, UsdGeom, UsdLux, UsdShade
 
     stage = Usd.Stage.Open(str(path))
+    if root := stage.GetDefaultPrim():
+        UsdGeom.PrimvarsAPI(root).CreatePrimvar("displayColor", Sdf.ValueTypeNames.Color3fArray).Set([_NO_MATERIAL])
     # Unlike Traverse, this reaches the abstract prims that instances are made from.
     for prim in stage.TraverseAll():
-        if prim.IsA(UsdLux.DomeLight):
-            _mend_dome(UsdLux.DomeLight(prim), world)
+        if prim.IsA(UsdLux.DomeLight) and _shader(world) and is_exportable(world):
+            _mend_dome(UsdLux.DomeLight(prim), _shader(world))
+        elif prim.IsA(UsdShade.Shader):
+            restate(UsdShade.Shader(prim))
         elif prim.HasAPI(UsdLux.LightAPI):
             name = prim.GetAttribute("userProperties:blender:data_name")
             if name and (light := bpy.data.lights.get(name.Get())):
@@ -49,26 +56,38 @@ def _mend_light(prim: Any, light: Any) -> None:
         prim.GetAttribute(f"inputs:{name}").Set(value)
 
 
-def _mend_dome(dome: Any, world: Any) -> None:
+def is_exportable(world: Any) -> bool:
+    """Whether it is nothing, or a Background of a colour or of an equirectangular image."""
+    shader = _shader(world)
+    if not shader or shader.type != "BACKGROUND":
+        return not shader
+    colour = _source(shader, "Color")
+    is_image = colour and colour.type == "TEX_ENVIRONMENT" and colour.image and colour.projection == "EQUIRECTANGULAR"
+    return bool(is_image or not colour) and not _source(shader, "Strength")
+
+
+def _mend_dome(dome: Any, background: Any) -> None:
+    """The export drops an image's strength and colour space, and the kind of its mapping."""
     from pxr import Gf
 
-    background = _source(world.node_tree.get_output_node("ALL"), "Surface")
-    if not background or background.type != "BACKGROUND":
-        return
-    colour = _source(background, "Color")
-    if not colour:
+    dome.CreateIntensityAttr(background.inputs["Strength"].default_value)
+    texture = _source(background, "Color")
+    if not texture:
         # A plain colour is exported as an image named by its 8-bit value, so a near colour would get the old image.
         dome.GetTextureFileAttr().Clear()
         dome.CreateColorAttr(tuple(background.inputs["Color"].default_value[:3]))
-    elif colour.type == "TEX_ENVIRONMENT":
-        turn, mapping = np.eye(3), _source(colour, "Vector")
-        if mapping and mapping.type == "MAPPING":
-            turn = np.array(Euler(mapping.inputs["Rotation"].default_value).to_matrix())
-            turn = turn if mapping.vector_type == "TEXTURE" else turn.T
-        dome.MakeMatrixXform().Set(Gf.Matrix4d(1).SetRotate(Gf.Matrix3d((turn @ _IMAGE_FROM_DOME).T.tolist())))
-    else:
         return
-    dome.CreateIntensityAttr(background.inputs["Strength"].default_value)
+    space = texture.image.colorspace_settings.name
+    dome.CreateTextureFileAttr().SetColorSpace("lin_rec709" if space == "Linear Rec.709" else space)
+    turn, mapping = np.eye(3), _source(texture, "Vector")
+    if mapping and mapping.type == "MAPPING":
+        turn = np.array(Euler(mapping.inputs["Rotation"].default_value).to_matrix())
+        turn = turn if mapping.vector_type == "TEXTURE" else turn.T
+    dome.MakeMatrixXform().Set(Gf.Matrix4d(1).SetRotate(Gf.Matrix3d((turn @ _IMAGE_FROM_DOME).T.tolist())))
+
+
+def _shader(world: Any) -> Any:
+    return _source(world.node_tree.get_output_node("CYCLES"), "Surface") if world and world.node_tree else None
 
 
 def _source(node: Any, socket: str) -> Any:
