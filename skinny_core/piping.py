@@ -125,12 +125,12 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
             try:
                 if line:
                     server.start(request)
-                if server.advance(request):
-                    request = None
+                finished = server.advance(request)
             except SkinnyError as error:
                 server.send({"request": request.request, "error": str(error)})
                 server.close()
-                request = None
+                finished = True
+            request = None if finished else request
 
 
 def _listen(stream: IO[bytes], lines: SimpleQueue[bytes]) -> None:

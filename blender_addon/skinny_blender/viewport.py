@@ -61,7 +61,7 @@ class Viewport:
         try:
             self._send()
             self._receive()
-        except (Failure, RuntimeError) as error:  # Operators raise the second.
+        except (Failure, RuntimeError, ReferenceError) as error:  # An operator failed, or an undo took the scene.
             self._engine.update_stats("Skinny", str(error))
             self._engine.tag_redraw()
             self._stop()

@@ -6,14 +6,12 @@ import os
 import shutil
 import sys
 import threading
-import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import bpy
 import numpy as np
 import pytest
-from mathutils import Matrix
+from blender_window import Window
 
 ADD_ON = Path(__file__).resolve().parents[2] / "blender_addon" / "skinny_blender"
 WIDTH, HEIGHT = 48, 32
@@ -337,67 +335,6 @@ def test_the_shared_panels_exist(add_on):
     assert shown >= {*add_on.interface._EEVEE_PANELS, "DATA_PT_lens", "RENDER_PT_output"}
 
 
-class Window:
-    """Plays the parts of Blender's window that `bpy` lacks: the event loop, the region and the engine's calls."""
-
-    def __init__(self, add_on, scene):
-        self.status, self.scene = "", scene
-        self.viewport = add_on.viewport.Viewport(self)
-        self.look(scene.camera.matrix_world)
-        self.viewport.update(self.depsgraph)
-
-    def look(self, world_from_camera):
-        self.depsgraph = bpy.context.evaluated_depsgraph_get()
-        view = SimpleNamespace(
-            view_matrix=world_from_camera.inverted(),
-            window_matrix=self.scene.camera.calc_matrix_camera(self.depsgraph, x=WIDTH, y=HEIGHT),
-        )
-        region = SimpleNamespace(width=WIDTH, height=HEIGHT)
-        self.context = SimpleNamespace(region=region, region_data=view, space_data=SimpleNamespace(camera=None))
-
-    def update_stats(self, _, status):
-        self.status = status
-
-    def as_pointer(self, *_):
-        pass
-
-    tag_redraw = bind_display_space_shader = unbind_display_space_shader = as_pointer
-
-    def settle(self):
-        self.draw()
-        self.status, deadline = "", time.monotonic() + 300
-        while self.status != "Done":
-            assert time.monotonic() < deadline, self.status
-            time.sleep(self.viewport.tick())
-        return self.draw()
-
-    def draw(self):
-        """Off screen, in the only GPU context that `bpy` offers: that of a render engine."""
-        import gpu
-
-        drawn = []
-
-        class Canvas(bpy.types.RenderEngine):
-            bl_idname = bl_label = "CANVAS"
-            bl_use_gpu_context = True
-
-            def render(_, depsgraph):
-                with gpu.types.GPUOffScreen(WIDTH, HEIGHT, format="RGBA32F").bind(), gpu.matrix.push_pop():
-                    frame = gpu.state.active_framebuffer_get()
-                    frame.clear(color=(0, 0, 0, 0))
-                    gpu.matrix.load_identity()
-                    pixels = Matrix.Translation((-1, -1, 0)) @ Matrix.Diagonal((2 / WIDTH, 2 / HEIGHT, 1, 1))
-                    gpu.matrix.load_projection_matrix(pixels)
-                    self.viewport.draw(self.context, self.depsgraph)
-                    drawn.append(frame.read_color(0, 0, WIDTH, HEIGHT, 4, 0, "FLOAT").to_list())
-
-        bpy.utils.register_class(Canvas)
-        self.scene.render.engine = "CANVAS"
-        bpy.ops.render.render()
-        bpy.utils.unregister_class(Canvas)
-        return np.array(drawn[0])[::-1]
-
-
 def test_the_viewport_follows_edits_and_the_view(scene, add_on):
     cube, _ = add_cube()
     add_light("SUN", 3)
@@ -417,3 +354,17 @@ def test_the_viewport_follows_edits_and_the_view(scene, add_on):
     gc.collect()
     assert viewport.tick() is None
     assert not folder.exists()
+
+
+def test_the_viewports_timer_ends_with_blenders_own_engine(scene, add_on, monkeypatch):
+    viewports = []
+
+    def preview(engine, depsgraph):
+        engine.view_update(bpy.context, depsgraph)
+        engine.view_update(bpy.context, depsgraph)
+        viewports.append(engine._viewport)
+
+    monkeypatch.setattr(add_on.final, "render", preview)
+    scene.render.engine, scene.render.use_persistent_data = "SKINNY", False
+    bpy.ops.render.render()
+    assert viewports[0].tick() is None
