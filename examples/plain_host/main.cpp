@@ -1,5 +1,10 @@
 // A Hydra host with no Python of its own and no window. It links nothing of Skinny's: USD finds the plugin.
 
+// USD 25.05 tests TBB's version without including it.
+#if __has_include(<oneapi/tbb/version.h>)
+#include <oneapi/tbb/version.h>
+#endif
+
 #include <pxr/imaging/hd/camera.h>
 #include <pxr/imaging/hd/engine.h>
 #include <pxr/imaging/hd/pluginRenderDelegateUniqueHandle.h>
