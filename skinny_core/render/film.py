@@ -14,6 +14,7 @@ from skinny_core.scene.settings import SETTINGS, Settings
 from skinny_core.scene.view import AOVS, View, aov_named
 
 _SMALLEST_TILE = 8
+_MOST_LAYERS = 1024  # One thread sums all those of a pixel.
 _MOST_ADAPTIVE_LAYERS = 8
 _MOST_BYTES_OF_PASSES = 1 << 30  # Layers are only for speed, and each repeats every pass.
 _GUIDES = frozenset({"albedo", "normal"})
@@ -94,7 +95,7 @@ class Film:
         self.probes_only = view.aovs <= _PROBED
         self.samples = 1 if self.probes_only else settings.samples
         # Adaptive sampling can spare only the samples that have not been started.
-        most_layers = min(self.samples, _MOST_ADAPTIVE_LAYERS) if self.threshold else self.samples
+        most_layers = min(self.samples, _MOST_ADAPTIVE_LAYERS) if self.threshold else min(self.samples, _MOST_LAYERS)
         passes = passes_among(view.aovs)
         if passes:
             layer_bytes = view.width * view.height * sum(4 * aov_named(name).channels for name in passes)

@@ -45,6 +45,9 @@ class Recorder:
         if self.host.failure:
             raise self.host.failure
 
+    def feed_nothing(self):
+        pass
+
     def set_view(self, view):
         self.view = view
 

@@ -139,14 +139,16 @@ def test_bounds_hold_the_scene_closely(gpu):
 @pytest.mark.parametrize("axis", range(3))
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.usefixtures("needs_watertight_driver")
-def test_axis_parallel_rays_along_the_sides_of_boxes(gpu, axis, sign):
+def test_axis_parallel_rays_along_the_sides_of_boxes(gpu, tracer, axis, sign):
     def lattice(steps, height):
         return np.roll(
             np.c_[np.full(len(steps) ** 2, height), np.dstack(np.meshgrid(steps, steps)).reshape(-1, 2)], axis, 1
         )
 
     scene = scene_of(gpu, BareShape(gpu, lattice(np.arange(17), 0), grid_triangles(16, 16)))
-    origins = lattice(np.arange(0, 16.1, 0.5), -3 * sign)
+    steps = np.arange(0, 16.1, 0.5)
+    # Vulkan promises a hit only on edges that two triangles share.
+    origins = lattice(steps[1:-1] if tracer == "hardware" else steps, -3 * sign)
     rays = make_rays(gpu, origins, np.tile(sign * np.eye(3)[axis], (len(origins), 1)))
     np.testing.assert_allclose(distances(trace(scene, rays)), 3, rtol=1e-6)
 
