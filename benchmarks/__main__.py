@@ -13,7 +13,8 @@ def main() -> int:
     _FOLDER.mkdir(parents=True, exist_ok=True)
     on_gpu = list_devices()[0].hardware
     small = [] if on_gpu else ["--small"]
-    noise = [] if on_gpu else ["--size", "160x90", "--samples", "16", "--samplers", "independent", "multijitter"]
+    # On the CPU, Mitsuba's compiler crashes on the glossy scene with the independent sampler.
+    noise = [] if on_gpu else ["--size", "160x90", "--samples", "16", "--samplers", "multijitter"]
     runs = [
         ["noise", "--json", f"{_FOLDER}/noise.json", *noise],
         ["plot", f"{_FOLDER}/noise.json", f"{_FOLDER}/speed.png"],

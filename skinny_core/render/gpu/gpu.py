@@ -180,6 +180,12 @@ class Gpu:
     def stamp(self, pool: spy.QueryPool, index: int) -> None:
         self._commands().write_timestamp(pool, index)
 
+    def fetch_stamps(self, target: spy.Buffer, pool: spy.QueryPool) -> None:
+        """As `fetch`, in ticks of the device's clock."""
+        commands = self._commands()
+        commands.resolve_query(pool, 0, pool.desc.count, target, 0)
+        commands.global_barrier()
+
     def submit(self) -> int:
         """Starts what has been recorded, and returns a ticket for it."""
         if self._encoder is not None:
