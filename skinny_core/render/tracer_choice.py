@@ -10,7 +10,6 @@ from functools import cache
 from pathlib import Path
 
 from skinny_core.render.accel import TRACERS
-from skinny_core.render.gpu.device import driver_version
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.scene.cache import cache_folder
 from skinny_core.scene.problems import Problem
@@ -50,7 +49,7 @@ def fastest_tracer(gpu: Gpu) -> str:
     if folder is None:
         return "compute"  # Every start would pay for the trial.
     # The verdict is the name of an empty file, which no reader can find half written.
-    stem = f"{zlib.crc32(gpu.name.encode()):08x}-{driver_version(gpu):08x}"
+    stem = f"{zlib.crc32(gpu.name.encode()):08x}-{gpu.driver_version:08x}"
     for name in TRACERS:
         if (folder / f"{stem}.{name}").exists():
             return name

@@ -7,7 +7,6 @@ import pytest
 
 from skinny_core.render import tracer_choice
 from skinny_core.render.accel import TRACERS
-from skinny_core.render.gpu.device import driver_version
 from skinny_core.render.tracer_choice import TracerChoice, fastest_tracer
 from skinny_core.render.tracer_trial import Trial, run_trial, winner
 
@@ -16,14 +15,13 @@ class Card(SimpleNamespace):
     """All that the choice reads of a Gpu. Each is a new process's."""
 
     __hash__, __eq__ = object.__hash__, object.__eq__
-    name, hardware, has_ray_tracing, driver = "Card", True, True, 1
+    name, hardware, has_ray_tracing, driver_version = "Card", True, True, 1
 
 
 @pytest.fixture
 def pretend(monkeypatch, tmp_path):
     """Puts a line of Python in the place of the trial."""
     monkeypatch.setenv("SKINNY_CACHE", str(tmp_path))
-    monkeypatch.setattr(tracer_choice, "driver_version", lambda card: card.driver)
     return lambda program: monkeypatch.setattr(tracer_choice, "_TRIAL", program)
 
 
@@ -33,7 +31,7 @@ def test_the_trial_is_the_same_work_for_both(gpu):
     compute, hardware = (run_trial(gpu, name, 2000) for name in TRACERS)
     assert 0.5 < (compute.distances < 4).mean() < 0.8
     np.testing.assert_allclose(hardware.distances, compute.distances, rtol=1e-4)
-    assert driver_version(gpu) > 0
+    assert gpu.driver_version > 0
 
 
 @pytest.mark.parametrize(
@@ -49,7 +47,7 @@ def test_the_verdict_lasts_until_the_device_or_driver_changes(pretend):
     assert fastest_tracer(Card()) == "hardware"
     pretend("print('compute')")
     assert fastest_tracer(Card()) == "hardware"
-    assert fastest_tracer(Card(driver=2)) == "compute"
+    assert fastest_tracer(Card(driver_version=2)) == "compute"
     assert fastest_tracer(Card(name="Other")) == "compute"
 
 

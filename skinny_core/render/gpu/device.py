@@ -1,6 +1,5 @@
 """Finds and opens Vulkan devices."""
 
-import ctypes
 from dataclasses import dataclass
 from functools import cache
 
@@ -67,17 +66,6 @@ def open_gpu(choice: str = "auto") -> Gpu:
     if not opened or opened[-1].is_lost:
         opened.append(_open(info))
     return opened[-1]
-
-
-def driver_version(gpu: Gpu) -> int:
-    """In the vendor's own code. slangpy does not tell it."""
-    (physical,) = (
-        handle for handle in gpu.device.native_handles if handle.type == spy.NativeHandleType.VkPhysicalDevice
-    )
-    # Roomier than VkPhysicalDeviceProperties, whose second word it is.
-    properties = (ctypes.c_uint32 * 512)()
-    ctypes.CDLL("libvulkan.so.1").vkGetPhysicalDeviceProperties(ctypes.c_void_p(physical.value), properties)
-    return int(properties[1])
 
 
 def _open(info: DeviceInfo) -> Gpu:
