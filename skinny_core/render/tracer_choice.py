@@ -1,43 +1,32 @@
 """Which tracer a scene uses. `auto` goes by a trial that is made once for each device and driver."""
 
-import os
 import subprocess
-import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 from skinny_core.render.accel import TRACERS
+from skinny_core.render.children import program_of, start_child
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.scene.cache import cache_folder
 from skinny_core.scene.problems import Problem
 
 _MOST_INSTANCES = (1 << 24) - 1  # What every driver takes.
 _LONGEST_TRIAL = 30
-_TRIAL = (
-    "import runpy, skinny_core.native; skinny_core.native.keep_torch_out();"
-    "runpy.run_module('skinny_core.render.tracer_trial', run_name='__main__')"
-)
+_TRIAL = program_of("skinny_core.render.tracer_trial")
 
 
 def _hold_trial(gpu: Gpu) -> str:
     """In a process of its own, since a driver that cannot build the pipeline may crash or hang rather than say so."""
-    # In a host that embeds Python, sys.executable can be the host.
-    python = Path(sys.prefix, "bin", f"python{sys.version_info.major}.{sys.version_info.minor}")
-    variables = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])}
-    try:
-        output = subprocess.check_output(
-            [python, "-P", "-c", _TRIAL, gpu.name],
-            env=variables,
-            stdin=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            timeout=_LONGEST_TRIAL,
-        )
-    except (OSError, subprocess.SubprocessError):
-        return "compute"
-    return "hardware" if output.split()[-1:] == [b"hardware"] else "compute"
+    with suppress(OSError, subprocess.TimeoutExpired), start_child(_TRIAL, gpu.name) as child:
+        try:
+            output, _ = child.communicate(timeout=_LONGEST_TRIAL)
+        finally:
+            child.kill()
+        if child.returncode == 0 and output.split()[-1:] == [b"hardware"]:
+            return "hardware"
+    return "compute"
 
 
 @cache

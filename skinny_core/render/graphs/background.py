@@ -5,16 +5,15 @@ Run as a module, this is that process: it takes one source a line, and answers e
 
 import json
 import os
-import subprocess
 import sys
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
 
 import slangpy as spy
 
+from skinny_core.render.children import is_embedded, program_of, start_child
 from skinny_core.render.gpu.device import open_gpu
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.programs import Kernel
@@ -34,8 +33,7 @@ class Background:
         self._asked: set[str] = set()
         self._waiting: SimpleQueue[str] = SimpleQueue()
         self.done: set[str] = set()
-        # Inside a host that embeds Python, the executable may be the host itself.
-        self._can_help = Path(sys.executable or "").name.startswith("python") and cache_folder("shaders") is not None
+        self._can_help = not is_embedded() and cache_folder("shaders") is not None
 
     def has_seen_to(self, source: str) -> bool:
         """Whether there is nothing to gain by waiting longer. The first call sets it to work."""
@@ -50,21 +48,14 @@ class Background:
         child = None
         for source in iter(self._waiting.get, None):
             with suppress(OSError):
-                child = child if child and child.poll() is None else self._start()
+                child = (
+                    child if child and child.poll() is None else start_child(program_of(__name__), self._device_name)
+                )
                 assert child.stdin and child.stdout
                 child.stdin.write(f"{json.dumps(source)}\n".encode())
                 child.stdin.flush()
                 child.stdout.readline()
             self.done.add(source)
-
-    def _start(self) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, self._device_name],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        )
 
 
 @cache
