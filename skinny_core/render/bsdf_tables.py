@@ -1,4 +1,4 @@
-"""The host's part of the surface model: its albedo table, and which materials need its rare lobes.
+"""The surface model's table of albedos.
 
 After a change to shaders/bsdf/ggx.slang or the table's axes, run this module to rewrite the stored table.
 """
@@ -9,27 +9,10 @@ import numpy as np
 
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
-from skinny_core.scene.materials import Material
 
 _STORED = Path(__file__).with_suffix(".npy")
 _SHAPE = (33, 24, 32)  # TABLE_SIZE in bsdf/albedo_table.slang, the fastest axis last.
 _SAMPLES = 1 << 13
-
-_RARE_PARAMETERS = (
-    "base_diffuse_roughness",
-    "coat_roughness_anisotropy",
-    "fuzz_weight",
-    "specular_roughness_anisotropy",
-    "subsurface_weight",
-    "thin_film_weight",
-)
-
-
-def lobe_switches(material: Material) -> tuple[str, ...]:
-    """Those that the kernels which shade it must be linked with."""
-    if any(material.input(name) != (0.0,) for name in _RARE_PARAMETERS):
-        return "HAS_GLASS", "HAS_RARE_LOBES"
-    return ("HAS_GLASS",) if material.input("transmission_weight") != (0.0,) else ()
 
 
 def bsdf_tables(gpu: Gpu) -> Block:

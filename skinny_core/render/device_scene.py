@@ -1,6 +1,5 @@
 """Keeps the device's tables in step with a `World`, at a cost that follows what changed."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -10,11 +9,12 @@ import numpy as np
 
 from skinny_core.render.accel import TRACERS, Tracer
 from skinny_core.render.accel.tracer import Bounds
-from skinny_core.render.bsdf_tables import bsdf_tables, lobe_switches
+from skinny_core.render.bsdf_tables import bsdf_tables
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.lights import Lights
 from skinny_core.render.materials import GraphLaunch, MaterialTable, emits_by_graph, object_flags
 from skinny_core.render.objects import Draw, Objects
+from skinny_core.render.switches import Needs
 from skinny_core.render.textures import Textures
 from skinny_core.render.tracer_choice import TracerChoice
 from skinny_core.render.volumes import Volumes
@@ -33,10 +33,6 @@ class _Bound:
 
     row: int
     material: Material
-
-
-def _tints_by_depth(material: Material) -> bool:
-    return material.may_be_positive("transmission_weight") and material.may_be_positive("transmission_depth")
 
 
 def _shapes_objects(material: Material) -> bool:
@@ -75,8 +71,7 @@ class DeviceScene:
         self._bound: dict[str, _Bound] = {}
         self._domes: set[str] = set()
         self._emitters: dict[str, int] = {}
-        self._needs: dict[str, dict[str, int]] = {}
-        self._need_counts: Counter[str] = Counter()
+        self._needs = Needs()
         self._purposes: frozenset[str] = frozenset()
         self._host_lights = False
         self._fallback_key: object = None
@@ -122,13 +117,7 @@ class DeviceScene:
             "accel": self._tracer.commit(objects),
             "lights": self._lights.commit(objects, materials),
         }
-        switches = {
-            name: self._need_counts[name] > 0
-            for name in ("HAS_ROUND", "HAS_FIELDS", "HAS_SKIN", "HAS_MOTION", "HAS_FILTERS", "HAS_TINTED_BODIES")
-        }
-        switches["HAS_SHADOW_KINDS"] = self._lights.has_special_shadows
-        switches |= {name: self._need_counts[name] > 0 for name in ("HAS_GLASS", "HAS_RARE_LOBES")}
-        switches |= self._lights.switches
+        switches = self._needs.switches | self._lights.switches
         return Tables(addresses, switches, self._tracer, bool(self._domes), self._materials.graphs, volumes)
 
     def bounds(self) -> Bounds | None:
@@ -140,9 +129,9 @@ class DeviceScene:
         for path in changes.materials:
             if not (old := self._bound.get(path)):
                 continue
-            self._need_counts.subtract(lobe_switches(old.material))
             if path not in self._world.users:
                 self._materials.remove(self._bound.pop(path).row)
+                self._needs.set_material(path, None)
                 continue
             material = self._world.material(path)
             self._materials.set(old.row, material, self._warning_about(path))
@@ -161,7 +150,7 @@ class DeviceScene:
 
     def _note(self, path: str, row: int) -> None:
         bound = self._bound[path] = _Bound(row, self._materials.material(row))
-        self._need_counts.update(lobe_switches(bound.material))
+        self._needs.set_material(path, bound.material)
 
     def _shows(self, path: str, obj: Object) -> bool:
         enabled = obj.visible and path not in self._world.disabled
@@ -180,6 +169,9 @@ class DeviceScene:
         flags = reduce(or_, (object_flags(b.material, obj.primvars) for b in bound))
         return Draw(obj, True, tuple(b.row for b in bound), flags)
 
+    def _materials_of(self, draw: Draw | None) -> list[Material]:
+        return [self._bound[name].material for name in draw.object.materials] if draw and draw.shown else []
+
     def _open_tracer(self) -> None:
         self._tracer = TRACERS[self.tracer_choice.name](self._gpu)
         self._objects = Objects(self._gpu, self._tracer, self._materials.primvar_name, self._lights.link_set)
@@ -187,18 +179,20 @@ class DeviceScene:
     def _update_objects(self, changes: Changes, settings: Settings) -> None:
         draws = {path: self._draw(path) for path in changes.objects}
         for path, draw in draws.items():
-            self._count_needs(path, draw)
-        counts = self._need_counts
-        if self.tracer_choice.update(settings.tracer, counts["HAS_MOTION"] > 0, counts["instances"]):
+            self._needs.set_object(path, draw, self._materials_of(draw))
+        if self.tracer_choice.update(settings.tracer, self._needs.switches["HAS_MOTION"], self._needs.instance_count):
             while self._emitters:
                 self._lights.set_emitter(self._emitters.popitem()[1], None, ())
             self._open_tracer()
             draws |= {path: self._draw(path) for path in self._world.objects if path not in draws}
         self._objects.update(draws)
         self._volumes.update({path: self._volume(path) for path in draws})
+        self._update_emitters(draws)
+
+    def _update_emitters(self, draws: Mapping[str, Draw | None]) -> None:
         emitters = {}
         for path, draw in draws.items():
-            materials = [self._bound[name].material for name in draw.object.materials] if draw and draw.shown else []
+            materials = self._materials_of(draw)
             if draw and draw.shown and (draw.object.light or any(m.emits and not emits_by_graph(m) for m in materials)):
                 emitters[path] = (draw.object, materials)
             elif path in self._emitters:
@@ -207,22 +201,6 @@ class DeviceScene:
         for path, (obj, materials) in emitters.items():
             self._emitters[path] = self._objects.row(path)
             self._lights.set_emitter(self._emitters[path], obj, materials)
-
-    def _count_needs(self, path: str, draw: Draw | None) -> None:
-        self._need_counts.subtract(self._needs.pop(path, ()))
-        if draw and draw.shown:
-            obj = draw.object
-            needs = {
-                "instances": obj.world_from_object.shape[1],
-                "HAS_ROUND": obj.geometry.radii is not None,
-                "HAS_FIELDS": obj.geometry.field is not None,
-                "HAS_SKIN": any(self._bound[name].material.is_skin for name in obj.materials),
-                "HAS_MOTION": len(obj.world_from_object) > 1 or obj.geometry.key_count > 1,
-                "HAS_FILTERS": draw.flags != 0,
-                "HAS_TINTED_BODIES": any(_tints_by_depth(self._bound[name].material) for name in obj.materials),
-            }
-            self._needs[path] = {name: int(count) for name, count in needs.items() if count}
-            self._need_counts.update(self._needs[path])
 
     def _update_lights(self, changes: Changes, settings: Settings) -> None:
         world = self._world

@@ -98,15 +98,10 @@ class MaterialTable:
         self._primvar_names: dict[str, int] = {}
         self._launches: dict[Topology, GraphLaunch] = {}
         self._graph_users: Counter[GraphLaunch] = Counter()
-        self._textured_count = 0
         self.waits = True
         """Whether a material waits for its graph to compile, or shows constants meanwhile."""
         self.unfinished: dict[int, int] = {}
         """The rows that show constants meanwhile, each with how much the background had done when it was set."""
-
-    @property
-    def switches(self) -> dict[str, bool]:
-        return {"HAS_TEXTURES": self._textured_count > 0}
 
     @property
     def graphs(self) -> tuple[GraphLaunch, ...]:
@@ -156,8 +151,6 @@ class MaterialTable:
         return self._table.commit()
 
     def _count(self, row: _Row | None, change: int) -> None:
-        if row and row.textures:
-            self._textured_count += change
         if row and row.graph:
             self._graph_users[row.graph] += change
 

@@ -2,29 +2,20 @@
 
 import numpy as np
 
-from skinny_core.render.accel import TRACING_THREADS
+from skinny_core.render.accel import TRACING_THREADS, Tracer
 from skinny_core.render.cameras import DeviceCamera
 from skinny_core.render.device_scene import Tables
 from skinny_core.render.film import Film
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
-from skinny_core.render.gpu.programs import Kernel
+from skinny_core.render.gpu.programs import Kernel, RayKernel
 from skinny_core.render.labels import Labels
+from skinny_core.render.switches import linked_into
 from skinny_core.scene.settings import Settings
 from skinny_core.scene.view import View
 
 _STATE = "integrator.state"
 
-# The switches that each module's code depends on: a kernel is compiled once for each set of their values.
-_TRACING = ("HAS_ROUND", "HAS_FIELDS", "HAS_MOTION", "HAS_FILTERS")
-_LIGHTING = ("HAS_LOCAL_LIGHTS", "HAS_EMITTERS", "HAS_PASSES")
-_SWITCHES = {
-    "generate": (),
-    "volumes": _LIGHTING,
-    "trace": (*_TRACING, "COUNTS_STEPS"),
-    "shadow": (*_TRACING, "HAS_SHADOW_KINDS", "HAS_TINTED_BODIES", "HAS_PASSES"),
-    "shade": ("HAS_GLASS", "HAS_RARE_LOBES", "HAS_SKIN", "HAS_FIELDS", *_LIGHTING),
-}
 _FIRST_CHECK = 8  # Waves for each pixel.
 
 
@@ -87,11 +78,9 @@ class Wavefront:
         self._shot = gpu.upload(gpu.record(_STATE, "Shot", fields))
         self._generate = self._kernel("generate", "generate")
         self._advance = self._kernel("generate", "advance")
-        self._trace = tables.tracer.kernel("integrator.trace", "trace_paths", "PathRays", **self._switches_of("trace"))
+        self._trace = self._tracing_kernel(tables.tracer, "trace", "trace_paths", "PathRays")
         self._shade = self._kernel("shade", "shade")
-        self._shadow = tables.tracer.kernel(
-            "integrator.shadow", "trace_shadows", "ShadowRays", **self._switches_of("shadow")
-        )
+        self._shadow = self._tracing_kernel(tables.tracer, "shadow", "trace_shadows", "ShadowRays")
         if self._volumes:
             self._cross_volumes = self._kernel("volumes", "cross_volumes")
             self._dim_shadows = gpu.kernel("integrator.volumes", "dim_shadows")
@@ -143,10 +132,10 @@ class Wavefront:
         return self.queues, self.queues_dtype.fields[launch][1]
 
     def _kernel(self, module: str, entry: str) -> Kernel:
-        return self._gpu.kernel(f"integrator.{module}", entry, **self._switches_of(module))
+        return self._gpu.kernel(f"integrator.{module}", entry, **linked_into(module, self._switches))
 
-    def _switches_of(self, module: str) -> dict[str, bool]:
-        return {name: self._switches[name] for name in _SWITCHES[module]}
+    def _tracing_kernel(self, tracer: Tracer, module: str, entry: str, queue: str) -> Kernel | RayKernel:
+        return tracer.kernel(f"integrator.{module}", entry, queue, **linked_into(module, self._switches))
 
     def _per_slot(self, struct: str) -> int:
         return self._hold(self._gpu.allocate(self._gpu.dtype(_STATE, struct).itemsize * self.film.layout.slots))

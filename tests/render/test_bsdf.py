@@ -5,7 +5,8 @@ import pytest
 from bsdf_probe import DELTA, PASSED, REFRACTED, Probe, direction, even_numbers, random_numbers
 from chi_square import assert_follows
 
-from skinny_core.render.bsdf_tables import integrate_albedos, lobe_switches, stored_albedos
+from skinny_core.render.bsdf_tables import integrate_albedos, stored_albedos
+from skinny_core.render.switches import lobe_switches
 from skinny_core.scene.materials import PARAMETERS, Material
 
 WHITE = {"base_color": 1, "subsurface_color": 1}

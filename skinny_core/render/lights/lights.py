@@ -28,13 +28,12 @@ class Lights:
 
     @property
     def switches(self) -> dict[str, bool]:
-        """For the kernels that import lights.lights. They come in three combinations."""
         has_emitters = bool(self._emitters.by_object)
-        return {"HAS_LOCAL_LIGHTS": has_emitters or len(self._local) > 0, "HAS_EMITTERS": has_emitters}
-
-    @property
-    def has_special_shadows(self) -> bool:
-        return bool(self._with_special_shadows)
+        return {
+            "HAS_LOCAL_LIGHTS": has_emitters or len(self._local) > 0,
+            "HAS_EMITTERS": has_emitters,
+            "HAS_SHADOW_KINDS": bool(self._with_special_shadows),
+        }
 
     @property
     def groups(self) -> Mapping[str, int]:

@@ -1,0 +1,102 @@
+"""Link switches, which leave out of a kernel the code that a picture does not need.
+
+Each is an `extern static const bool` in the shaders, and a row of the table here. `Needs` turns on those that follow
+objects and materials, `Lights` those of lights, and `Wavefront` those of AOVs.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from skinny_core.render.objects import Draw
+from skinny_core.scene.materials import Material
+
+# The modules of shaders/integrator/ that each is linked into. One is compiled for each set of its switches' values.
+_OF_OBJECTS = {
+    "HAS_ROUND": ("trace", "shadow"),
+    "HAS_FIELDS": ("trace", "shadow", "shade"),
+    "HAS_MOTION": ("trace", "shadow"),
+    "HAS_FILTERS": ("trace", "shadow"),
+    "HAS_TINTED_BODIES": ("shadow",),
+    "HAS_SKIN": ("shade",),
+}
+_OF_MATERIALS = {
+    "HAS_GLASS": ("shade",),
+    "HAS_RARE_LOBES": ("shade",),
+}
+_OF_LIGHTS = {
+    "HAS_LOCAL_LIGHTS": ("shade", "volumes"),
+    "HAS_EMITTERS": ("shade", "volumes"),
+    "HAS_SHADOW_KINDS": ("shadow",),
+}
+_OF_AOVS = {
+    "HAS_PASSES": ("shade", "shadow", "volumes"),
+    "COUNTS_STEPS": ("trace",),
+}
+_MODULES = _OF_OBJECTS | _OF_MATERIALS | _OF_LIGHTS | _OF_AOVS
+
+_RARE_PARAMETERS = (
+    "base_diffuse_roughness",
+    "coat_roughness_anisotropy",
+    "fuzz_weight",
+    "specular_roughness_anisotropy",
+    "subsurface_weight",
+    "thin_film_weight",
+)
+
+
+def linked_into(module: str, switches: Mapping[str, bool]) -> dict[str, bool]:
+    return {name: switches[name] for name, modules in _MODULES.items() if module in modules}
+
+
+def lobe_switches(material: Material) -> tuple[str, ...]:
+    """Those that the kernels which shade it must be linked with."""
+    if any(material.input(name) != (0.0,) for name in _RARE_PARAMETERS):
+        return "HAS_GLASS", "HAS_RARE_LOBES"
+    return ("HAS_GLASS",) if material.input("transmission_weight") != (0.0,) else ()
+
+
+def _object_switches(draw: Draw, materials: Sequence[Material]) -> tuple[str, ...]:
+    geometry = draw.object.geometry
+    needs = {
+        "HAS_ROUND": geometry.radii is not None,
+        "HAS_FIELDS": geometry.field is not None,
+        "HAS_MOTION": len(draw.object.world_from_object) > 1 or geometry.key_count > 1,
+        "HAS_FILTERS": draw.flags != 0,
+        "HAS_TINTED_BODIES": any(map(_tints_by_depth, materials)),
+        "HAS_SKIN": any(material.is_skin for material in materials),
+    }
+    return tuple(name for name, is_needed in needs.items() if is_needed)
+
+
+def _tints_by_depth(material: Material) -> bool:
+    return material.may_be_positive("transmission_weight") and material.may_be_positive("transmission_depth")
+
+
+class Needs:
+    """What the objects on show and the bound materials ask of the kernels, counted so that an edit scans nothing."""
+
+    def __init__(self) -> None:
+        self.instance_count = 0
+        self._users: Counter[str] = Counter()
+        self._of_materials: dict[str, tuple[str, ...]] = {}
+        self._of_objects: dict[str, tuple[tuple[str, ...], int]] = {}
+
+    @property
+    def switches(self) -> dict[str, bool]:
+        return {name: self._users[name] > 0 for name in (*_OF_OBJECTS, *_OF_MATERIALS)}
+
+    def set_material(self, path: str, material: Material | None) -> None:
+        self._users.subtract(self._of_materials.pop(path, ()))
+        if material:
+            self._of_materials[path] = lobe_switches(material)
+            self._users.update(self._of_materials[path])
+
+    def set_object(self, path: str, draw: Draw | None, materials: Sequence[Material]) -> None:
+        switches, instances = self._of_objects.pop(path, ((), 0))
+        self._users.subtract(switches)
+        self.instance_count -= instances
+        if draw and draw.shown:
+            switches, instances = _object_switches(draw, materials), draw.object.world_from_object.shape[1]
+            self._of_objects[path] = switches, instances
+            self._users.update(switches)
+            self.instance_count += instances
