@@ -1,6 +1,6 @@
 """Ties intake to the renderer, for the Hydra delegate and the stage source alike."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from pxr import Sdf
 
@@ -9,13 +9,13 @@ from skinny_core.intake.intake import Intake
 from skinny_core.intake.records import Batch
 from skinny_core.render.renderer import Renderer
 from skinny_core.scene.materials import Material
-from skinny_core.scene.problems import Problem, SkinnyError
+from skinny_core.scene.problems import Problem, Report, SkinnyError
 from skinny_core.scene.settings import Settings, parse_settings, resolve_settings
 from skinny_core.scene.updates import SceneUpdate, StageInfo, TimeSample
 
 
 class Engine:
-    def __init__(self, settings: Mapping[str, object], report: Callable[[Problem], None]) -> None:
+    def __init__(self, settings: Mapping[str, object], report: Report) -> None:
         """`settings` are those set explicitly, which beat the stage's."""
         self._explicit = parse_settings(settings)
         self._from_stage: dict[str, object] = {}

@@ -1,6 +1,5 @@
 """Writes a stage's render products for a Hydra host that renders in batch, such as usdrecord."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,14 +12,14 @@ from skinny_core.intake.records import Batch
 from skinny_core.intake.stage.opening import shutter_of
 from skinny_core.output import write_image
 from skinny_core.output.inputs import InputGuard
-from skinny_core.scene.problems import Problem, once_each
+from skinny_core.scene.problems import Report, once_each
 from skinny_core.scene.products import Product
 
 
 class HostProducts:
     """Hydra samples the scene for one shutter a draw. Products with another wait for a draw that brings theirs."""
 
-    def __init__(self, engine: Engine, settings: Usd.Prim, report: Callable[[Problem], None]) -> None:
+    def __init__(self, engine: Engine, settings: Usd.Prim, report: Report) -> None:
         self.settings = settings
         self._engine = engine
         self._report = once_each(report)

@@ -12,7 +12,7 @@ from skinny_core.output.frames import frame_paths, has_placeholder
 from skinny_core.output.images import check_format
 from skinny_core.output.inputs import InputGuard
 from skinny_core.render.renderer import Renderer
-from skinny_core.scene.problems import Problem, SkinnyError
+from skinny_core.scene.problems import Problem, Report, SkinnyError
 from skinny_core.scene.products import Product
 from skinny_core.scene.view import LIGHT_GROUP, LIGHT_GROUPS, View
 
@@ -20,7 +20,7 @@ _FRAMED_ASPECT = 16 / 9
 
 
 def destinations(
-    products: Iterable[Product], time: Usd.TimeCode, guard: InputGuard, report: Callable[[Problem], None]
+    products: Iterable[Product], time: Usd.TimeCode, guard: InputGuard, report: Report
 ) -> dict[Path, Product]:
     """Where a stage's products go, with the folders made. One that cannot be written is reported and left out."""
     found: dict[Path, Product] = {}

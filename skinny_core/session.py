@@ -23,7 +23,7 @@ from skinny_core.output.images import holds_layers
 from skinny_core.output.inputs import InputGuard
 from skinny_core.output.rendered import Images
 from skinny_core.render.renderer import Renderer
-from skinny_core.scene.problems import Cancelled, Problem, SkinnyError, log_problem, once_each
+from skinny_core.scene.problems import Cancelled, Problem, Report, SkinnyError, log_problem, once_each
 from skinny_core.scene.products import Product
 from skinny_core.scene.settings import parse_settings
 from skinny_core.scene.view import LIGHT_GROUPS, check_aovs, check_size
@@ -51,7 +51,7 @@ class Session:
         size: Size = None,
         aovs: Iterable[str] = ("color",),
         settings: Mapping[str, object] | None = None,
-        report: Callable[[Problem], None] = log_problem,
+        report: Report = log_problem,
     ) -> None:
         """`camera` is a path or a name. What is given here beats the stage. `report` hears once of each fault."""
         self._settings = parse_settings(settings or {})
@@ -224,7 +224,7 @@ class Session:
     def _time(self, frame: Time) -> Usd.TimeCode:
         return Usd.TimeCode(self.stage.GetStartTimeCode() if frame is None else frame)
 
-    def _read_products(self, frame: Time, report: Callable[[Problem], None]) -> tuple[Product, list[Product]]:
+    def _read_products(self, frame: Time, report: Report) -> tuple[Product, list[Product]]:
         if settings := render_settings(self.stage):
             return read_render_settings(settings.GetPrim(), self._time(frame), report)
         return Product(), []

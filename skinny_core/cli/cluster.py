@@ -13,7 +13,7 @@ from skinny_core.cli import worker
 from skinny_core.cli.progress import say
 from skinny_core.cli.statistics import Written
 from skinny_core.cli.writing import Job, Recipe
-from skinny_core.scene.problems import Problem, SkinnyError
+from skinny_core.scene.problems import Report, SkinnyError
 
 _CONNECT_SECONDS = 10
 _MOST_FILES_NAMED = 5
@@ -24,7 +24,7 @@ def write_on_cluster(
     recipe: Recipe,
     jobs: Sequence[Job],
     done: Callable[[Written], None],
-    report: Callable[[Problem], None],
+    report: Report,
 ) -> None:
     """Dask gives the jobs of a worker that dies to the others."""
     # Workers have folders of their own to work in. A stage that is no file is for their asset resolver.

@@ -13,7 +13,7 @@ from skinny_core.cli.progress import Progress
 from skinny_core.cli.statistics import Written
 from skinny_core.intake.stage.opening import choose_render_settings, open_stage
 from skinny_core.output import write_image
-from skinny_core.scene.problems import Problem, SkinnyError
+from skinny_core.scene.problems import Report, SkinnyError
 from skinny_core.scene.products import Product
 from skinny_core.session import Session, Size
 
@@ -29,7 +29,7 @@ class Recipe:
     aovs: Sequence[str]
     settings: Mapping[str, object]
 
-    def open(self, report: Callable[[Problem], None]) -> Session:
+    def open(self, report: Report) -> Session:
         stage = open_stage(self.stage)
         if self.render_settings:
             choose_render_settings(stage, self.render_settings)

@@ -3,7 +3,7 @@
 import os
 import struct
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from pxr import Sdf, Tf, UsdUtils
@@ -13,7 +13,7 @@ from skinny_core.gltf.hierarchy import SceneWriter
 from skinny_core.gltf.model import BadModel, Model
 from skinny_core.gltf.names import legal_name
 from skinny_core.gltf.textures import Textures
-from skinny_core.scene.problems import Problem, SkinnyError, log_problem
+from skinny_core.scene.problems import Problem, Report, SkinnyError, log_problem
 
 _SUFFIXES = (".usdz", ".usdc", ".usda", ".usd")
 # pygltflib checks no types, so a value of the wrong one is found only by whatever first uses it.
@@ -36,7 +36,7 @@ def import_gltf(
     animation: str | None = None,
     overwrite: bool = False,
     root: str | os.PathLike[str] | None = None,
-    report: Callable[[Problem], None] = log_problem,
+    report: Report = log_problem,
 ) -> Path:
     """Converts a .glb or .gltf, and returns the file written: by default a .usdz beside it. Raises SkinnyError.
 

@@ -8,11 +8,9 @@ from typing import Any
 
 from pxr import Gf, Usd, UsdGeom, UsdRender, Vt
 
-from skinny_core.scene.problems import Problem
+from skinny_core.scene.problems import Problem, Report
 from skinny_core.scene.products import CONFORM_POLICIES, Product
 from skinny_core.scene.view import LIGHT_GROUP, LIGHT_GROUPS, find_aov
-
-Report = Callable[[Problem], None]
 
 _SCHEMA_RESOLUTION = (2048, 1080)
 _PURPOSES = {"default": "geometry", "render": "render", "proxy": "proxy", "guide": "guide"}

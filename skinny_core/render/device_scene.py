@@ -1,6 +1,6 @@
 """Keeps the device's tables in step with a `World`, at a cost that follows what changed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
@@ -23,7 +23,7 @@ from skinny_core.scene.fallback import fallback_lights
 from skinny_core.scene.lights import Light, LightKind
 from skinny_core.scene.materials import Material
 from skinny_core.scene.objects import Object
-from skinny_core.scene.problems import Problem, Warn
+from skinny_core.scene.problems import Problem, Report, Warn
 from skinny_core.scene.settings import Settings
 
 
@@ -56,7 +56,7 @@ class Tables:
 
 
 class DeviceScene:
-    def __init__(self, gpu: Gpu, world: World, report: Callable[[Problem], None]) -> None:
+    def __init__(self, gpu: Gpu, world: World, report: Report) -> None:
         self._gpu = gpu
         self.bad_graphs: list[Problem] = []
         """Materials that did not compile, until the caller takes them."""

@@ -1,6 +1,5 @@
 """Furnace mode: one material in a white environment, where nothing may be brighter than that."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +11,7 @@ from skinny_core.scene.cameras import Camera
 from skinny_core.scene.lights import Light, LightKind
 from skinny_core.scene.materials import Material
 from skinny_core.scene.objects import Object
-from skinny_core.scene.problems import Problem
+from skinny_core.scene.problems import Report
 from skinny_core.scene.settings import Settings
 from skinny_core.scene.updates import Scene
 from skinny_core.scene.view import View
@@ -33,7 +32,7 @@ _ROUNDING = 1e-3
 class Furnace:
     """A scene of its own, so that the stage's stays on the device as it is."""
 
-    def __init__(self, gpu: Gpu, report: Callable[[Problem], None]) -> None:
+    def __init__(self, gpu: Gpu, report: Report) -> None:
         self._report = report
         self._world = World()
         self._scene = DeviceScene(gpu, self._world, report)

@@ -19,7 +19,7 @@ from skinny_core.render.world import World
 from skinny_core.scene.cameras import Camera, framing_camera
 from skinny_core.scene.materials import Constant, Material
 from skinny_core.scene.objects import Object
-from skinny_core.scene.problems import Problem, SkinnyError, log_problem
+from skinny_core.scene.problems import Report, SkinnyError, log_problem
 from skinny_core.scene.settings import Settings
 from skinny_core.scene.updates import Scene, SceneUpdate, TimeSample
 from skinny_core.scene.view import View
@@ -31,8 +31,8 @@ class Renderer:
     def __init__(
         self,
         settings: Settings,
-        report: Callable[[Problem], None] = log_problem,
-        reject_graph: Callable[[Problem], None] | None = None,
+        report: Report = log_problem,
+        reject_graph: Report | None = None,
     ) -> None:
         """`reject_graph` hears, in place of `report`, of a material that does not compile, and may send another."""
         self._reject_graph = reject_graph or report

@@ -2,7 +2,6 @@
 
 import subprocess
 import zlib
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
@@ -10,7 +9,7 @@ from skinny_core.render.accel import TRACERS
 from skinny_core.render.children import program_of, start_child
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.scene.cache import cache_folder
-from skinny_core.scene.problems import Problem
+from skinny_core.scene.problems import Problem, Report
 
 _MOST_INSTANCES = (1 << 24) - 1  # What every driver takes.
 _LONGEST_TRIAL = 30
@@ -55,7 +54,7 @@ class TracerChoice:
     build every tree again whenever things start or stop moving.
     """
 
-    def __init__(self, gpu: Gpu, report: Callable[[Problem], None]) -> None:
+    def __init__(self, gpu: Gpu, report: Report) -> None:
         self._gpu = gpu
         self._report = report
         self._wanted = self.name = "compute"

@@ -33,7 +33,11 @@ class Problem:
         return f"{self.path}: {self.message}"
 
 
-def once_each(report: Callable[[Problem], None]) -> Callable[[Problem], None]:
+Report: TypeAlias = Callable[[Problem], None]
+"""Hears of each problem, with its path."""
+
+
+def once_each(report: Report) -> Report:
     """For faults that are found again with every frame."""
     return cache(report)
 
