@@ -9,6 +9,7 @@ from skinny_core import products
 from skinny_core.engine import Engine
 from skinny_core.intake.products import read_render_settings
 from skinny_core.intake.records import Batch
+from skinny_core.intake.stage.moment import Moment
 from skinny_core.intake.stage.opening import shutter_of
 from skinny_core.output import write_image
 from skinny_core.output.inputs import InputGuard
@@ -37,7 +38,7 @@ class HostProducts:
 
     def draw(self, batch: Batch, camera: str, purposes: frozenset[str], show_domes: bool) -> None:
         """`camera` and `purposes` are the host's. The batch may be empty."""
-        time = Usd.TimeCode.Default() if batch.time is None else Usd.TimeCode(batch.time)
+        time = Moment(batch.time).code
         if self.finished:
             _, authored = read_render_settings(self.settings, time, self._report)
             fallback = camera if UsdGeom.Camera.Get(self.settings.GetStage(), camera) else None

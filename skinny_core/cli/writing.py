@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic
 
-from pxr import Usd
-
 from skinny_core import products
 from skinny_core.cli.progress import Progress
 from skinny_core.cli.statistics import Written
+from skinny_core.intake.stage.moment import Moment
 from skinny_core.intake.stage.opening import choose_render_settings, open_stage
 from skinny_core.output import write_image
 from skinny_core.scene.problems import Report, SkinnyError
@@ -51,7 +50,7 @@ def plan(session: Session, outputs: Mapping[float | None, Path | None]) -> list[
     """For each frame its output or, if it has none, the stage's products."""
     jobs: dict[Path, Job] = {}
     for frame, output in outputs.items():
-        time = _time(frame)
+        time = Moment(frame).code
         files = {output: session.main_product(time, output)} if output else session.stage_products(time)
         if not files:
             raise SkinnyError("the stage's render settings have no product to write: name a file, as in -o image.png")
@@ -65,7 +64,7 @@ def plan(session: Session, outputs: Mapping[float | None, Path | None]) -> list[
 def begin(session: Session, job: Job) -> None:
     """The default camera frames the first frame that it sees, which must be the same wherever a run starts."""
     if job.product.camera is None and job.frame != job.first_frame:
-        session.update(_time(job.first_frame), job.product)
+        session.update(Moment(job.first_frame).code, job.product)
 
 
 def write_here(session: Session, jobs: Sequence[Job], done: Callable[[Written], None]) -> None:
@@ -94,7 +93,7 @@ def write_here(session: Session, jobs: Sequence[Job], done: Callable[[Written], 
 def render_job(session: Session, job: Job, progress: Callable[[float], None]) -> Callable[[], Written]:
     """Returns what writes the file, which needs the session no more."""
     renderer, start = session.renderer, monotonic()
-    header = session.update(_time(job.frame), job.product)
+    header = session.update(Moment(job.frame).code, job.product)
     session.guard.check(job.path)
     header.check_for(job.path)
     renderer.commit()
@@ -123,7 +122,3 @@ def render_job(session: Session, job: Job, progress: Callable[[float], None]) ->
         return replace(facts, write_seconds=monotonic() - start)
 
     return write
-
-
-def _time(frame: float | None) -> Usd.TimeCode:
-    return Usd.TimeCode.Default() if frame is None else Usd.TimeCode(frame)

@@ -6,7 +6,7 @@ import numpy as np
 
 from skinny_core.editing.projection import joined
 from skinny_core.editing.sketch import BOX_EDGES, NO_LINES, RING, placed
-from skinny_core.scene.arrays import Doubles
+from skinny_core.scene.arrays import BOX_CORNERS, Doubles
 from skinny_core.scene.cameras import Camera
 from skinny_core.scene.lens import Lens
 from skinny_core.scene.lens_trace import trace_from_film
@@ -16,7 +16,7 @@ _CIRCLE_OF_CONFUSION = 1 / 1500
 _SLOW = 1e6
 _FAN = 9
 _TRIED_RAYS = 512
-_BODY = np.indices((2, 2, 2)).reshape(3, -1).T * (1.2, 0.8, 1.0) - (0.6, 0.4, 0.0)
+_BODY = BOX_CORNERS * (1.2, 0.8, 1.0) - (0.6, 0.4, 0.0)
 
 
 def depth_of_field(camera: Camera) -> tuple[float, float] | None:

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from skinny_core.editing.projection import circle, joined
-from skinny_core.scene.arrays import Doubles, Floats
+from skinny_core.scene.arrays import BOX_CORNERS, Doubles, Floats
 from skinny_core.scene.geometry import Geometry
 from skinny_core.scene.lights import Light, LightKind
 from skinny_core.scene.objects import Object
@@ -18,7 +18,6 @@ MOST_LINES = 120_000
 MOST_OBJECTS = 2000
 NO_LINES: Doubles = np.empty((0, 2, 3))
 
-_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 BOX_EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
 """Pairs of a box's corners, which are numbered in binary."""
 RING = joined(np.pad(circle(32), ((0, 0), (0, 1))))
@@ -115,7 +114,9 @@ def _box(geometry: Geometry) -> Doubles:
     # Rows of three are slow to reduce.
     columns = np.ascontiguousarray(geometry.approximate_points.T)
     margin = 0.0 if geometry.radii is None else geometry.radii.max()
-    return np.asarray(np.where(_CORNERS, columns.max(axis=1) + margin, columns.min(axis=1) - margin)[BOX_EDGES], float)
+    return np.asarray(
+        np.where(BOX_CORNERS, columns.max(axis=1) + margin, columns.min(axis=1) - margin)[BOX_EDGES], float
+    )
 
 
 def _edges(geometry: Geometry) -> Doubles:

@@ -67,8 +67,8 @@ class Ledger:
                 came |= isinstance(new, Object | Material | Light | Camera)
                 if isinstance(old, Object | Material | Light | Camera):
                     gone.add(path)
-        parts = _among(before, self.objects), _among(before, self.materials), _among(before, self.lights)
-        return Scene(*parts, _among(before, self.cameras), info, problems), frozenset(gone), came
+        parts = among(before, self.objects), among(before, self.materials), among(before, self.lights)
+        return Scene(*parts, among(before, self.cameras), info, problems), frozenset(gone), came
 
     def take_update(self, time: float | None, info: StageInfo | None) -> SceneUpdate | TimeSample:
         changed, gone, came = self.take_changes(info)
@@ -85,5 +85,5 @@ def _file(table: dict[str, Kind], kind: type[Kind], path: str, value: Value | No
         table.pop(path, None)
 
 
-def _among(paths: Iterable[str], table: Mapping[str, Kind]) -> dict[str, Kind]:
+def among(paths: Iterable[str], table: Mapping[str, Kind]) -> dict[str, Kind]:
     return {path: table[path] for path in paths if path in table}

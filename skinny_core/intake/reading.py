@@ -1,16 +1,16 @@
 """From a stage to scene values, in single calls. None of them sees a renderer, so any thread may make them."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from concurrent.futures import as_completed
 from contextlib import closing
 from dataclasses import replace
-from typing import TypeVar
 
 from pxr import Usd
 
 from skinny_core.intake.geometry.shapes import DRAWN_KINDS
 from skinny_core.intake.intake import Intake
+from skinny_core.intake.ledger import among
 from skinny_core.intake.lights import LIGHT_KINDS
 from skinny_core.intake.making import thread_pool
 from skinny_core.intake.records import Batch
@@ -23,8 +23,6 @@ from skinny_core.scene.materials import Material
 from skinny_core.scene.objects import Object
 from skinny_core.scene.problems import Problem
 from skinny_core.scene.updates import PendingPrim, Scene, SceneUpdate, TimeSample
-
-Value = TypeVar("Value")
 
 
 def read_stage(path: str | os.PathLike[str], time: Time = None) -> SceneUpdate:
@@ -95,9 +93,9 @@ class AnimationIndex:
             # A time sample takes no object away, so one that has no instance or no face just now is hidden.
             if path in self._objects:
                 self._objects[path] = replace(self._objects[path], visible=False)
-        self._objects |= _among(self.objects, changed.objects)
-        self._materials |= _among(self.materials, changed.materials)
-        self._cameras |= _among(self.cameras, changed.cameras)
+        self._objects |= among(self.objects, changed.objects)
+        self._materials |= among(self.materials, changed.materials)
+        self._cameras |= among(self.cameras, changed.cameras)
         self._lights |= changed.lights or {}
         return changed.problems
 
@@ -132,7 +130,3 @@ def _whole_scene(batch: Batch) -> Scene:
     update = Intake().ingest(batch)
     assert isinstance(update, SceneUpdate)
     return update.scene
-
-
-def _among(paths: Iterable[str], values: Mapping[str, Value]) -> dict[str, Value]:
-    return {path: values[path] for path in paths if path in values}

@@ -12,6 +12,9 @@ Indices: TypeAlias = NDArray[np.uint32]
 Color: TypeAlias = tuple[float, float, float]
 Float4: TypeAlias = tuple[float, float, float, float]
 
+BOX_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
+"""(8, 3) those of the box from 0 to 1. The bits of an index say which end of x, y and z."""
+
 
 def content_key(*parts: np.ndarray | int | str | None) -> int:
     """A 128-bit hash that is equal for equal contents."""

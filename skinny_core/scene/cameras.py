@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from skinny_core.scene.arrays import Doubles, Float4
+from skinny_core.scene.arrays import BOX_CORNERS, Doubles, Float4
 from skinny_core.scene.lens import Lens
 
 _FRAMING_HALF_HEIGHT = 0.27  # The tangent of half the default camera's narrower field of view.
@@ -66,7 +66,7 @@ def framing_camera(low: Doubles, high: Doubles, up_axis: str, aspect: float) -> 
 
     half = _FRAMING_HALF_HEIGHT * np.array([max(aspect, 1), max(1 / aspect, 1)])
     radius = math.dist(low, high) / 2 or 1.0
-    corners = ((np.indices((2, 2, 2)).reshape(3, -1).T - 0.5) * (high - low)) @ axes
+    corners = ((BOX_CORNERS - 0.5) * (high - low)) @ axes
     distance = max(float((corners[:, 2:] + _FRAMING_MARGIN * np.abs(corners[:, :2]) / half).max()), 1.1 * radius)
     transform = np.column_stack([axes, (low + high) / 2 + distance * back])
     x, y = half.tolist()

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from skinny_core.scene.arrays import Color, Doubles, Floats, Indices
+from skinny_core.scene.arrays import BOX_CORNERS, Color, Doubles, Floats, Indices
 
 CELL_SIDE = 8
 """In voxels."""
@@ -63,6 +63,6 @@ class Filling:
 
     @property
     def corners(self) -> Doubles:
-        """(8, 3) those of its box, in object space. The bits of an index say which end of x, y and z."""
-        ends = np.indices((2, 2, 2)).reshape(3, -1).T * self.grid.size
+        """(8, 3) those of its box, in object space and in the order of `BOX_CORNERS`."""
+        ends = BOX_CORNERS * self.grid.size
         return np.asarray(ends @ self.object_from_cells[:, :3].T + self.object_from_cells[:, 3])

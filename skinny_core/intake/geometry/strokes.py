@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skinny_core.scene.arrays import Doubles, Float4, Floats
+from skinny_core.scene.arrays import BOX_CORNERS, Doubles, Float4, Floats
 from skinny_core.scene.geometry import DistanceField
 
 CELLS = 128
@@ -16,7 +16,6 @@ CELLS = 128
 _COARSEST_CELLS = 8
 _SEAM = 0.003  # Half the width over which the two mirrored halves are rounded into each other.
 _STEEPEST = 1.1  # Bends and tapers make a stroke's distance change a little faster than a true one.
-_OCTANTS = np.indices((2, 2, 2)).reshape(3, -1).T
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ def surface_cells(strokes: Floats) -> tuple[Floats, DistanceField]:
         cells, used = cells[near], used[:, near]
         if count == CELLS:
             break
-        cells, used, count = (2 * cells[:, None] + _OCTANTS).reshape(-1, 3), used.repeat(8, axis=1), 2 * count
+        cells, used, count = (2 * cells[:, None] + BOX_CORNERS).reshape(-1, 3), used.repeat(8, axis=1), 2 * count
     cells = np.concatenate([cells, cells * (-1, 1, 1) + np.array([CELLS - 1, 0, 0])])
     bits = np.pad(used.T, ((0, 0), (0, DistanceField.MOST_STROKES - len(strokes))))
     masks = np.ascontiguousarray(np.packbits(bits, axis=1, bitorder="little")).view(np.uint32)

@@ -6,9 +6,9 @@ from pxr import Gf, Sdf, Usd, UsdGeom, Vt
 from skinny_core.intake.records import Fields, NetworkRecord, NodeRecord, PrimvarRecord, Record, TopologyRecord
 from skinny_core.intake.stage.inherited import Inherited
 from skinny_core.intake.stage.tracking import Prim
+from skinny_core.scene.arrays import BOX_CORNERS
 
 _GREY = Gf.Vec3f(0.18)
-_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 _EDGES = np.array([(corner, corner | axis) for corner in range(8) for axis in (1, 2, 4) if not corner & axis])
 _CARD_CORNERS = {
     "XPos": (7, 5, 4, 6),
@@ -39,7 +39,7 @@ def stand_in(prim: Prim, inherited: Inherited) -> Record:
         primvars["cardsUv"] = PrimvarRecord("vertex", ((0.0, uv),))
     else:
         origin = inherited.draw_mode == "origin"
-        points, ends = (_CORNERS, _EDGES[:3]) if origin else (_box(prim), _EDGES)
+        points, ends = (BOX_CORNERS, _EDGES[:3]) if origin else (_box(prim), _EDGES)
         fields["topology"] = TopologyRecord(curveIndices=ends.ravel(), type="linear", wrap="segmented")
     primvars["points"] = PrimvarRecord("vertex", ((0.0, points.astype(np.float32)),))
     return Record("mesh" if inherited.draw_mode == "cards" else "basisCurves", fields)
@@ -70,7 +70,7 @@ def _box(prim: Prim) -> np.ndarray:
         cache = UsdGeom.BBoxCache(Usd.TimeCode.EarliestTime(), ["default", "proxy", "render"], False, True)
         box = cache.ComputeUntransformedBound(prim.usd).ComputeAlignedRange()
         low, high = np.array(box.min), np.array(box.max)
-    return np.where(_CORNERS, high, low) if (low <= high).all() else np.zeros((8, 3))
+    return np.where(BOX_CORNERS, high, low) if (low <= high).all() else np.zeros((8, 3))
 
 
 def _cards(prim: Prim) -> tuple[np.ndarray, np.ndarray, TopologyRecord]:

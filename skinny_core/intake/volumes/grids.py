@@ -1,13 +1,11 @@
 """Lays voxels out as the bricks of a `Grid`, in memory that follows the active ones."""
 
-from itertools import product
-
 import numpy as np
 
 from skinny_core.intake.geometry.arrays import Array
 from skinny_core.intake.geometry.limits import refuse_over
 from skinny_core.intake.volumes.vdb import Voxels
-from skinny_core.scene.arrays import Doubles, Floats
+from skinny_core.scene.arrays import BOX_CORNERS, Doubles, Floats
 from skinny_core.scene.problems import Warn
 from skinny_core.scene.volumes import CELL_SIDE, NODE_SIDE, Grid
 
@@ -16,7 +14,6 @@ MOST_NODES = 1 << 16
 LONGEST_SIDE = 1 << 15
 """In voxels."""
 _LARGEST_VALUE = 1e12
-_CORNERS = np.array(list(product((0, 1), repeat=3)))
 
 
 def _uniform() -> Grid:
@@ -43,7 +40,7 @@ def make_grid(voxels: Voxels, warn: Warn) -> tuple[Grid, Doubles] | None:
 
     # For each cell that a block touches, the blocks at its eight corners.
     strides = np.array([size[1] * size[2], size[2], 1])
-    keys, touching = np.unique(((places - low) @ strides)[:, None] - _CORNERS @ strides, return_inverse=True)
+    keys, touching = np.unique(((places - low) @ strides)[:, None] - BOX_CORNERS @ strides, return_inverse=True)
     sources = np.zeros((len(keys), 8), np.uint32)
     sources[touching.reshape(-1, 8), np.arange(8)] = rows[:, None]
 
@@ -86,7 +83,7 @@ def _blocks(voxels: Voxels, warn: Warn) -> tuple[Array, Array, Floats]:
 
 def _bricks(blocks: Floats, sources: Array) -> Floats:
     bricks = np.empty((len(sources), 9, 9, 9, blocks.shape[-1]), np.float32)
-    for corner, rows in zip(_CORNERS, sources.T, strict=True):
+    for corner, rows in zip(BOX_CORNERS, sources.T, strict=True):
         target = [slice(8, 9) if far else slice(8) for far in corner]
         bricks[:, *target] = blocks[rows, *(slice(1) if far else slice(8) for far in corner)]
     return bricks
