@@ -16,7 +16,7 @@ from skinny_core.intake.hydra.batches import BatchReader, RawBatch
 from skinny_core.live import HANDLE_SETTING, Live
 from skinny_core.scene.problems import Problem, SkinnyError
 from skinny_core.scene.settings import SETTINGS, Settings, Value, parse_settings, resolve_settings
-from skinny_core.scene.view import Aov, View, check_size, find_aov
+from skinny_core.scene.view import Aov, View, find_aov
 
 if TYPE_CHECKING:
     from skinny_core.engine import Engine
@@ -152,7 +152,6 @@ def _view(view: Mapping[str, Any], engine: "Engine") -> View:
     prim = engine.renderer.cameras.get(view["camera"])
     camera = host_camera(view["view_matrix"], view["projection_matrix"], prim)
     width, height = view["size"]
-    check_size(width, height)
     return View(
         replace(camera, clip_planes=tuple(map(tuple, view["clip_planes"]))),
         width,

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from skinny_core.editing.projection import joined
-from skinny_core.editing.sketch import BOX_EDGES, NO_LINES, RING, placed
-from skinny_core.scene.arrays import BOX_CORNERS, Doubles
+from skinny_core.editing.sketch import NO_LINES, RING, placed
+from skinny_core.scene.arrays import BOX_CORNERS, BOX_EDGES, Doubles
 from skinny_core.scene.cameras import Camera
 from skinny_core.scene.lens import Lens
 from skinny_core.scene.lens_trace import trace_from_film

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from skinny_core.editing.projection import circle, joined
-from skinny_core.scene.arrays import BOX_CORNERS, Doubles, Floats
+from skinny_core.scene.arrays import BOX_CORNERS, BOX_EDGES, Doubles, Floats
 from skinny_core.scene.geometry import Geometry
 from skinny_core.scene.lights import Light, LightKind
 from skinny_core.scene.objects import Object
@@ -18,8 +18,6 @@ MOST_LINES = 120_000
 MOST_OBJECTS = 2000
 NO_LINES: Doubles = np.empty((0, 2, 3))
 
-BOX_EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
-"""Pairs of a box's corners, which are numbered in binary."""
 RING = joined(np.pad(circle(32), ((0, 0), (0, 1))))
 SQUARE = joined(np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0), (-1, -1, 0)], float))
 _BALL = np.concatenate([np.roll(RING, turn, axis=2) for turn in range(3)])

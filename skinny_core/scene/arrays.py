@@ -14,6 +14,8 @@ Float4: TypeAlias = tuple[float, float, float, float]
 
 BOX_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 """(8, 3) those of the box from 0 to 1. The bits of an index say which end of x, y and z."""
+BOX_EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
+"""(12, 2) pairs of those corners. The first three meet at the origin."""
 
 
 def content_key(*parts: np.ndarray | int | str | None) -> int:

@@ -6,10 +6,9 @@ from pxr import Gf, Sdf, Usd, UsdGeom, Vt
 from skinny_core.intake.records import Fields, NetworkRecord, NodeRecord, PrimvarRecord, Record, TopologyRecord
 from skinny_core.intake.stage.inherited import Inherited
 from skinny_core.intake.stage.tracking import Prim
-from skinny_core.scene.arrays import BOX_CORNERS
+from skinny_core.scene.arrays import BOX_CORNERS, BOX_EDGES
 
 _GREY = Gf.Vec3f(0.18)
-_EDGES = np.array([(corner, corner | axis) for corner in range(8) for axis in (1, 2, 4) if not corner & axis])
 _CARD_CORNERS = {
     "XPos": (7, 5, 4, 6),
     "XNeg": (1, 3, 2, 0),
@@ -39,7 +38,7 @@ def stand_in(prim: Prim, inherited: Inherited) -> Record:
         primvars["cardsUv"] = PrimvarRecord("vertex", ((0.0, uv),))
     else:
         origin = inherited.draw_mode == "origin"
-        points, ends = (BOX_CORNERS, _EDGES[:3]) if origin else (_box(prim), _EDGES)
+        points, ends = (BOX_CORNERS, BOX_EDGES[:3]) if origin else (_box(prim), BOX_EDGES)
         fields["topology"] = TopologyRecord(curveIndices=ends.ravel(), type="linear", wrap="segmented")
     primvars["points"] = PrimvarRecord("vertex", ((0.0, points.astype(np.float32)),))
     return Record("mesh" if inherited.draw_mode == "cards" else "basisCurves", fields)
