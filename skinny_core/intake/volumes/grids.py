@@ -77,7 +77,7 @@ def _blocks(voxels: Voxels, warn: Warn) -> tuple[Array, Array, Floats]:
         np.nan_to_num(blocks, copy=False, posinf=0, neginf=0)
     blocks.clip(0, _LARGEST_VALUE, out=blocks)
     rows = 1 + np.concatenate([np.arange(len(voxels.leaves)), len(voxels.leaves) + kinds])
-    filled = blocks.reshape(len(blocks), -1).any(axis=1)[rows]
+    filled = np.asarray(blocks.reshape(len(blocks), -1).any(axis=1))[rows]
     return np.concatenate([voxels.leaf_places, voxels.tile_places])[filled], rows[filled], blocks
 
 

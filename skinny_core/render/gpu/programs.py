@@ -46,7 +46,7 @@ def _dtype(layout: spy.TypeLayoutReflection) -> np.dtype:
     if layout.kind == _Kind.vector:
         return np.dtype((layout.type.scalar_type.name, (layout.type.col_count,)))
     if layout.kind == _Kind.scalar and layout.type.scalar_type != spy.TypeReflection.ScalarType.bool:
-        return np.dtype(layout.type.scalar_type.name)
+        return np.dtype(str(layout.type.scalar_type.name))
     return np.dtype(f"u{layout.size}")  # A bool or an enum.
 
 
