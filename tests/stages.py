@@ -52,6 +52,12 @@ def add_camera(stage, path="/Cam", *, at=(0, 0, 10), projection="orthographic", 
     return add_prim(stage, path, "Camera", at=at, projection=projection, **(lens | attributes))
 
 
+def stage_with_camera(**camera):
+    stage = new_stage()
+    add_camera(stage, **camera)
+    return stage
+
+
 def add_quad(stage, path, *, size=1.0, **options):
     """In the XY plane, facing +Z, with `st` from 0 to 1."""
     corners = [(0, 0), (1, 0), (1, 1), (0, 1)]
@@ -90,6 +96,14 @@ def add_material(stage, path, **inputs):
     material = UsdShade.Material.Define(stage, path)
     surface = add_shader(stage, f"{path}/Surface", "UsdPreviewSurface", **({"ior": 1, "roughness": 1} | inputs))
     material.CreateSurfaceOutput().ConnectToSource(surface.CreateOutput("surface", Sdf.ValueTypeNames.Token))
+    return material
+
+
+def add_materialx(stage, path, identifier="ND_open_pbr_surface_surfaceshader", **inputs):
+    """A material whose MaterialX surface, named Surface, is OpenPBR's unless told otherwise."""
+    material = UsdShade.Material.Define(stage, path)
+    surface = add_shader(stage, f"{path}/Surface", identifier, **inputs)
+    material.CreateSurfaceOutput("mtlx").ConnectToSource(surface.CreateOutput("out", Sdf.ValueTypeNames.Token))
     return material
 
 

@@ -7,7 +7,15 @@ from unittest import mock
 import numpy as np
 from numpy.testing import assert_allclose
 from pxr import Sdf, UsdShade
-from stages import add_camera, add_light, add_material, add_prim, add_quad, add_shader, color_at, new_stage
+from stages import (
+    add_light,
+    add_material,
+    add_prim,
+    add_quad,
+    add_shader,
+    color_at,
+    stage_with_camera,
+)
 
 from skinny_core.api import Session
 from skinny_core.render.graphs import kernels
@@ -17,12 +25,6 @@ TEXTURES = Path(__file__).parent / "conformance" / "tex"
 
 def texture(name):
     return Sdf.AssetPath(str(TEXTURES / name))
-
-
-def scene():
-    stage = new_stage()
-    add_camera(stage)
-    return stage
 
 
 def node(stage, identifier, output="out", **inputs):
@@ -48,7 +50,7 @@ def sun(stage, **options):
 
 
 def test_a_normal_map_tilts_towards_u_on_mirrored_geometry_too(render):
-    stage = scene()
+    stage = stage_with_camera()
     sun(stage, rotate=(0, 45, 0))
     # The texture is half grey, and its scale and bias make it (0.6, 0, 0.8).
     normal = node(stage, "UsdUVTexture", "rgb", file=texture("mid.png"), scale=(1.2, 0, 0), bias=(0, 0, 0.8))
@@ -61,7 +63,7 @@ def test_a_normal_map_tilts_towards_u_on_mirrored_geometry_too(render):
 
 
 def test_a_uv_set_under_another_name(render):
-    stage = scene()
+    stage = stage_with_camera()
     uvs = node(stage, "UsdPrimvarReader_float2", "result", varname="UVMap")
     color = node(stage, "UsdUVTexture", "rgb", file=texture("quadrants.png"), st=uvs)
     add_quad(stage, "/Quad", size=4, material=add_material(stage, "/M", diffuseColor=(0, 0, 0), emissiveColor=color))
@@ -70,7 +72,7 @@ def test_a_uv_set_under_another_name(render):
 
 
 def test_a_bad_graph_falls_back_to_the_preview_surface(render, capfd):
-    stage = scene()
+    stage = stage_with_camera()
     add_material(stage, "/M", diffuseColor=(0, 0, 0), emissiveColor=(0, 0.5, 0))
     add_quad(stage, "/Quad", material=glowing(stage, node(stage, "ND_mystery_color3")))
     assert_allclose(color_at(render(stage, samples=1), 0, 0), (0, 0.5, 0), atol=0.01)
@@ -88,7 +90,7 @@ def position_to_the(stage, power):
 
 
 def test_a_graph_sees_object_space_and_its_edits_compile_nothing(follow):
-    stage = scene()
+    stage = stage_with_camera()
     color = position_to_the(stage, 2)
     add_prim(stage, "/Cube", "Cube", size=3, at=(0.5, 0, 0), material=glowing(stage, color))
     route = follow(stage)
@@ -101,7 +103,7 @@ def test_a_graph_sees_object_space_and_its_edits_compile_nothing(follow):
 
 def test_a_graph_that_does_not_compile_falls_back_with_one_warning(follow, monkeypatch, capfd):
     monkeypatch.setattr(kernels, "_source", lambda topology, entry_point: "not slang")
-    stage = scene()
+    stage = stage_with_camera()
     material = glowing(stage, position_to_the(stage, 2))
     add_quad(stage, "/Quad", size=5, material=material, primvars__displayColor=[(0, 1, 0)])
     route = follow(stage, size=8)
@@ -117,7 +119,7 @@ def test_a_graph_that_does_not_compile_falls_back_with_one_warning(follow, monke
 
 
 def test_an_interactive_host_sees_constants_until_another_process_has_compiled_a_graph():
-    stage = scene()
+    stage = stage_with_camera()
     color = node(stage, "ND_cos_vector3", in_=position_to_the(stage, 1))
     add_prim(stage, "/Cube", "Cube", size=5, material=glowing(stage, color))
     with Session(stage, size=16, settings={"samples": 4}) as session:
@@ -132,7 +134,7 @@ def test_an_interactive_host_sees_constants_until_another_process_has_compiled_a
 
 
 def test_a_graphs_emission_lights_the_scene(render):
-    stage = scene()
+    stage = stage_with_camera()
     # Seen from the white quad, the inside of the cube is 1 everywhere.
     add_prim(stage, "/Room", "Cube", size=30, material=glowing(stage, position_to_the(stage, 0)))
     add_quad(stage, "/Quad", size=4, material=add_material(stage, "/Grey", diffuseColor=(0.5, 0.5, 0.5)))
@@ -140,7 +142,7 @@ def test_a_graphs_emission_lights_the_scene(render):
 
 
 def test_a_graphs_opacity_cuts_the_picture_and_the_shadow(render):
-    stage = scene()
+    stage = stage_with_camera()
     sun(stage, rotate=(-45, 0, 0))
     u = node(stage, "ND_extract_vector2", in_=node(stage, "ND_texcoord_vector2"))
     right_half = node(stage, "ND_ifgreater_float", value1=u, value2=0.5, in1=1, in2=0)

@@ -12,6 +12,7 @@ from stages import (
     add_instance,
     add_light,
     add_material,
+    add_materialx,
     add_prim,
     add_primvar,
     add_shader,
@@ -32,15 +33,8 @@ HIGHLIGHT = fresnel(1, 1.4)
 SMOOTH = {"roughness": 0, "pore_depth": 0}
 
 
-def add_surface(stage, path, identifier, **inputs):
-    material = UsdShade.Material.Define(stage, path)
-    surface = add_shader(stage, f"{path}/Surface", identifier, **inputs)
-    material.CreateSurfaceOutput("mtlx").ConnectToSource(surface.CreateOutput("out", Sdf.ValueTypeNames.Token))
-    return material
-
-
 def add_skin(stage, path, **inputs):
-    return add_surface(stage, path, "ND_skinny_skin_surfaceshader", **inputs)
+    return add_materialx(stage, path, "ND_skinny_skin_surfaceshader", **inputs)
 
 
 def add_head(stage, path="/Head", size=4, **options):
@@ -135,10 +129,9 @@ def test_skin_gains_no_energy_whatever_its_inputs(render):
 def test_the_head_is_watertight_from_outside_and_inside(render):
     stage = studio()
     white = add_material(stage, "/White", diffuseColor=(1, 1, 1))
-    wax = add_surface(
+    wax = add_materialx(
         stage,
         "/Tallow",
-        "ND_open_pbr_surface_surfaceshader",
         subsurface_weight=1,
         subsurface_color=(1, 1, 1),
         subsurface_radius=0.5,

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from pxr import Sdf, UsdGeom, UsdShade, UsdVol
 from stages import (
-    add_camera,
     add_instance,
     add_light,
     add_material,
@@ -14,6 +13,7 @@ from stages import (
     add_shader,
     color_at,
     new_stage,
+    stage_with_camera,
 )
 from vdb_files import write_vdb
 
@@ -33,8 +33,7 @@ def ramp(tmp_path):
 
 
 def lit_stage(**dome):
-    stage = new_stage()
-    add_camera(stage)
+    stage = stage_with_camera()
     add_light(stage, **dome)
     return stage
 

@@ -2,23 +2,20 @@
 
 import numpy as np
 import pytest
-from pxr import Sdf, UsdShade
-from stages import add_camera, add_glow, add_light, add_material, add_prim, add_quad, add_shader, color_at, new_stage
+from stages import (
+    add_camera,
+    add_glow,
+    add_light,
+    add_material,
+    add_materialx,
+    add_prim,
+    add_quad,
+    color_at,
+    new_stage,
+    stage_with_camera,
+)
 
 from skinny_core import api
-
-
-def stage_with_camera(**camera):
-    stage = new_stage()
-    add_camera(stage, **camera)
-    return stage
-
-
-def add_openpbr(stage, path, **inputs):
-    material = UsdShade.Material.Define(stage, path)
-    surface = add_shader(stage, f"{path}/Surface", "ND_open_pbr_surface_surfaceshader", **inputs)
-    material.CreateSurfaceOutput("mtlx").ConnectToSource(surface.CreateOutput("out", Sdf.ValueTypeNames.Token))
-    return material
 
 
 def sunlit_floor():
@@ -95,7 +92,7 @@ def test_alpha_is_coverage_unless_a_dome_shows(render):
 def test_light_through_a_window_is_counted_once(render, caustics):
     stage = stage_with_camera(at=(0, 0, 0.5))
     add_quad(stage, "/Floor", size=400, material=add_material(stage, "/Dark", diffuseColor=(0.01, 0.01, 0.01)))
-    glass = add_openpbr(stage, "/Glass", transmission_weight=1, specular_roughness=0, specular_ior=1.02)
+    glass = add_materialx(stage, "/Glass", transmission_weight=1, specular_roughness=0, specular_ior=1.02)
     add_prim(stage, "/Pane", "Cube", at=(0, 0, 1), scale=(200, 200, 0.05), material=glass)
     add_light(stage, intensity=100)
     assert render(stage, caustics=caustics)[..., :3].mean() == pytest.approx(0.99, abs=0.02)
@@ -104,7 +101,7 @@ def test_light_through_a_window_is_counted_once(render, caustics):
 def test_a_floor_under_a_glass_ball_vanishes_in_a_furnace(render):
     stage = stage_with_camera(at=(0, 0, 0.2))
     add_quad(stage, "/Floor", size=4.1, material=add_material(stage, "/White", diffuseColor=(1, 1, 1)))
-    glass = add_openpbr(stage, "/Glass", transmission_weight=1, specular_roughness=0)
+    glass = add_materialx(stage, "/Glass", transmission_weight=1, specular_roughness=0)
     add_prim(stage, "/Ball", "Sphere", at=(0, 0, 2.6), radius=2, material=glass)
     add_light(stage)
     assert render(stage, size=16, samples=128)[..., :3].mean() == pytest.approx(1, abs=0.003)
@@ -113,7 +110,7 @@ def test_a_floor_under_a_glass_ball_vanishes_in_a_furnace(render):
 def test_glass_coloured_by_depth_tints_its_shadow(render):
     stage, color = sunlit_floor(), np.array((0.5, 0.8, 1))
     inputs = {"transmission_color": (*color,), "transmission_depth": 1, "specular_ior": 1.01}
-    glass = add_openpbr(stage, "/Glass", transmission_weight=1, specular_roughness=0, **inputs)
+    glass = add_materialx(stage, "/Glass", transmission_weight=1, specular_roughness=0, **inputs)
     add_prim(stage, "/Block", "Cube", size=1, at=(-1, 1, 5), scale=(-2, 2, 2), material=glass)
     add_prim(stage, "/Slab", "Cube", size=1, at=(0, 1, 9), scale=(4, 2, 1), material=glass)
     add_quad(stage, "/Sheet", size=2, at=(1, -1, 3), material=glass)
@@ -128,7 +125,7 @@ def test_glass_coloured_by_depth_tints_its_shadow(render):
 def test_glass_absorbs_with_depth(render):
     stage = stage_with_camera()
     inputs = {"transmission_color": (0.5, 0.8, 1), "transmission_depth": 1, "specular_ior": 1.01}
-    glass = add_openpbr(stage, "/Glass", transmission_weight=1, specular_roughness=0, **inputs)
+    glass = add_materialx(stage, "/Glass", transmission_weight=1, specular_roughness=0, **inputs)
     add_prim(stage, "/Block", "Cube", size=2, material=glass)
     add_light(stage)
     assert color_at(render(stage), 0, 0) == pytest.approx([0.25, 0.64, 1], rel=0.01)
@@ -137,7 +134,7 @@ def test_glass_absorbs_with_depth(render):
 def test_a_thick_subsurface_slab_shows_its_colour(render):
     stage = stage_with_camera()
     inputs = {"subsurface_color": (0.7, 0.4, 0.1), "subsurface_radius": 0.05, "specular_ior": 1}
-    add_prim(stage, "/Slab", "Cube", size=8, material=add_openpbr(stage, "/Wax", subsurface_weight=1, **inputs))
+    add_prim(stage, "/Slab", "Cube", size=8, material=add_materialx(stage, "/Wax", subsurface_weight=1, **inputs))
     add_light(stage)
     assert render(stage)[..., :3].mean((0, 1)) == pytest.approx([0.7, 0.4, 0.1], rel=0.04)
 
