@@ -8,7 +8,7 @@
 // - A lobe is built for one `wo`. Its `albedo` is the light that it returns in a white furnace, and a layer
 //   hands on what it does not reflect. That keeps energy, and gives up reciprocity.
 
-// Off, there is no transmission. `lobe_switches` in render/bsdf_tables.py sets this and the next.
+// Off, there is no transmission. `lobe_switches` in render/switches.py sets this and the next.
 extern static const bool HAS_GLASS = true;
 // Off, there is no subsurface, fuzz, thin film, anisotropy or rough diffuse. It implies the other.
 extern static const bool HAS_RARE_LOBES = true;

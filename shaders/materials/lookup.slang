@@ -4,7 +4,7 @@ import core.math;
 import geometry.object;
 import materials.texture;
 
-// Whether any material in the scene reads a texture.
+// Off, nothing reads a texture. The renderer leaves it on.
 extern static const bool HAS_TEXTURES = true;
 
 // The flags of a lookup, above two bits for each wrap mode. As in render/lookups.py.
