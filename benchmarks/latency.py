@@ -155,6 +155,7 @@ def camera(scale: float, size: tuple[int, int]) -> Rows:
     frustum.SetPerspective(33, size[0] / size[1], 0.1, 1000)
     view = {"camera": "", "projection_matrix": frustum.ComputeProjectionMatrix(), "clip_planes": (), "size": size}
     view |= {"aovs": ["color"], "purposes": ["geometry"], "show_domes": True, "interactive": True}
+    view["product_settings"] = None
     delegate = Delegate()
     engine = delegate._start().engine
 
@@ -174,9 +175,9 @@ def camera(scale: float, size: tuple[int, int]) -> Rows:
 
 def lights(scale: float, size: tuple[int, int]) -> Rows:
     for count in (10, int(1e4 * scale)):
-        with Session(stages.many_lights(count), size=size, settings={"samples": 1}) as session:
+        with Session(stages.many_lights(count), size=size, settings={"samples": 16}) as session:
             session.render()
-            session.configure({"samples": 16})
+            session.configure({"samples": 16, "seed": 1})
             start = time.perf_counter()
             session.render()
             yield f"16 samples under {count:,} sphere lights", f"{1000 * (time.perf_counter() - start):.0f} ms"

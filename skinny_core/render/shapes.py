@@ -116,6 +116,7 @@ class Shapes:
 
         self._smooth([shape for shape in new + deformed if shape.smoothing])
         if deformed:
+            self._gpu.submit()  # The device poses while the host records the rest.
             self._tracer.refit([shape.tree for shape in deformed])
         if new:
             for shape, tree in zip(new, self._tracer.build([shape.source for shape in new]), strict=True):
