@@ -1,0 +1,30 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from skinny_core.scene.settings import SETTINGS
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def settings_row(setting):
+    default = setting.default
+    shown = ("off", "on")[default] if isinstance(default, bool) else f"{default:g}" if setting.limits else default
+    return f"| `{setting.name}` | {shown or 'empty'} | {setting.description} | {setting.accepts} |"
+
+
+def test_the_settings_page_has_the_tables_rows():
+    rows = [line for line in (ROOT / "docs/settings.md").read_text().splitlines() if line.startswith("| `")]
+    assert rows == [settings_row(setting) for setting in SETTINGS.values()]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
