@@ -4,9 +4,6 @@ import core.math;
 import geometry.object;
 import materials.texture;
 
-// Off, nothing reads a texture. The renderer leaves it on.
-extern static const bool HAS_TEXTURES = true;
-
 // The flags of a lookup, above two bits for each wrap mode. As in render/lookups.py.
 static const uint SAME_PRIMVAR = 1 << 4; // As the lookup before it.
 static const uint FINEST = 1 << 5;

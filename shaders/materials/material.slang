@@ -47,7 +47,7 @@ OpenPbr run(Material* material, Program program, Spot spot, Patch patch, float4*
             let coordinates = Coordinates(lookup, primvar, patch);
             if ((header.flags & GIVES_TANGENTS) != 0)
                 tangents = coordinates.tangents;
-            if (HAS_TEXTURES && header.texture != nullptr)
+            if (header.texture != nullptr)
                 value = sample_lookup(lookup, header, coordinates.uv, coordinates.footprint);
         }
         let bindings = (Binding*)(lookup + 1);
