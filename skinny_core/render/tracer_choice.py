@@ -1,31 +1,14 @@
 """Which tracer a scene uses. `auto` goes by a trial that is made once for each device and driver."""
 
-import subprocess
-import zlib
-from contextlib import suppress
 from functools import cache
 
-from skinny_core.render.accel import TRACERS
-from skinny_core.render.children import program_of, start_child
+from skinny_core.render.children import program_of
 from skinny_core.render.gpu.gpu import Gpu
-from skinny_core.scene.cache import cache_folder
+from skinny_core.render.gpu.trials import verdict
 from skinny_core.scene.problems import Problem, Report
 
 _MOST_INSTANCES = (1 << 24) - 1  # What every driver takes.
-_LONGEST_TRIAL = 30
 _TRIAL = program_of("skinny_core.render.tracer_trial")
-
-
-def _hold_trial(gpu: Gpu) -> str:
-    """In a process of its own, since a driver that cannot build the pipeline may crash or hang rather than say so."""
-    with suppress(OSError, subprocess.TimeoutExpired), start_child(_TRIAL, gpu.name) as child:
-        try:
-            output, _ = child.communicate(timeout=_LONGEST_TRIAL)
-        finally:
-            child.kill()
-        if child.returncode == 0 and output.split()[-1:] == [b"hardware"]:
-            return "hardware"
-    return "compute"
 
 
 @cache
@@ -33,18 +16,7 @@ def fastest_tracer(gpu: Gpu) -> str:
     # A CPU has no ray tracing units, and compiling the trial would hold up its first image.
     if not (gpu.hardware and gpu.has_ray_tracing):
         return "compute"
-    folder = cache_folder("tracers")
-    if folder is None:
-        return "compute"  # Every start would pay for the trial.
-    # The verdict is the name of an empty file, which no reader can find half written.
-    stem = f"{zlib.crc32(gpu.name.encode()):08x}-{gpu.driver_version:08x}"
-    for name in TRACERS:
-        if (folder / f"{stem}.{name}").exists():
-            return name
-    winner = _hold_trial(gpu)
-    with suppress(OSError):
-        (folder / f"{stem}.{winner}").touch()
-    return winner
+    return verdict(gpu, "tracers", _TRIAL, ("compute", "hardware"))
 
 
 class TracerChoice:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skinny_core.render.accel import TRACERS, TRACING_THREADS
-from skinny_core.render.gpu.device import open_gpu
+from skinny_core.render.gpu.device import open_in_child
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.stopwatch import Stopwatch
 from skinny_core.render.objects import Draw, Objects
@@ -65,8 +65,16 @@ def winner(compute: Trial, hardware: Trial) -> str:
     return "hardware" if agrees and compute.seconds > _LEAST_GAIN * hardware.seconds else "compute"
 
 
-if __name__ == "__main__":
-    trials = {name: run_trial(open_gpu(sys.argv[1]), name) for name in TRACERS}
+def _main() -> str:
+    gpu = open_in_child(sys.argv[1])
+    try:
+        trials = {name: run_trial(gpu, name) for name in TRACERS}
+    except RuntimeError:  # The driver cannot build the pipeline.
+        return "compute"
     for name, trial in trials.items():
         print(f"{name}: {_RAYS / trial.seconds / 1e6:.4g} million rays a second")
-    print(winner(**trials))
+    return winner(**trials)
+
+
+if __name__ == "__main__":
+    print(_main())

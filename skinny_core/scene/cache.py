@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-# The shader cache is a mapped file, and a write to one that finds the disk full kills the process.
+# Slang may not notice that a module was cut short by a full disk.
 _LEAST_FREE_BYTES = 16 << 20
 
 

@@ -1,10 +1,8 @@
-"""A device that is lost, hung or full, and caches that are damaged or have no room."""
+"""A device that is lost, hung or full."""
 
 import os
-import shutil
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 from stages import add_camera, add_light, add_material, add_quad, color_at, new_stage
@@ -13,15 +11,7 @@ from skinny_core.api import Session
 from skinny_core.render.gpu import device
 from skinny_core.render.gpu import gpu as gpu_module
 from skinny_core.render.gpu.gpu import Gpu
-from skinny_core.scene.cache import cache_folder
 from skinny_core.scene.problems import SkinnyError
-
-CLEAR = """
-import skinny_core
-from skinny_core.render.gpu.device import open_gpu
-gpu = open_gpu()
-print(gpu.read(gpu.zeros(16), "u4", 4), gpu.device.shader_cache_stats.hit_count > 0)
-"""
 
 
 def fail(*_, **__):
@@ -42,7 +32,7 @@ class Faulty:
 @pytest.fixture
 def spare_gpu(gpu, monkeypatch):
     """One that may be lost, after which the usual one is opened. They share a device and its kernels."""
-    spare = Gpu(gpu.device, gpu.name, gpu.hardware)
+    spare = Gpu(gpu.device, gpu.name, gpu.hardware, gpu.caches)
     spare.kernel, spare.dtype = gpu.kernel, gpu.dtype
     monkeypatch.setattr(device, "_opened", {device.list_devices()[0]: [spare]})
     monkeypatch.setattr(device, "_open", lambda _: gpu)
@@ -108,27 +98,6 @@ def test_no_memory_for_reading_back_is_told(spare_gpu):
 def run(*arguments, **variables):
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=120)
-
-
-def test_a_sound_cache_is_used_and_one_cut_short_is_made_again(tmp_path):
-    def clear():
-        done = run("-c", CLEAR, SKINNY_CACHE=str(tmp_path))
-        return done.returncode, done.stdout
-
-    assert clear() == (0, "[0 0 0 0] False\n")
-    assert clear() == (0, "[0 0 0 0] True\n")
-    for file in (*tmp_path.rglob("*.slang-module"), *tmp_path.rglob("data.mdb")):
-        os.truncate(file, file.stat().st_size // 2)
-    assert clear() == (0, "[0 0 0 0] False\n")
-
-
-def test_there_is_no_cache_on_a_full_disk_or_where_no_folder_can_be(tmp_path, monkeypatch):
-    monkeypatch.setenv("SKINNY_CACHE", os.devnull)
-    assert cache_folder("shaders") is None
-    monkeypatch.setenv("SKINNY_CACHE", str(tmp_path))
-    assert cache_folder("shaders") == tmp_path / "shaders"
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
-    assert cache_folder("shaders") is None
 
 
 def test_without_a_driver_the_command_names_the_cure(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 from skinny_core.render import tracer_choice
 from skinny_core.render.accel import TRACERS
+from skinny_core.render.gpu import trials
 from skinny_core.render.tracer_choice import TracerChoice, fastest_tracer
 from skinny_core.render.tracer_trial import Trial, run_trial, winner
 
@@ -53,9 +54,18 @@ def test_the_verdict_lasts_until_the_device_or_driver_changes(pretend):
 
 @pytest.mark.parametrize("end", ["os.kill(os.getpid(), 9)", "time.sleep(60)"])
 def test_a_trial_that_crashes_or_hangs_means_compute(pretend, monkeypatch, end):
-    monkeypatch.setattr(tracer_choice, "_LONGEST_TRIAL", 0.5)
+    monkeypatch.setattr(trials, "_LONGEST_TRIAL", 0.5)
     pretend(f"import os, time; print('hardware', flush=True); {end}")
     assert fastest_tracer(Card()) == "compute"
+    pretend("print('hardware')")
+    assert fastest_tracer(Card()) == "compute"
+
+
+def test_a_trial_that_could_not_be_held_is_held_again(pretend):
+    pretend("raise SystemExit('the device is out of memory')")
+    assert fastest_tracer(Card()) == "compute"
+    pretend("print('hardware')")
+    assert fastest_tracer(Card()) == "hardware"
 
 
 @pytest.mark.parametrize("lack", ["hardware", "has_ray_tracing"])

@@ -33,4 +33,5 @@ def link_pipeline(
     program = gpu.link(entries, switches)
     # Vulkan takes the payload's size from the shaders.
     pipeline = gpu.device.create_ray_tracing_pipeline(program, groups, max_recursion=1)
+    gpu.caches.keep(gpu.device)
     return pipeline, gpu.device.create_shader_table(program, [entry], ["miss"], [g.hit_group_name for g in groups])

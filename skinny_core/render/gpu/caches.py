@@ -1,31 +1,157 @@
-"""The folders where slangpy keeps compiled shaders, made safe for it to open."""
+"""Keeps compiled shaders between runs. slangpy crashes on a damaged cache, so it sees only what matches a checksum."""
 
-import shutil
-from contextlib import suppress
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
+import slangpy as spy
+import xxhash
 
+from skinny_core.bundle import bundled
 from skinny_core.scene.cache import cache_folder
 
-# The parts that matter here of the two meta pages that begin an LMDB file.
-_META = np.dtype({"names": ["page_size", "last_page"], "formats": ["u4", "u8"], "offsets": [40, 136]})
+DATABASE_BYTES = 64 << 20
+"""Beyond this, slangpy drops the kernels that were used longest ago."""
+_DIGEST_BYTES = 16
+_META_BYTES = 8192  # The two pages that begin an LMDB file, one of which every commit changes.
+_LOCK_BYTES = 8192
 
 
-def shader_caches() -> dict[str, Path | None]:
-    """As arguments for a device. Slang checks its modules itself, and compiles again those that are damaged."""
-    shaders = cache_folder("shaders")
-    if shaders and _is_cut_short(shaders / "rhi" / "data.mdb"):
-        shutil.rmtree(shaders / "rhi", ignore_errors=True)
-    return {"module_cache_path": cache_folder("modules"), "shader_cache_path": shaders}
+def installation_cache(name: str) -> Path | None:
+    """A folder apart for each copy of Skinny and slangpy, as Slang's keys depend on where the sources lie."""
+    return cache_folder(f"{name}/{xxhash.xxh3_64_hexdigest(os.fsencode(bundled('shaders')))}-{spy.__version__}")
 
 
-def _is_cut_short(database: Path) -> bool:
-    """LMDB maps the file, and reading a page beyond its end kills the process. It sees to a bad start itself."""
-    with suppress(OSError, ValueError), database.open("rb") as file:
-        (first,) = np.frombuffer(file.read(_META.itemsize), _META)
-        file.seek(first["page_size"])
-        (second,) = np.frombuffer(file.read(_META.itemsize), _META)
-        pages = int(max(first["last_page"], second["last_page"])) + 1
-        return database.stat().st_size < pages * int(first["page_size"])
+class Modules:
+    """Slang's checked modules, a file each. Those without a matching seal beside them are deleted."""
+
+    def __init__(self) -> None:
+        self.folder = installation_cache("modules")
+        self._sealed: set[tuple[str, int]] = set()
+        try:
+            for path, inode in self._files():
+                if _is_sealed(path):
+                    self._sealed.add((path, inode))
+                else:
+                    Path(path).unlink(missing_ok=True)
+        except OSError:
+            self.folder = None
+
+    def seal_new(self) -> None:
+        """slangpy renames a finished file into place, so a new one has a new inode."""
+        for path, inode in self._files() - self._sealed:
+            self._sealed.add((path, inode))
+            with suppress(OSError):
+                _seal_of(path).write_bytes(_digest(Path(path).read_bytes()))
+
+    def _files(self) -> set[tuple[str, int]]:
+        return set(_modules_under(str(self.folder))) if self.folder else set()
+
+
+class Kernels:
+    """slangpy's database of SPIR-V and pipelines.
+
+    It is a mapped file that even a reader writes to. So each process works on a nameless copy, which nothing else
+    can damage or leave behind, and publishes the whole of it when it has compiled more.
+    """
+
+    def __init__(self, folder: Path | None, parents_files: Sequence[str] = ()) -> None:
+        self._published = folder / "kernels" if folder else None
+        self._parents_files = parents_files
+        self._descriptors: list[int] = []
+        self._misses = 0
+
+    @property
+    def files(self) -> list[str]:
+        """By which a child process can work on the same copy. Empty if there is none."""
+        return [f"/proc/{os.getpid()}/fd/{descriptor}" for descriptor in self._descriptors]
+
+    @contextmanager
+    def opening(self) -> Iterator[Path | None]:
+        """Gives the `shader_cache_path` of a device that the block opens."""
+        try:
+            scratch = self._lay_out() if self._published else None
+        except OSError:
+            scratch = None
+        if scratch is None:
+            yield None
+        else:
+            with scratch:
+                yield Path(scratch.name)
+
+    def publish_new(self, device: spy.Device) -> None:
+        misses = device.shader_cache_stats.miss_count  # Asking waits until slangpy has written everything.
+        if misses == self._misses or not self._published:
+            return
+        database, partial = self._descriptors[0], self._published.with_suffix(f".{os.urandom(6).hex()}")
+        with suppress(OSError):
+            contents = os.pread(database, os.fstat(database).st_size, 0)
+            if not contents.startswith(os.pread(database, _META_BYTES, 0)):
+                return  # Another process has committed meanwhile, so it may be torn.
+            self._misses = misses
+            try:
+                with partial.open("wb") as file:
+                    file.writelines((_digest(contents), contents))
+                partial.replace(self._published)
+            finally:
+                partial.unlink(missing_ok=True)
+
+    def _lay_out(self) -> TemporaryDirectory[str]:
+        scratch = TemporaryDirectory(prefix="skinny-")
+        files = [Path(scratch.name, "rhi", name) for name in ("data.mdb", "lock.mdb")]
+        files[0].parent.mkdir()
+        if self._parents_files:
+            for file, target in zip(files, self._parents_files, strict=True):
+                file.symlink_to(target)
+        else:
+            files[0].write_bytes(self._last_published())
+            files[1].write_bytes(bytes(_LOCK_BYTES))  # LMDB would leave holes, which a full disk cannot fill.
+        # Never closed, as that would drop LMDB's locks.
+        self._descriptors = [os.open(file, os.O_RDONLY) for file in files]
+        return scratch
+
+    def _last_published(self) -> bytes:
+        assert self._published
+        with suppress(OSError), self._published.open("rb", buffering=0) as file:
+            digest, contents = file.read(_DIGEST_BYTES), file.read()
+            if digest == _digest(contents):
+                return contents
+        return b""
+
+
+@dataclass(frozen=True)
+class Caches:
+    modules: Modules
+    kernels: Kernels
+
+    def keep(self, device: spy.Device) -> None:
+        """After anything is compiled, and not at exit, which many a host never lets Python reach."""
+        self.modules.seal_new()
+        self.kernels.publish_new(device)
+
+
+def _digest(contents: bytes) -> bytes:
+    return xxhash.xxh3_128_digest(contents)
+
+
+def _seal_of(module: str) -> Path:
+    return Path(module).with_suffix(".seal")
+
+
+def _is_sealed(module: str) -> bool:
+    with suppress(OSError):
+        return _digest(Path(module).read_bytes()) == _seal_of(module).read_bytes()
     return False
+
+
+def _modules_under(folder: str) -> Iterator[tuple[str, int]]:
+    """With their inodes. It runs after every load, so it asks nothing of each file."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(".slang-module"):
+                yield entry.path, entry.inode()
+            elif entry.is_dir(follow_symlinks=False):
+                yield from _modules_under(entry.path)

@@ -1,13 +1,17 @@
-"""Finds and opens Vulkan devices."""
+"""Finds and opens Vulkan devices. As a program, it tries whether the one named survives the kernel cache."""
 
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import slangpy as spy
 
 from skinny_core.bundle import bundled
-from skinny_core.render.gpu.caches import shader_caches
+from skinny_core.render.children import program_of
+from skinny_core.render.gpu.caches import DATABASE_BYTES, Caches, Kernels, Modules, installation_cache
 from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.render.gpu.trials import verdict
 from skinny_core.scene.problems import SkinnyError
 
 _NO_DRIVER = (
@@ -19,6 +23,8 @@ _FIRST_NON_PCI_VENDOR = 0x10000
 _SWIFTSHADER_VENDOR = 0x1AE0
 # NVIDIA and AMD, whose GPUs outrun the integrated one that a laptop lists first.
 _PREFERRED_VENDORS = (0x10DE, 0x1002)
+_KEYS_PIPELINES = spy.Feature.pipeline_cache
+_CACHING_TRIAL = program_of("skinny_core.render.gpu.device")
 
 
 @dataclass(frozen=True)
@@ -68,18 +74,42 @@ def open_gpu(choice: str = "auto") -> Gpu:
     return opened[-1]
 
 
+def open_in_child(name: str, parents_files: Sequence[str] = ()) -> Gpu:
+    """With no trial of its own. Given the parent's `Kernels.files`, the parent finds what it compiles."""
+    return _open_with(choose_device(name, list_devices()), Kernels(installation_cache("shaders"), parents_files))
+
+
 def _open(info: DeviceInfo) -> Gpu:
+    gpu = _open_with(info, Kernels(installation_cache("shaders")))
+    # Some drivers crash when slangpy asks them for a pipeline's key: github.com/shader-slang/slangpy/issues/1089.
+    asks_for_keys = gpu.caches.kernels.files and gpu.device.has_feature(_KEYS_PIPELINES)
+    if asks_for_keys and verdict(gpu, f"caching-{spy.__version__}", _CACHING_TRIAL, ("off", "on")) == "off":
+        gpu.device.close()
+        return _open_with(info, Kernels(None))
+    return gpu
+
+
+def _open_with(info: DeviceInfo, kernels: Kernels) -> Gpu:
     # Its warnings are about shader source and cache files, which users can do nothing about.
     spy.Logger.get().level = spy.LogLevel.error
+    modules = Modules()
     try:
-        device = spy.Device(
-            spy.DeviceType.vulkan,
-            adapter_luid=info.luid,
-            enable_hot_reload=False,
-            enable_rhi_validation=False,
-            compiler_options={"include_paths": [bundled("shaders")]},
-            **shader_caches(),
-        )
+        with kernels.opening() as database:
+            device = spy.Device(
+                spy.DeviceType.vulkan,
+                adapter_luid=info.luid,
+                enable_hot_reload=False,
+                enable_rhi_validation=False,
+                compiler_options={"include_paths": [bundled("shaders")]},
+                module_cache_path=modules.folder,
+                shader_cache_path=database,
+                shader_cache_size=DATABASE_BYTES,
+            )
     except RuntimeError as error:
         raise SkinnyError(f"{info.name} could not be opened ({error}): update its driver, or set device") from None
-    return Gpu(device, info.name, info.hardware)
+    return Gpu(device, info.name, info.hardware, Caches(modules, kernels))
+
+
+if __name__ == "__main__":
+    open_in_child(sys.argv[1]).kernel("core.clear", "clear")
+    print("on")

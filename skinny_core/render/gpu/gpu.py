@@ -12,6 +12,7 @@ import numpy as np
 import slangpy as spy
 from numpy.typing import DTypeLike
 
+from skinny_core.render.gpu.caches import Caches
 from skinny_core.render.gpu.memory import ALIGNMENT, Block, Heap, Slab
 from skinny_core.render.gpu.physical import driver_version, local_memory
 from skinny_core.render.gpu.programs import Kernel, Programs, RayKernel
@@ -47,8 +48,9 @@ class _Write:
 class Gpu:
     """Commands take effect in the order of the calls, each seeing all that those before it wrote."""
 
-    def __init__(self, device: spy.Device, name: str, hardware: bool) -> None:
+    def __init__(self, device: spy.Device, name: str, hardware: bool, caches: Caches) -> None:
         self.device = device
+        self.caches = caches
         self.name = name
         self.hardware = hardware
         self.is_lost = False
@@ -57,7 +59,7 @@ class Gpu:
         self.driver_version = driver_version(device)
         self.memory = local_memory(device)
         self.heap = Heap(device)
-        programs = Programs(device)
+        programs = Programs(device, caches)
         self.kernel = programs.kernel
         self.link = programs.link
         self.dtype = programs.dtype

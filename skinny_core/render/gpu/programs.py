@@ -7,6 +7,8 @@ from functools import cache
 import numpy as np
 import slangpy as spy
 
+from skinny_core.render.gpu.caches import Caches
+
 _Kind = spy.TypeReflection.Kind
 
 
@@ -53,8 +55,9 @@ def _dtype(layout: spy.TypeLayoutReflection) -> np.dtype:
 class Programs:
     """Modules are named by their path under shaders/, with dots: `film.resolve`."""
 
-    def __init__(self, device: spy.Device) -> None:
+    def __init__(self, device: spy.Device, caches: Caches) -> None:
         self._device = device
+        self._caches = caches
         self.kernel = cache(self._compile)
         self.dtype = cache(self._reflect)
         self._module = cache(self._load)
@@ -87,9 +90,12 @@ class Programs:
     def _compile(self, module: str, entry: str, **constants: bool) -> Kernel:
         program = self.link([(module, entry)], constants)
         group_size = program.layout.entry_points[0].compute_thread_group_size.x
-        return Kernel(entry, self._device.create_compute_pipeline(program), group_size)
+        pipeline = self._device.create_compute_pipeline(program)
+        self._caches.keep(self._device)
+        return Kernel(entry, pipeline, group_size)
 
     def _reflect(self, module: str, struct: str) -> np.dtype:
         """The layout of a struct as a pointer to it sees it."""
         layout = self._module(module).layout
+        self._caches.modules.seal_new()
         return _dtype(layout.get_type_layout(layout.find_type_by_name(f"Ptr<{struct}>")).element_type_layout)

@@ -14,11 +14,10 @@ from threading import Thread
 import slangpy as spy
 
 from skinny_core.render.children import is_embedded, program_of, start_child
-from skinny_core.render.gpu.device import open_gpu
+from skinny_core.render.gpu.device import open_in_child
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.programs import Kernel
 from skinny_core.scene.arrays import content_key
-from skinny_core.scene.cache import cache_folder
 
 
 def compile_source(gpu: Gpu, source: str) -> Kernel:
@@ -29,11 +28,11 @@ class Background:
     """The process starts with the first source and ends with this one. If it fails, the caches just stay cold."""
 
     def __init__(self, gpu: Gpu) -> None:
-        self._device_name = gpu.name
+        self._arguments = gpu.name, *gpu.caches.kernels.files
         self._asked: set[str] = set()
         self._waiting: SimpleQueue[str] = SimpleQueue()
         self.done: set[str] = set()
-        self._can_help = not is_embedded() and cache_folder("shaders") is not None
+        self._can_help = not is_embedded() and bool(gpu.caches.kernels.files)
 
     def has_seen_to(self, source: str) -> bool:
         """Whether there is nothing to gain by waiting longer. The first call sets it to work."""
@@ -48,9 +47,8 @@ class Background:
         child = None
         for source in iter(self._waiting.get, None):
             with suppress(OSError):
-                child = (
-                    child if child and child.poll() is None else start_child(program_of(__name__), self._device_name)
-                )
+                if not child or child.poll() is not None:
+                    child = start_child(program_of(__name__), *self._arguments)
                 assert child.stdin and child.stdout
                 child.stdin.write(f"{json.dumps(source)}\n".encode())
                 child.stdin.flush()
@@ -66,7 +64,7 @@ def background_of(gpu: Gpu) -> Background:
 def _main() -> None:
     answers = os.dup(1)
     os.dup2(2, 1)  # Slang prints its warnings there.
-    gpu = open_gpu(sys.argv[1])
+    gpu = open_in_child(sys.argv[1], sys.argv[2:])
     for line in sys.stdin:
         with suppress(spy.SlangCompileError):
             compile_source(gpu, json.loads(line))

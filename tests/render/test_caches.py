@@ -1,0 +1,96 @@
+"""Caches that are damaged, shared, or have no room."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+import slangpy as spy
+
+from skinny_core.render.gpu import device
+from skinny_core.render.graphs.background import Background, compile_source
+from skinny_core.scene.cache import cache_folder
+
+CLEAR = """
+import os, skinny_core.native
+skinny_core.native.keep_torch_out()
+from skinny_core.render.gpu.device import open_gpu
+gpu = open_gpu()
+print(gpu.read(gpu.zeros(16), "u4", 4), "warm" if gpu.device.shader_cache_stats.hit_count else "cold", flush=True)
+os._exit(0)  # As a host does that never shuts Python down.
+"""
+COLD, WARM = "[0 0 0 0] cold\n", "[0 0 0 0] warm\n"
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("SKINNY_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def start():
+    return subprocess.Popen([sys.executable, "-c", CLEAR], stdout=subprocess.PIPE, text=True)
+
+
+def said(child):
+    return child.communicate(timeout=120)[0]
+
+
+def scribble(file):
+    contents = bytearray(file.read_bytes())
+    third = len(contents) // 3
+    contents[third : 2 * third] = random.Random(0).randbytes(third)
+    file.write_bytes(contents)
+
+
+def test_a_cache_that_two_filled_at_once_is_used_and_a_damaged_one_is_made_again(cache, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    assert {said(child) for child in [start(), start()]} <= {COLD, WARM}
+    assert said(start()) == WARM
+    modules, (kernels,) = list(cache.rglob("*.slang-module")), cache.rglob("kernels*")
+    sound = [module.read_bytes() for module in modules]
+    assert sound
+    for file in (*modules, kernels):
+        scribble(file)
+    assert said(start()) == COLD
+    assert [module.read_bytes() for module in modules] == sound
+    inodes = [module.stat().st_ino for module in modules]
+    assert said(start()) == WARM
+    assert [module.stat().st_ino for module in modules] == inodes
+    assert not any(scratch.iterdir())
+
+
+def test_what_a_child_compiles_is_found_even_once_the_cache_is_deleted(cache):
+    gpu = device._open(device.list_devices()[0])
+    shutil.rmtree(cache)
+    source = '[shader("compute")] [numthreads(1, 1, 1)] void run(uniform uint* word) { *word = 1; }'
+    with subprocess.Popen(
+        [sys.executable, "-m", Background.__module__, gpu.name, *gpu.caches.kernels.files], stdin=subprocess.PIPE
+    ) as child:
+        child.communicate(f"{json.dumps(source)}\n".encode(), timeout=120)
+    compile_source(gpu, source)
+    assert gpu.device.shader_cache_stats.hit_count > 0 == gpu.device.shader_cache_stats.miss_count
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+def test_a_driver_that_crashes_on_the_kernel_cache_goes_without(cache, monkeypatch, crashes):
+    monkeypatch.setattr(device, "_KEYS_PIPELINES", spy.Feature.wave_ops)
+    if crashes:
+        monkeypatch.setattr(device, "_CACHING_TRIAL", "import os; os.kill(os.getpid(), 9)")
+    gpu = device._open(device.list_devices()[0])
+    assert gpu.read(gpu.zeros(16), "u4", 4).tolist() == [0] * 4
+    assert (gpu.device.desc.shader_cache_path is None) == crashes
+
+
+def test_there_is_no_cache_on_a_full_disk_or_where_no_folder_can_be(cache, monkeypatch):
+    assert cache_folder("shaders") == cache / "shaders"
+    with monkeypatch.context() as patch:
+        patch.setenv("SKINNY_CACHE", os.devnull)
+        assert cache_folder("shaders") is None
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    assert cache_folder("shaders") is None
