@@ -1,5 +1,6 @@
 // Turns binary trees into wide ones. Every fork works out for itself whether the plan makes it a node, so
-// this takes no launch for each level: one to number the cells, and one to write them once they have room.
+// this takes no launch for each level: one to list the nodes, one to number their cells, and one to write them
+// once they have room.
 import core.dispatch;
 import accel.binary;
 import accel.job;
@@ -23,6 +24,7 @@ struct Collapse
     uint* parents;
     uint3* nodes;  // For each position, `Links` without the parent. The job's first position has its root.
     Place* places; // By member code.
+    uint* listed;  // How many positions have a node, and then those positions.
     uint count;
 }
 
@@ -157,23 +159,34 @@ uint3 arrange(Collapse work, Job* job, uint position, Member top)
     return uint3(first_child, first_leaf, slots);
 }
 
+// About one position in ten has a node. Arranging them from a list keeps every lane at work.
 [shader("compute")]
-[numthreads(64, 1, 1)]
-void number_cells(uint3 id: SV_DispatchThreadID, uniform Collapse work)
+[numthreads(128, 1, 1)]
+void list_nodes(uint3 id: SV_DispatchThreadID, uniform Collapse work)
 {
     uint position = thread_index(id);
     if (position >= work.count)
         return;
     let job = work.jobs + work.keys[position].job;
-    Member top = { job.root };
-    if (position == job.first)
-        work.places[Member.fork(position).code] = { ROOT, position };
-    else if (becomes_node(work, position, top.position))
-        top = Member.fork(position);
-    else
-    {
-        work.nodes[position] = 0;
+    Member root = { job.root };
+    work.nodes[position] = 0;
+    if (position == job.first || becomes_node(work, position, root.position))
+        work.listed[1 + reserve(work.listed)] = position;
+}
+
+[shader("compute")]
+[numthreads(64, 1, 1)]
+void number_cells(uint3 id: SV_DispatchThreadID, uniform Collapse work)
+{
+    if (thread_index(id) >= work.listed[0])
         return;
+    uint position = work.listed[1 + thread_index(id)];
+    let job = work.jobs + work.keys[position].job;
+    var top = Member.fork(position);
+    if (position == job.first)
+    {
+        work.places[top.code] = { ROOT, position };
+        top.code = job.root;
     }
     work.nodes[position] = arrange(work, job, position, top);
 }

@@ -65,7 +65,9 @@ def _build_batch(gpu: Gpu, accel: Block, sources: Sequence[Source], balanced: bo
     shared["keys"] = _sorted_keys(gpu, accel, jobs, shared)
     shared |= _cluster(gpu, count, shared)
     shared |= {"accel": accel, "nodes": gpu.allocate(12 * count), "places": gpu.allocate(16 * count)}
+    shared["listed"] = gpu.zeros(4 * (1 + count))
     collapse = {"count": count, **_addresses(**shared)}
+    gpu.launch(gpu.kernel("accel.collapse", "list_nodes"), count, work=collapse)
     gpu.launch(gpu.kernel("accel.collapse", "number_cells"), count, work=collapse)
 
     jobs = gpu.read(shared["jobs"], jobs.dtype, len(jobs)).copy()
