@@ -57,6 +57,7 @@ class Engine:
 
     def close(self) -> None:
         self.renderer.close()
+        self.intake = Intake()  # Or the old one would wait for the collector, as the renderer refers back to this.
 
     def _apply(self, change: SceneUpdate | TimeSample) -> None:
         if isinstance(change, SceneUpdate):

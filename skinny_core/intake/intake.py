@@ -1,14 +1,13 @@
 """Turns batches of prim records into scene updates, at a cost that follows what changed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 
 from skinny_core.intake import instancing, motion
 from skinny_core.intake.cameras import read_camera
-from skinny_core.intake.collector import collector_paused
 from skinny_core.intake.geometry import budget
 from skinny_core.intake.geometry.shapes import DRAWN_KINDS
 from skinny_core.intake.images import ImageLibrary
@@ -21,6 +20,7 @@ from skinny_core.intake.prims import Prims
 from skinny_core.intake.records import Batch, Fields, NetworkRecord, Record
 from skinny_core.intake.steps import SharedResults, Steps
 from skinny_core.intake.volumes import make_volume
+from skinny_core.scene.collector import collector_paused
 from skinny_core.scene.lights import Light
 from skinny_core.scene.materials import DISPLAY_MATERIAL, Material
 from skinny_core.scene.objects import Object
@@ -39,7 +39,7 @@ class Intake:
         self._prims = Prims()
         self._ledger = Ledger()
         self._budget = budget.RefinementBudget(budget.smoothing_demand)
-        self._dicing_budget = budget.RefinementBudget(self._dicing_demand)
+        self._dicing_budget = budget.RefinementBudget(partial(_dicing_demand, self._ledger.materials))
         self._shared = SharedResults()
         self._timing: motion.Timing | None = None
         self._purposes: frozenset[str] | None = None
@@ -74,7 +74,8 @@ class Intake:
                 self._ledger.enter(path, None)
         # The order matters: objects and lights read their instancers, and objects their materials.
         by_kind["object"] |= self._read_materials(self._materials_in_use(by_kind["material"], by_kind["object"]))
-        rediced = self._dicing_budget.update(dict.fromkeys(stale) | by_kind["object"])
+        shown = {path: record for path, record in by_kind["object"].items() if self._is_shown(record)}
+        rediced = self._dicing_budget.update(dict.fromkeys(stale) | shown)
         by_kind["object"] |= {path: self._prims.records[path] for path in sorted(rediced)}
         for path, record in by_kind["instancer"].items():
             self._make(path, partial(instancing.read_instancer, record.fields, timing))
@@ -176,7 +177,7 @@ class Intake:
         fields, earlier = record.fields, self._ledger.made.get(path)
         if not self._is_shown(record):
             return Job(path, partial(_hidden, self._ledger.objects.get(path)), self._shared, earlier)
-        materials = self._materials_of(fields)
+        materials = _materials_of(fields, self._ledger.materials)
         if record.kind == "volume":
             assets = {target: self._prims.records.get(target) for target in fields.get("volume_fields", {}).values()}
             make = partial(make_volume, path, fields, assets, self._ledger.instancers, materials[0].media, timing)
@@ -186,15 +187,6 @@ class Intake:
         )
         make = partial(make_object, path, record, self._ledger.instancers, materials, levels, timing)
         return Job(path, make, self._shared, earlier, heavy=is_heavy(fields, max(levels)))
-
-    def _materials_of(self, fields: Fields) -> list[Material]:
-        return [self._ledger.materials.get(name, DISPLAY_MATERIAL) for name in material_paths(fields)]
-
-    def _dicing_demand(self, fields: Fields) -> budget.Demand | None:
-        displacing = [material for material in self._materials_of(fields) if material.displacement]
-        return (
-            budget.dicing_demand(fields, displacing) if displacing and self._is_shown(Record("mesh", fields)) else None
-        )
 
     def _make(self, path: str, make: Callable[[Steps], Value | None]) -> None:
         self._ledger.enter(path, Job(path, make, self._shared, self._ledger.made.get(path)).result())
@@ -210,6 +202,15 @@ class Intake:
             self._enter(self._streaming)
             self._ledger.take_changes(None)
             self._streaming = []
+
+
+def _materials_of(fields: Fields, materials: Mapping[str, Material]) -> list[Material]:
+    return [materials.get(name, DISPLAY_MATERIAL) for name in material_paths(fields)]
+
+
+def _dicing_demand(materials: Mapping[str, Material], fields: Fields) -> budget.Demand | None:
+    displacing = [material for material in _materials_of(fields, materials) if material.displacement]
+    return budget.dicing_demand(fields, displacing) if displacing else None
 
 
 def _camera(record: Record, timing: motion.Timing, steps: Steps) -> Value:

@@ -19,6 +19,7 @@ from skinny_core.render.textures import Textures
 from skinny_core.render.tracer_choice import TracerChoice
 from skinny_core.render.volumes import Volumes
 from skinny_core.render.world import Changes, World
+from skinny_core.scene.collector import collector_paused
 from skinny_core.scene.fallback import fallback_lights
 from skinny_core.scene.lights import Light, LightKind
 from skinny_core.scene.materials import Material
@@ -95,6 +96,7 @@ class DeviceScene:
         """By row."""
         return {bound.row: path for path, bound in self._bound.items()}
 
+    @collector_paused()
     def commit(self, settings: Settings, purposes: frozenset[str], waits: bool = True) -> Tables:
         """`waits` is for graphs to compile."""
         world = self._world

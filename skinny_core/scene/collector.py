@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_MANY_OBJECTS = 20_000
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
@@ -15,4 +17,13 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            _promote_survivors()
             gc.enable()
+
+
+def _promote_survivors() -> None:
+    """Into the oldest generation, without the scan that each younger one would make of them."""
+    # Thawing would also undo a freeze that the host has asked for. Python 3.12 freezes a few hundred objects itself.
+    if gc.get_count()[0] > _MANY_OBJECTS and gc.get_freeze_count() < _MANY_OBJECTS:
+        gc.freeze()
+        gc.unfreeze()

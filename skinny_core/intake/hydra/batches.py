@@ -8,9 +8,9 @@ from typing import Any, TypeAlias, cast
 
 from numpy.typing import ArrayLike
 
-from skinny_core.intake.collector import collector_paused
 from skinny_core.intake.hydra.fields import read_fields
 from skinny_core.intake.records import Batch, Fields, Record
+from skinny_core.scene.collector import collector_paused
 from skinny_core.scene.updates import StageInfo
 
 RawBatch: TypeAlias = Mapping[str, Any]

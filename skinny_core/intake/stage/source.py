@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from pxr import Sdf, Tf, Usd, UsdShade
 
-from skinny_core.intake.collector import collector_paused
 from skinny_core.intake.mtlx.stand_ins import keep_alike, twin_with_documents
 from skinny_core.intake.records import Batch
 from skinny_core.intake.stage.info import read_info
@@ -12,6 +11,7 @@ from skinny_core.intake.stage.moment import Moment, Time
 from skinny_core.intake.stage.outbox import Outbox
 from skinny_core.intake.stage.tracking import Reader, Tracker
 from skinny_core.intake.stage.walk import Walk
+from skinny_core.scene.collector import collector_paused
 from skinny_core.scene.updates import StageInfo
 
 
