@@ -1,21 +1,10 @@
 // What every kind of light gives and takes. Directions are unit vectors in world space that point toward
 // the light, and densities are over solid angle.
 import core.math;
+__exported import lights.kinds;
 __exported import lights.tally;
 
 static const uint CAMERA_LINK_SET = ~0u;
-
-// As in scene/lights.py, with one more for an instance of an emitting mesh.
-enum LightKind : uint
-{
-    Distant,
-    Dome,
-    Sphere,
-    Rect,
-    Disk,
-    Cylinder,
-    Mesh,
-}
 
 struct Receiver
 {

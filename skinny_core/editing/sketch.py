@@ -11,7 +11,8 @@ import numpy as np
 from skinny_core.editing.projection import circle, joined
 from skinny_core.scene.arrays import BOX_CORNERS, BOX_EDGES, Doubles, Floats
 from skinny_core.scene.geometry import Geometry
-from skinny_core.scene.lights import Light, LightKind
+from skinny_core.scene.light_kinds import LightKind
+from skinny_core.scene.lights import Light
 from skinny_core.scene.objects import Object
 
 MOST_LINES = 120_000

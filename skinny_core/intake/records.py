@@ -113,8 +113,7 @@ class Fields(TypedDict, total=False):
 class Record(NamedTuple):
     kind: str
     """Hydra's prim type: mesh, basisCurves, points, sphere, cube, cylinder, cone, capsule, plane, volume,
-    openvdbAsset, instancer, material, camera, distantLight, domeLight, sphereLight, rectLight, diskLight
-    or cylinderLight."""
+    openvdbAsset, instancer, material, camera, or a `LightKind`'s `hydra_type`."""
     fields: Fields
 
 

@@ -21,7 +21,8 @@ from skinny_core.render.volumes import Volumes
 from skinny_core.render.world import Changes, World
 from skinny_core.scene.collector import collector_paused
 from skinny_core.scene.fallback import fallback_lights
-from skinny_core.scene.lights import Light, LightKind
+from skinny_core.scene.light_kinds import LightKind
+from skinny_core.scene.lights import Light
 from skinny_core.scene.materials import Material
 from skinny_core.scene.objects import Object
 from skinny_core.scene.problems import Problem, Report, Warn

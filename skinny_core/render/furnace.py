@@ -8,7 +8,8 @@ from skinny_core.render.device_scene import DeviceScene, Tables
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.world import World
 from skinny_core.scene.cameras import Camera
-from skinny_core.scene.lights import Light, LightKind
+from skinny_core.scene.light_kinds import LightKind
+from skinny_core.scene.lights import Light
 from skinny_core.scene.materials import Material
 from skinny_core.scene.objects import Object
 from skinny_core.scene.problems import Report

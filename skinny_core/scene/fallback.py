@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 
 from skinny_core.scene.images import Image
-from skinny_core.scene.lights import Light, LightKind
+from skinny_core.scene.light_kinds import LightKind
+from skinny_core.scene.lights import Light
 
 SKY_PATH = "/__fallback__/Sky"
 SUN_PATH = "/__fallback__/Sun"

@@ -2,35 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from enum import IntEnum
 
 from skinny_core.scene.arrays import Color, Floats
 from skinny_core.scene.images import Image
+from skinny_core.scene.light_kinds import LightKind
 
 DEFAULT_GROUP = "default"
-
-
-class LightKind(IntEnum):
-    """Each shape spans -1 to 1 in its own space."""
-
-    DISTANT = 0
-    """Shines along -Z."""
-    DOME = 1
-    """Has its pole on +Y."""
-    SPHERE = 2
-    RECT = 3
-    """Lies in XY and shines toward -Z, as a disk does."""
-    DISK = 4
-    CYLINDER = 5
-    """Lies along X, and has no caps."""
-
-    @property
-    def is_infinite(self) -> bool:
-        return self <= LightKind.DOME
-
-    @property
-    def is_flat(self) -> bool:
-        return self in (LightKind.RECT, LightKind.DISK)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from skinny_core.editing.sketch import MOST_LINES, sketch_grid, sketch_lights, s
 from skinny_core.scene.cameras import Camera
 from skinny_core.scene.geometry import Geometry, Topology
 from skinny_core.scene.lens import Lens, LensSurface
-from skinny_core.scene.lights import Light, LightKind
+from skinny_core.scene.light_kinds import LightKind
+from skinny_core.scene.lights import Light
 from skinny_core.scene.objects import Object
 
 QUAD = Geometry(

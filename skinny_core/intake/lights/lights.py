@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 
 from skinny_core.intake.images import ImageLibrary, UnreadableImage
-from skinny_core.intake.lights.areas import UNIT_PATCHES, triangle_patches, world_areas
+from skinny_core.intake.lights.areas import triangle_patches, world_areas
 from skinny_core.intake.lights.controls import read_brightness, read_influence, read_shaping
 from skinny_core.intake.lights.domes import as_latlong
 from skinny_core.intake.lights.parameters import LARGEST, Parameters
 from skinny_core.intake.records import Fields
 from skinny_core.scene.arrays import Doubles, Floats
 from skinny_core.scene.images import Image
-from skinny_core.scene.lights import Light, LightKind, MeshLight
+from skinny_core.scene.light_kinds import LIGHT_SHAPES, LightKind
+from skinny_core.scene.lights import Light, MeshLight
 from skinny_core.scene.objects import Object
 from skinny_core.scene.problems import Warn
 
-LIGHT_KINDS = {f"{kind.name.lower()}Light": kind for kind in LightKind}
+LIGHT_KINDS = {kind.hydra_type: kind for kind in LightKind}
 """By Hydra's prim type."""
 
 _SUN_INTENSITY = 50000.0
@@ -99,17 +100,17 @@ def _rigid(transforms: Doubles) -> Doubles:
 
 
 def _shaped(kind: LightKind, parameters: Parameters, transforms: Doubles, images: ImageLibrary) -> Light:
-    textured = kind == LightKind.RECT
-    brightness, image = _read_texture(parameters, images) if textured else (read_brightness(parameters), None)
-    sizes = _half_sizes(kind, parameters)
-    is_hinted = parameters.flag("treatAsLine" if kind == LightKind.CYLINDER else "treatAsPoint")
+    shape = LIGHT_SHAPES[kind]
+    brightness, image = _read_texture(parameters, images) if shape.is_textured else (read_brightness(parameters), None)
+    sizes = tuple(parameters.size(name, fallback) * half for name, fallback, half in shape.sizes)
+    is_hinted = parameters.flag(shape.hint)
     # With no area, only a normalized light has anything to emit; whoever asks for a point or a line means that.
     is_normalized = parameters.flag("normalize") or (is_hinted and min(sizes) == 0)
     if min(sizes) == 0 and not is_normalized:
         brightness *= 0
     is_point = max(sizes) == 0 or (is_hinted and kind == LightKind.SPHERE)
     if max(sizes) == 0:
-        kind, sizes = LightKind.SPHERE if kind == LightKind.CYLINDER else kind, (1.0,) * len(sizes)
+        kind, sizes = kind if kind.is_flat else LightKind.SPHERE, (1.0,) * len(sizes)
     stretch = [size or _THINNEST * max(sizes) for size in sizes]
     transforms = transforms * [*stretch, *[1] * (4 - len(stretch))]
 
@@ -118,21 +119,11 @@ def _shaped(kind: LightKind, parameters: Parameters, transforms: Doubles, images
         transforms = transforms[np.linalg.det(transforms[..., :3]) != 0]
     scales: Doubles | float = 1.0
     if is_normalized or kind.is_flat:
-        areas = world_areas(UNIT_PATCHES[kind], transforms)
+        areas = world_areas(LIGHT_SHAPES[kind].patches, transforms)
         transforms, scales = transforms[areas > 0], 1 / areas[areas > 0] if is_normalized else 1.0
     return _light(
         kind, transforms, brightness, scales, is_point=is_point, image=image, shaping=read_shaping(parameters)
     )
-
-
-def _half_sizes(kind: LightKind, parameters: Parameters) -> tuple[float, ...]:
-    """Along X, Y and, unless it is flat, Z."""
-    if kind == LightKind.RECT:
-        return parameters.size("width", 1) / 2, parameters.size("height", 1) / 2
-    radius = parameters.size("radius", 0.5)
-    if kind == LightKind.CYLINDER:
-        return parameters.size("length", 1) / 2, radius, radius
-    return (radius,) * (2 if kind.is_flat else 3)
 
 
 def _read_texture(parameters: Parameters, images: ImageLibrary) -> tuple[Doubles, Image | None]:

@@ -7,6 +7,8 @@ from typing import Any
 
 from pxr import Sdf, Tf, Usd, UsdGeom, UsdLux, UsdShade, UsdSkel, UsdVol
 
+from skinny_core.scene.light_kinds import LightKind
+
 SHAPES: Mapping[Any, str] = {
     UsdGeom.Sphere: "sphere",
     UsdGeom.Cube: "cube",
@@ -18,13 +20,8 @@ SHAPES: Mapping[Any, str] = {
     UsdGeom.Capsule_1: "capsule",
 }
 LIGHTS: Mapping[Any, str] = {
-    UsdLux.DistantLight: "distantLight",
-    UsdLux.DomeLight: "domeLight",
-    UsdLux.DomeLight_1: "domeLight",
-    UsdLux.SphereLight: "sphereLight",
-    UsdLux.RectLight: "rectLight",
-    UsdLux.DiskLight: "diskLight",
-    UsdLux.CylinderLight: "cylinderLight",
+    UsdLux.DomeLight_1: LightKind.DOME.hydra_type,
+    **{Usd.SchemaRegistry.GetTypeFromSchemaTypeName(kind.usd_type).pythonClass: kind.hydra_type for kind in LightKind},
 }
 _KINDS: Mapping[Any, str] = {
     UsdGeom.Mesh: "mesh",

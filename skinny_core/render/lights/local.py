@@ -12,7 +12,8 @@ from skinny_core.render.lights.emitters import Emitter
 from skinny_core.render.lights.styles import Style, Styles
 from skinny_core.render.lights.trees import ALWAYS_SORTED, NO_LEAF, Jobs, arrange, cluster_bytes, depth_of, leaves_of
 from skinny_core.scene.arrays import Floats
-from skinny_core.scene.lights import Light, LightKind
+from skinny_core.scene.light_kinds import LightKind
+from skinny_core.scene.lights import Light
 
 _MESH = len(LightKind)
 _MOST_SINGLE_WRITES = 64
@@ -183,7 +184,7 @@ def _describe_lights(items: np.ndarray, lights: Sequence[tuple[Light, Style | No
     )
     shapes = np.concatenate([light.world_from_light for light, _ in lights])
     # A flat light's Z only tells its back from its front, and may have been scaled to nothing.
-    flat = (items["kind"] == LightKind.RECT) | (items["kind"] == LightKind.DISK)
+    flat = np.array([kind.is_flat for kind in LightKind])[items["kind"]]
     x, y, z, _ = np.moveaxis(shapes[flat].astype(np.float64), -1, 0)
     normals = np.cross(x, y)
     sides = np.where(np.einsum("ij,ij->i", normals, z) < 0, -1, 1)
