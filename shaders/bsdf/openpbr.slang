@@ -25,9 +25,10 @@ struct Bsdf
     Coat coat;
     Fuzz fuzz;
     LobeChoice choice;
+    bool is_rounded; // It also reflects the light that is behind the real surface but before the shading normal.
 
     // `geometric_normal` is on the outside.
-    __init(BsdfTables* tables, OpenPbr m, float3 towards_viewer, float3 geometric_normal)
+    __init(BsdfTables* tables, OpenPbr m, float3 towards_viewer, float3 geometric_normal, bool is_curved = false)
     {
         float facing = dot(towards_viewer, geometric_normal);
         up = facing < 0 ? -geometric_normal : geometric_normal;
@@ -62,6 +63,7 @@ struct Bsdf
         albedo = base.albedo + coat.albedo + fuzz.albedo;
         choice = LobeChoice.by({ mean_of(base.diffuse.albedo), mean_of(base.specular.albedo), coat.albedo,
                                  mean_of(fuzz.albedo), mean_of(base.beneath), mean_of(base.passed) });
+        is_rounded = is_curved && !base.specular.transmits && chance(Lobe.Beneath) == 0;
     }
 
     // No light sample can add anything.
@@ -90,10 +92,13 @@ struct Bsdf
 
     property float coverage { get { return saturate(1 - mean_of(base.passed)); } }
 
+    // Whether the real surface stands in the way of a direction that it reflects into.
+    bool is_overhung(float3 wi) { return is_rounded && dot(wi, up) < 0; }
+
     BsdfValue evaluate(float3 wi)
     {
         BsdfValue value = {};
-        float height = dot(wi, up);
+        float height = height_of(wi);
         bool is_beyond = HAS_GLASS && height < 0;
         if (is_beyond ? !transmits : height <= 0)
             return value;
@@ -156,6 +161,8 @@ struct Bsdf
     // The rest serves the methods above.
 
     float chance(Lobe lobe) { return choice.chance(lobe); }
+
+    float height_of(float3 wi) { return is_rounded ? max(dot(wi, up), dot(wi, normal)) : dot(wi, up); }
 
     // A delta sample comes back whole, any other without weight or density, and a failed one without direction.
     BsdfSample propose(float3 u)
@@ -240,7 +247,7 @@ struct Bsdf
         return sample;
     }
 
-    bool is_on_wrong_side(BsdfSample sample, bool is_beyond) { return (dot(sample.direction, up) < 0) != is_beyond; }
+    bool is_on_wrong_side(BsdfSample sample, bool is_beyond) { return (height_of(sample.direction) < 0) != is_beyond; }
 
     // A shading normal can send a sample to the wrong side of the real surface. A delta is mirrored back, which
     // keeps its light; any other is dropped, since its density would no longer hold.

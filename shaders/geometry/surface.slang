@@ -21,6 +21,20 @@ struct SurfacePoint
     {
         return position + (dot(direction, normal) < 0 ? -clearance : clearance) * normal;
     }
+
+    // A flat triangle stands for a curved surface, which light reaches from a little behind the triangle's plane.
+    // Rays in such directions clear the mesh if they start above its corners, as the shading normal measures height.
+    // This is how far back along the ray that came from `wo` that is; no wall can stand on that stretch. It is 0
+    // for a triangle that is large for its `distance`, as things that stand on it would lose their shadows.
+    float retreat(float3 wo, float distance)
+    {
+        float3 up = dot(wo, normal) < 0 ? -shading_normal : shading_normal;
+        float2 heights = float2(dot(edge1, up), dot(edge2, up));
+        float height = max(max(heights.x, heights.y), 0) - dot(heights, spot.site.weights);
+        float back = height / max(dot(wo, up), 0.2);
+        bool is_curved = !spot.shape.is_round && !spot.shape.is_field && dot(shading_normal, normal) < 0.9999;
+        return is_curved && back < 0.25 * distance ? back : 0;
+    }
 }
 
 // Each transform to and from object space rounds in proportion to the size of its terms. `error` is

@@ -143,6 +143,7 @@ struct Vertex
         bool from_inside = dot(ray.direction, point.normal) > 0;
         float3 wo = -ray.direction;
         float3 outside = point.normal;
+        float retreat = path.has(IN_SUBSURFACE) ? 0 : point.retreat(wo, hit.distance);
         var m = evaluate_material(shot.materials, point, path.cone.width, graph_outputs);
         if (m.emission_luminance > 0 && !path.has(IN_SUBSURFACE))
             gather(emitted(m, dot(wo, outside)));
@@ -157,7 +158,7 @@ struct Vertex
         bool is_skin = HAS_SKIN && m.skin_weight > 0;
         if (is_skin)
             dress_skin(shot, point, ray.time, m);
-        let bsdf = Bsdf(shot.tables, m, wo, outside);
+        let bsdf = Bsdf(shot.tables, m, wo, outside, retreat > 0);
         if (path.from_camera)
             shot.film.add_guides(path.cell, path.throughput * bsdf.albedo,
                                  mean_of(path.throughput) * bsdf.coverage * bsdf.normal);
@@ -184,7 +185,11 @@ struct Vertex
         let next = bsdf.scatter(u.xyz, light.pdf > 0 ? light.direction : 0, lit);
         bool sees_through_glass = shot.caustics == 0 && !is_clear;
         if (light.pdf > 0)
-            queue_shadow(point.origin_towards(light.direction), receiver, light, lit, sees_through_glass);
+        {
+            let shadow = bsdf.is_overhung(light.direction) ? shadow_ray(receiver, retreat * wo, light)
+                                                           : shadow_ray(receiver, point, light);
+            queue_shadow(shadow, light, lit, sees_through_glass);
+        }
 
         bool is_refracted = (next.flags & SAMPLE_REFRACTED) != 0;
         bool is_passed = (next.flags & SAMPLE_PASSED) != 0;
@@ -217,7 +222,9 @@ struct Vertex
             cross_into(m, HAS_RARE_LOBES && (next.flags & SAMPLE_SUBSURFACE) != 0, from_inside);
         // The far clipping plane still holds for a camera ray that goes straight on.
         float reach = path.from_camera && is_passed ? ray.reach - hit.distance : FAR;
-        ray = { point.origin_towards(next.direction), reach, next.direction, ray.time };
+        bool retreats = !is_passed && bsdf.is_overhung(next.direction);
+        ray = { retreats ? receiver.position + retreat * wo : point.origin_towards(next.direction), reach,
+                next.direction, ray.time };
         return survives(u.w);
     }
 
@@ -247,16 +254,35 @@ struct Vertex
         path.set(IN_SUBSURFACE, enters && subsurface);
     }
 
-    void queue_shadow(float3 origin, Receiver receiver, LightSample light, BsdfValue lit, bool through_glass)
+    Ray shadow_ray(Receiver receiver, SurfacePoint point, LightSample light)
+    {
+        float3 origin = point.origin_towards(light.direction);
+        // From the far side of the surface, the light is that much nearer.
+        float nearer = light.distance < FAR ? 2 * distance(origin, receiver.position) : 0;
+        return { origin, light.distance - nearer, light.direction, ray.time };
+    }
+
+    // From a place `offset` from the receiver, to the same point of the light.
+    Ray shadow_ray(Receiver receiver, float3 offset, LightSample light)
+    {
+        Ray shadow = { receiver.position + offset, FAR, light.direction, ray.time };
+        if (light.distance < FAR)
+        {
+            float3 way = light.distance * light.direction - offset;
+            shadow.reach = length(way);
+            shadow.direction = normalize_or(way, light.direction);
+        }
+        return shadow;
+    }
+
+    void queue_shadow(Ray towards_light, LightSample light, BsdfValue lit, bool through_glass)
     {
         float3 response = lit.diffuse * light.diffuse + lit.specular * light.specular;
         float3 radiance = path.throughput * response * light.radiance * (light.weight(lit.pdf) / light.pdf);
         if (!any(radiance > 0))
             return;
         ShadowRay shadow;
-        shadow.ray = { origin, light.distance, light.direction, ray.time };
-        // From the far side of the surface, the light is that much nearer.
-        shadow.ray.reach -= light.distance < FAR ? 2 * distance(shadow.ray.origin, receiver.position) : 0;
+        shadow.ray = towards_light;
         shadow.radiance = clamped(radiance, path.bounces + 1);
         shadow.cell = path.cell;
         uint index = reserve(&shot.queues.shadow_count);
