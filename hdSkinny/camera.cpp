@@ -17,8 +17,9 @@ void HdSkinnyCamera::Sync(HdSceneDelegate* scene, HdRenderParam* renderParam, Hd
 }
 
 void HdSkinnyCamera::FetchLens() {
-    if (_index) {
-        _record.Set("lens", HdSkinnyPrimSource(*_index, GetId()).Get("skinny/lens"));
+    VtValue const lens = _index ? HdSkinnyPrimSource(*_index, GetId()).Get("skinny/lens") : VtValue();
+    if (!HdSkinnyReadsTheSame(lens, _lens)) {
+        _record.Set("lens", _lens = lens);
     }
 }
 

@@ -22,6 +22,7 @@ private:
     void _Fetch();
 
     HdRenderIndex const* _index = nullptr;
+    VtValue _lens;
     HdSkinnyRecord _record;
 };
 

@@ -41,25 +41,19 @@ static bool IsRate(TfToken const& primvar) {
            primvar == HdTokens->angularVelocities;
 }
 
-struct Rates {
-    TfToken::Set names;
-    float time = 0.0f;
-};
-
-/// As in UsdGeom, rates count only if they were sampled along with the positions, and then all come from that sample.
-static Rates FindRates(HdPrimvarsSchema const& schema, TfTokenVector const& names) {
-    auto const valueOf = [&](TfToken const& name) { return schema.GetPrimvar(name).GetPrimvarValue(); };
-    Rates rates;
+/// The rates that move a prim. As in UsdGeom, one counts only if it was sampled along with the positions.
+static TfToken::Set FindRates(HdSkinnyPrimSource const& prim, HdPrimvarsSchema const& schema,
+                              TfTokenVector const& names) {
+    TfToken::Set rates;
     for (TfToken const& name : names) {
-        auto const rate = IsRate(name) ? valueOf(name) : nullptr;
+        auto const rate = IsRate(name) ? schema.GetPrimvar(name).GetPrimvarValue() : nullptr;
         if (rate && rate->GetValue(0.0f).GetArraySize()) {
-            auto const points = valueOf(HdTokens->points);
-            auto const held =
-                HdSkinnyFindHeldSample(points ? points : valueOf(HdInstancerTokens->instanceTranslations));
-            if (HdSkinnyFindHeldSample(rate) == held) {
-                rates.names.insert(name);
-                rates.time = held.value_or(0.0f);
-            }
+            rates.insert(name);
+        }
+    }
+    if (!rates.empty()) {
+        for (TfToken const& stray : prim.Get("skinny/strayRates").GetWithDefault<TfTokenVector>()) {
+            rates.erase(stray);
         }
     }
     return rates;
@@ -91,12 +85,12 @@ VtValue HdSkinnyPrimSource::SampleTransform() const {
 VtDictionary HdSkinnyPrimSource::GetPrimvars(HdDirtyBits bits) const {
     HdPrimvarsSchema const schema = HdPrimvarsSchema::GetFromParent(_prim);
     TfTokenVector const names = schema.GetPrimvarNames();
-    Rates const rates = FindRates(schema, names);
-    GfVec2f const motionInterval = rates.names.empty() ? _shutter : GfVec2f(rates.time);
+    TfToken::Set const rates = FindRates(*this, schema, names);
+    GfVec2f const motionInterval = rates.empty() ? _shutter : GfVec2f(Get("skinny/heldSample").GetWithDefault(0.0f));
 
     VtDictionary primvars;
     for (TfToken const& name : names) {
-        if (IsRate(name) && !rates.names.count(name)) {
+        if (IsRate(name) && !rates.count(name)) {
             continue;
         }
         bool const moves =

@@ -48,7 +48,8 @@ static VtValue FromPython(py::handle object) {
         return VtValue(object.cast<bool>());
     }
     if (py::isinstance<py::int_>(object)) {
-        return VtValue(object.cast<int>());
+        int64_t const number = object.cast<int64_t>();
+        return number == int(number) ? VtValue(int(number)) : VtValue(number);
     }
     if (py::isinstance<py::float_>(object)) {
         return VtValue(object.cast<float>());
@@ -99,6 +100,10 @@ static bool Guarded(Body const& body) {
         body();
         return true;
     } catch (py::error_already_set const& error) {
+        if (error.matches(PyExc_KeyboardInterrupt)) {
+            TF_RUNTIME_ERROR("Skinny was interrupted");
+            return false;
+        }
         // A SkinnyError is written for users. Anything else is a fault in Skinny, and needs its traceback.
         bool const explained = std::string(py::str(error.type().attr("__name__"))) == "SkinnyError";
         TF_RUNTIME_ERROR("Skinny: %s",

@@ -9,6 +9,10 @@ PXR_NAMESPACE_OPEN_SCOPE
 
 static std::string const primvarPrefix = "primvars:";
 
+bool HdSkinnyReadsTheSame(VtValue const& a, VtValue const& b) {
+    return a == b || TfStringify(a) == TfStringify(b);
+}
+
 bool HdSkinnyScope::Includes(SdfPath const& id) const {
     auto const holds = [&](SdfPath const& ancestor) { return id.HasPrefix(ancestor); };
     return std::any_of(roots.begin(), roots.end(), holds) && std::none_of(excluded.begin(), excluded.end(), holds);
@@ -70,7 +74,7 @@ void HdSkinnyRecordQueue::SetScope(HdSkinnyScope const& scope) {
 }
 
 void HdSkinnyRecordQueue::SetStageField(std::string const& name, VtValue const& value) {
-    if (_stage[name] != value) {
+    if (!HdSkinnyReadsTheSame(_stage[name], value)) {
         _stage[name] = value;
         _stageChanged = true;
     }
@@ -82,6 +86,7 @@ void HdSkinnyRecordQueue::QueueEverything() {
     }
     _changed = _records;
     _removed.clear();
+    _lost = false;
     _stageChanged = true;
 }
 

@@ -17,6 +17,9 @@ PXR_NAMESPACE_OPEN_SCOPE
 
 class HdSkinnyRecordQueue;
 
+/// For small values that are read on every draw. By `==`, one that holds a NaN would be new each time.
+bool HdSkinnyReadsTheSame(VtValue const& a, VtValue const& b);
+
 /// What only the render pass knows, and prims need in order to fetch.
 struct HdSkinnyScope {
     GfVec2f shutter{0.0f};
@@ -71,6 +74,10 @@ public:
 
     bool HasChanges() const { return _stageChanged || !_changed.empty() || !_removed.empty(); }
 
+    /// Says that the renderer has failed, and so cannot be trusted to hold what it was sent.
+    void MarkLost() { _lost = true; }
+    bool IsLost() const { return _lost; }
+
     /// Queues every field of every prim, for a renderer that starts afresh.
     void QueueEverything();
 
@@ -87,6 +94,7 @@ private:
     HdSkinnyScope _scope;
     VtDictionary _stage;
     bool _stageChanged = false;
+    bool _lost = false;
 };
 
 PXR_NAMESPACE_CLOSE_SCOPE

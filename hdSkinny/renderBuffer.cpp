@@ -2,6 +2,7 @@
 
 #include <pxr/base/gf/half.h>
 #include <pxr/base/work/loops.h>
+#include <pxr/base/work/withScopedParallelism.h>
 #include <pxr/imaging/hd/tokens.h>
 
 #include <algorithm>
@@ -83,6 +84,7 @@ bool HdSkinnyRenderBuffer::Bind(TfToken const& aov, GfRect2i const& window, VtVa
         return false;
     }
     _binding = {aov, window, clear};
+    _picture.reset();
     // A host that gives no clear value wants what lies outside the window kept.
     if (!clearValue.IsEmpty()) {
         VisitComponent(_format, [&](auto zero) {
@@ -124,9 +126,13 @@ void HdSkinnyRenderBuffer::Write(HdSkinnyImage const& image) {
             },
             32);
     };
-    VisitComponent(_format, [&](auto to) {
-        VisitComponent(image.format, [&](auto from) {
-            copyRows(reinterpret_cast<decltype(to)*>(_bytes.data()), static_cast<decltype(from) const*>(image.pixels));
+    // This lets go of the GIL, and keeps the waiting thread from taking up the host's tasks, which may need it.
+    WorkWithScopedParallelism([&] {
+        VisitComponent(_format, [&](auto to) {
+            VisitComponent(image.format, [&](auto from) {
+                copyRows(reinterpret_cast<decltype(to)*>(_bytes.data()),
+                         static_cast<decltype(from) const*>(image.pixels));
+            });
         });
     });
 }
@@ -141,10 +147,16 @@ bool HdSkinnyRenderBuffer::Allocate(GfVec3i const& dimensions, HdFormat format, 
                          largestSide);
         return false;
     }
+    try {
+        _bytes.resize(size_t(dimensions[0]) * dimensions[1] * HdDataSizeOfFormat(format));
+    } catch (std::bad_alloc const&) {
+        TF_RUNTIME_ERROR("Skinny has no memory for the render buffer %s of %s: choose a smaller image",
+                         GetId().GetText(), TfStringify(dimensions).c_str());
+        return false;
+    }
     _width = dimensions[0];
     _height = dimensions[1];
     _format = format;
-    _bytes.resize(size_t(_width) * _height * HdDataSizeOfFormat(format));
     return true;
 }
 

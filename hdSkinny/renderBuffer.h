@@ -10,6 +10,7 @@
 
 #include <atomic>
 #include <optional>
+#include <utility>
 
 PXR_NAMESPACE_OPEN_SCOPE
 
@@ -31,6 +32,9 @@ public:
 
     /// Copies an image into the bound window. Colour goes over the clear value.
     void Write(HdSkinnyImage const& image);
+
+    /// Notes the number of the picture that it is about to hold. Returns false if it holds that one already.
+    bool Expect(int picture) { return std::exchange(_picture, picture) != picture; }
 
     void SetConverged(bool converged) { _converged = converged; }
 
@@ -54,6 +58,7 @@ private:
     HdFormat _format = HdFormatInvalid;
     std::vector<char> _bytes;
     std::optional<std::tuple<TfToken, GfRect2i, GfVec4f>> _binding;
+    std::optional<int> _picture;
     std::atomic<int> _mappers = 0;
     std::atomic<bool> _converged = true;
 };

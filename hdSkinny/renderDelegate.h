@@ -7,6 +7,7 @@
 
 #include "python.h"
 #include "record.h"
+#include "turns.h"
 
 #include <pxr/imaging/hd/renderDelegate.h>
 
@@ -17,6 +18,7 @@ public:
     explicit HdSkinnyRenderDelegate(HdRenderSettingsMap const& settings);
 
     HdSkinnyRecordQueue& GetQueue() { return _queue; }
+    HdSkinnyTurns& GetTurns() { return _turns; }
     HdSkinnyPython const& GetPython() const { return _python; }
 
     TfTokenVector const& GetSupportedRprimTypes() const override;
@@ -58,6 +60,7 @@ private:
 
     HdSkinnyPython _python;
     HdSkinnyRecordQueue _queue;
+    HdSkinnyTurns _turns;
     HdResourceRegistrySharedPtr _resourceRegistry;
     bool _paused = false;
 };

@@ -59,36 +59,47 @@ static SdfPath FindStageCarrier(HdRenderIndex const& index) {
 
 HdSkinnyRenderPass::HdSkinnyRenderPass(HdSkinnyRenderDelegate* delegate, HdRenderIndex* index,
                                        HdRprimCollection const& collection)
-    : HdRenderPass(index, collection), _delegate(delegate), _stageCarrier(SdfPath::AbsoluteRootPath()) {}
+    : HdRenderPass(index, collection), _delegate(delegate), _number(delegate->GetTurns().Join()), _selection(index),
+      _stageCarrier(SdfPath::AbsoluteRootPath()) {}
 
 void HdSkinnyRenderPass::_Execute(HdRenderPassStateSharedPtr const& state, TfTokenVector const& renderTags) {
     HdRenderPassAovBindingVector const bindings = ResolveBindings(*state, *GetRenderIndex());
     GfRect2i const window =
         bindings.empty() ? GfRect2i() : GetDataWindow(*state, bindings[0].renderBuffer->GetHeight());
-    if (_delegate->IsPaused()) {
-        return;
-    }
-    bool rebound = false;
     for (HdRenderPassAovBinding const& binding : bindings) {
-        rebound |= GetBuffer(binding)->Bind(binding.aovName, window, binding.clearValue);
+        _rebound |= GetBuffer(binding)->Bind(binding.aovName, window, binding.clearValue);
     }
-
-    _converged = true;
-    if (state->GetCamera() && !window.IsEmpty()) {
-        _FetchPassFields(*state);
-        unsigned int const settingsVersion = _delegate->GetRenderSettingsVersion();
-        bool const reconfigured = std::exchange(_settingsVersion, settingsVersion) != settingsVersion;
-        if (!_failed || rebound || reconfigured || _delegate->GetQueue().HasChanges()) {
-            if (_failed) {
-                _delegate->GetPython().Call("close");
-                _delegate->GetQueue().QueueEverything();
-            }
-            _failed = !_Draw(_DescribeView(*state, renderTags, window), bindings, rebound);
-        }
+    if (!state->GetCamera() || window.IsEmpty()) {
+        _converged = true;
+    } else if (!_delegate->IsPaused()) {
+        _Render(*state, _DescribeView(*state, renderTags, window), bindings);
     }
     for (HdRenderPassAovBinding const& binding : bindings) {
         GetBuffer(binding)->SetConverged(_converged);
     }
+}
+
+void HdSkinnyRenderPass::_Render(HdRenderPassState const& state, VtDictionary const& view,
+                                 HdRenderPassAovBindingVector const& bindings) {
+    unsigned int const settingsVersion = _delegate->GetRenderSettingsVersion();
+    bool const reconfigured = std::exchange(_settingsVersion, settingsVersion) != settingsVersion;
+    bool const rebound = std::exchange(_rebound, false);
+    std::tuple const drawing(GetRenderIndex()->GetChangeTracker().GetSceneStateVersion(), view, GetRprimCollection());
+    bool const outdated = std::exchange(_drawn, drawing) != drawing || reconfigured || rebound;
+    if (!_delegate->GetTurns().Take(_number, outdated, _converged)) {
+        return;
+    }
+    _FetchPassFields(state);
+    _converged = true;
+    HdSkinnyRecordQueue& queue = _delegate->GetQueue();
+    if (queue.IsLost() && (rebound || reconfigured || queue.HasChanges())) {
+        _delegate->GetPython().Call("close");
+        queue.QueueEverything();
+    }
+    if (!queue.IsLost() && !_Draw(view, bindings)) {
+        queue.MarkLost();
+    }
+    _delegate->GetTurns().End(_converged);
 }
 
 /// Fetches what no Sync announces.
@@ -127,14 +138,18 @@ VtDictionary HdSkinnyRenderPass::_DescribeView(HdRenderPassState const& state, T
         aovs.emplace_back(binding.aovName);
     }
     auto const& clipPlanes = state.GetClipPlanes();
+    // To Hydra, no tags mean all of them.
+    TfTokenVector const purposes =
+        renderTags.empty() ? TfToTokenVector({"geometry", "render", "proxy", "guide"}) : renderTags;
     return {
+        {"pass", VtValue(_number)},
         {"camera", VtValue(state.GetCamera()->GetId())},
         {"view_matrix", VtValue(state.GetWorldToViewMatrix())},
         {"projection_matrix", VtValue(state.GetProjectionMatrix())},
         {"clip_planes", VtValue(std::vector<VtValue>(clipPlanes.begin(), clipPlanes.end()))},
         {"size", VtValue(window.GetSize())},
         {"aovs", VtValue(aovs)},
-        {"purposes", VtValue(std::vector<VtValue>(renderTags.begin(), renderTags.end()))},
+        {"purposes", VtValue(std::vector<VtValue>(purposes.begin(), purposes.end()))},
         {"show_domes", VtValue(_delegate->GetRenderSetting(HdRenderSettingsTokens->domeLightCameraVisibility, true))},
         {"interactive", VtValue(_delegate->GetRenderSetting(HdRenderSettingsTokens->enableInteractive, true))},
         {"product_settings", HdSkinnyGetProductSettings(*GetRenderIndex())},
@@ -142,20 +157,23 @@ VtDictionary HdSkinnyRenderPass::_DescribeView(HdRenderPassState const& state, T
 }
 
 /// Returns false if Python raised.
-bool HdSkinnyRenderPass::_Draw(VtDictionary const& view, HdRenderPassAovBindingVector const& bindings, bool rebound) {
+bool HdSkinnyRenderPass::_Draw(VtDictionary const& view, HdRenderPassAovBindingVector const& bindings) {
     HdSkinnyPython const& python = _delegate->GetPython();
     HdSkinnyRecordQueue& queue = _delegate->GetQueue();
+    if (std::optional<VtValue> const selected = _selection.TakeChange()) {
+        python.Call("select", {*selected});
+    }
     VtValue const batch = queue.HasChanges() ? VtValue(queue.TakeBatch()) : VtValue();
     std::optional<VtValue> const reply = python.Call("draw", {batch, VtValue(view)});
     if (!reply) {
         return false;
     }
     VtDictionary progress = reply->Get<VtDictionary>();
-    if (rebound || progress["newer"].Get<bool>()) {
-        for (HdRenderPassAovBinding const& binding : bindings) {
-            if (!python.WithImage(binding.aovName, [&](auto const& image) { GetBuffer(binding)->Write(image); })) {
-                return false;
-            }
+    for (HdRenderPassAovBinding const& binding : bindings) {
+        HdSkinnyRenderBuffer* const buffer = GetBuffer(binding);
+        if (progress.count("picture") && buffer->Expect(progress["picture"].Get<int>()) &&
+            !python.WithImage(binding.aovName, [&](auto const& image) { buffer->Write(image); })) {
+            return false;
         }
     }
     _converged = progress["converged"].Get<bool>();

@@ -6,6 +6,8 @@
 
 #pragma once
 
+#include "instanceSelection.h"
+
 #include <pxr/base/gf/rect2i.h>
 #include <pxr/base/gf/vec2f.h>
 #include <pxr/imaging/hd/aov.h>
@@ -25,16 +27,22 @@ public:
 
 private:
     void _Execute(HdRenderPassStateSharedPtr const& state, TfTokenVector const& renderTags) override;
+    void _Render(HdRenderPassState const& state, VtDictionary const& view,
+                 HdRenderPassAovBindingVector const& bindings);
     void _FetchPassFields(HdRenderPassState const& state);
     VtDictionary _DescribeView(HdRenderPassState const& state, TfTokenVector const& renderTags,
                                GfRect2i const& window) const;
-    bool _Draw(VtDictionary const& view, HdRenderPassAovBindingVector const& bindings, bool rebound);
+    bool _Draw(VtDictionary const& view, HdRenderPassAovBindingVector const& bindings);
 
     HdSkinnyRenderDelegate* const _delegate;
+    int const _number;
+    HdSkinnyInstanceSelection _selection;
     SdfPath _stageCarrier;
+    /// The scene's version, the view and the collection, as of the last draw.
+    std::tuple<unsigned int, VtDictionary, HdRprimCollection> _drawn;
     std::optional<GfVec2f> _productShutter; ///< Asked for by the last draw, in place of the camera's.
     unsigned int _settingsVersion = 0;
-    bool _failed = false;
+    bool _rebound = false; ///< Since the last draw.
     bool _converged = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include "renderDelegate.h"
 
+#include <pxr/imaging/hd/renderIndex.h>
 #include <pxr/imaging/hd/rendererPlugin.h>
 #include <pxr/imaging/hd/rendererPluginRegistry.h>
 #include <pxr/imaging/hd/version.h>
@@ -20,9 +21,14 @@ public:
 
     // Skinny has a device of its own, whatever the host's. If there is none, the first draw says how to get one.
 #if HD_API_VERSION >= 83
-    bool IsSupported(HdRendererCreateArgs const&, std::string*) const override { return true; }
+    bool IsSupported(HdRendererCreateArgs const&, std::string* reasonWhyNot) const override {
+        if (!IsSupported(true) && reasonWhyNot) {
+            *reasonWhyNot = "Skinny reads scene indices: unset HD_ENABLE_SCENE_INDEX_EMULATION";
+        }
+        return IsSupported(true);
+    }
 #endif
-    bool IsSupported(bool) const override { return true; }
+    bool IsSupported(bool) const override { return HdRenderIndex::IsSceneIndexEmulationEnabled(); }
 };
 
 TF_REGISTRY_FUNCTION(TfType) {

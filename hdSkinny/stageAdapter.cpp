@@ -4,19 +4,23 @@
 //   skinny/settings      on render settings: their `skinny:*` attributes
 //   skinny/prim          on render settings: the UsdPrim itself, from which Python reads their products
 //   skinny/lens          on cameras: the `skinny:lens:*` attributes of each child
+//   skinny/strayRates    on points and instancers: the velocities and the like that are sampled at other times
+//   skinny/heldSample    on the same: the offset of the sample that velocities carry on from
 //   skinny/restNormals   on meshes: the authored normals, which UsdSkelImaging hides
 //   skinny/colorSpace    on lights: that of their texture
 //
 // UsdImaging asks this adapter about every prim, whatever the renderer. Nothing is read from the stage until Skinny
-// asks. It asks for the last two when they are dirty and for the rest on every draw, so only a light's group,
+// asks. It asks for the last four when they are dirty and for the rest on every draw, so only a light's group,
 // which arrives with the light's inputs, needs invalidating.
 
 #include <pxr/base/vt/dictionary.h>
 #include <pxr/imaging/hd/lightSchema.h>
+#include <pxr/imaging/hd/primvarsSchema.h>
 #include <pxr/imaging/hd/retainedDataSource.h>
 #include <pxr/usd/usdGeom/camera.h>
 #include <pxr/usd/usdGeom/mesh.h>
 #include <pxr/usd/usdGeom/metrics.h>
+#include <pxr/usd/usdGeom/pointInstancer.h>
 #include <pxr/usd/usdGeom/primvarsAPI.h>
 #include <pxr/usd/usdLux/lightAPI.h>
 #include <pxr/usd/usdRender/settings.h>
@@ -24,6 +28,7 @@
 #include <pxr/usdImaging/usdImaging/dataSourceStageGlobals.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 PXR_NAMESPACE_OPEN_SCOPE
@@ -92,6 +97,43 @@ static VtValue ReadNormals(UsdPrim const& prim, UsdTimeCode time) {
     return VtValue(std::vector{VtValue(interpolation), VtValue(samples), indices});
 }
 
+/// The times of the samples on either side; twice the nearest outside their range, and none if there are none.
+static std::vector<double> SamplesAround(UsdAttribute const& attribute, UsdTimeCode time) {
+    double before = 0.0, after = 0.0;
+    bool sampled = false;
+    if (attribute && time.IsNumeric()) {
+        attribute.GetBracketingTimeSamples(time.GetValue(), &before, &after, &sampled);
+    }
+    return sampled ? std::vector{before, after} : std::vector<double>();
+}
+
+static std::vector<double> PositionSamples(UsdPrim const& prim, UsdTimeCode time) {
+    TfToken const& name = prim.IsA<UsdGeomPointInstancer>() ? UsdGeomTokens->positions : UsdGeomTokens->points;
+    return SamplesAround(prim.GetAttribute(name), time);
+}
+
+static VtValue ReadStrayRates(UsdPrim const& prim, UsdTimeCode time) {
+    TfTokenVector strays;
+    for (TfToken const& name :
+         {UsdGeomTokens->velocities, UsdGeomTokens->accelerations, UsdGeomTokens->angularVelocities}) {
+        if (SamplesAround(prim.GetAttribute(name), time) != PositionSamples(prim, time)) {
+            strays.push_back(name);
+        }
+    }
+    return VtValue::Take(strays);
+}
+
+static VtValue ReadHeldSample(UsdPrim const& prim, UsdImagingDataSourceStageGlobals const& globals) {
+    std::vector<double> const around = prim ? PositionSamples(prim, globals.GetTime()) : std::vector<double>();
+    if (around.empty()) {
+        return VtValue();
+    }
+    // UsdImaging takes a lone sample to stand still.
+    globals.FlagAsTimeVarying(prim.GetPath(), HdPrimvarsSchema::GetDefaultLocator().Append(UsdGeomTokens->velocities));
+    // Rounded towards the frame: a time just short of the sample would read the one before, of perhaps another size.
+    return VtValue(std::nextafter(float(around[0] - globals.GetTime().GetValue()), 0.0f));
+}
+
 static VtValue ReadColorSpace(UsdPrim const& light, UsdTimeCode) {
     VtValue space;
     if (UsdAttribute const file = light.GetAttribute(UsdLuxTokens->inputsTextureFile)) {
@@ -120,6 +162,11 @@ public:
         }
         if (prim.IsA<UsdGeomCamera>()) {
             add("lens", ReadLens);
+        }
+        if (prim.IsA<UsdGeomPointBased>() || prim.IsA<UsdGeomPointInstancer>()) {
+            add("strayRates", ReadStrayRates);
+            names.emplace_back("heldSample");
+            sources.push_back(HdSkinnyLiveDataSource::New([prim, &globals] { return ReadHeldSample(prim, globals); }));
         }
         if (prim.IsA<UsdGeomMesh>()) {
             add("restNormals", ReadNormals);

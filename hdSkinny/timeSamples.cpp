@@ -61,14 +61,4 @@ VtValue HdSkinnySampleTransform(HdMatrixDataSourceHandle const& source, GfVec2f 
     return HdSkinnySampleOver(source, shutter, steps);
 }
 
-std::optional<float> HdSkinnyFindHeldSample(HdSampledDataSourceHandle const& source) {
-    std::vector<float> times;
-    if (!source || !source->GetContributingSampleTimesForInterval(-1.0f, 1.0f, &times)) {
-        return std::nullopt;
-    }
-    // Rounded towards the frame: a time just short of the sample would read the one before, of perhaps another size.
-    return source->GetContributingSampleTimesForInterval(0.0f, 0.0f, &times) ? std::nextafter(times.front(), 0.0f)
-                                                                             : 0.0f;
-}
-
 PXR_NAMESPACE_CLOSE_SCOPE

@@ -5,8 +5,6 @@
 #include <pxr/base/gf/vec2f.h>
 #include <pxr/imaging/hd/dataSourceTypeDefs.h>
 
-#include <optional>
-
 PXR_NAMESPACE_OPEN_SCOPE
 
 /// (time, value) pairs at both ends of an interval, at the authored samples inside it, and at `steps` even steps
@@ -15,8 +13,5 @@ VtValue HdSkinnySampleOver(HdSampledDataSourceHandle const& source, GfVec2f cons
 
 /// The same, with as many steps as a turn needs: USD blends angles, so a wheel may spin many times between samples.
 VtValue HdSkinnySampleTransform(HdMatrixDataSourceHandle const& source, GfVec2f const& shutter);
-
-/// The authored sample at or before the current frame; nothing for a value that is not animated.
-std::optional<float> HdSkinnyFindHeldSample(HdSampledDataSourceHandle const& source);
 
 PXR_NAMESPACE_CLOSE_SCOPE

@@ -1,16 +1,18 @@
 """What the Hydra plugin calls: one `Delegate` for each of its render delegates. See hdSkinny/python.h."""
 
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 # The plugin hands over values of Gf, Sdf, Usd and Vt, which have no Python types until those are imported.
 from pxr import Gf, Sdf, Tf, Usd, Vt  # noqa: F401
 
+from skinny_core.highlight import InstanceSelection
 from skinny_core.intake.cameras import host_camera
 from skinny_core.intake.hydra.batches import BatchReader, RawBatch
 from skinny_core.live import HANDLE_SETTING, Live
@@ -32,6 +34,10 @@ class Delegate:
         self._live: Live | None = None
         self._products: HostProducts | None = None
         self._reader = BatchReader()
+        self._selection = InstanceSelection()
+        self._highlight: object = None
+        self._render_pass: int | None = None
+        self._shows_another_pass = False
         self._explicit: dict[str, Value] = {}
         self._defaults = _environment_settings()
         self._shown: dict[str, Value] = dict(vars(self._defaults))
@@ -67,13 +73,19 @@ class Delegate:
             return None
         return {"channels": aov.channels, "integral": aov.dtype == "int32", "clear": float(aov.clear)}
 
+    def select(self, instances: Iterable[tuple[int, ArrayLike]]) -> None:
+        self._selection = InstanceSelection.of(instances)
+
     def draw(self, batch: RawBatch | None, view: Mapping[str, Any]) -> dict[str, Value]:
-        """Takes in what changed, and renders: for a moment, or to the end for a host that only waits."""
-        live = self._live or self._start()
+        """Takes in what changed, and renders: for a moment, or to the end for a host that only waits.
+
+        The reply numbers the picture that `image` then gives, if it is for the host.
+        """
+        live = self._live or self._start(view["interactive"])
         engine = live.engine
         engine.configure(self._explicit)
         renderer, records = engine.renderer, self._reader.read(batch) if batch else None
-        reply: dict[str, Value] = {"newer": True, "converged": True}
+        reply: dict[str, Value] = {}
         if products := self._products_of(view["product_settings"], engine):
             products.draw(
                 records or self._reader.unchanged, view["camera"], frozenset(view["purposes"]), view["show_domes"]
@@ -87,15 +99,21 @@ class Delegate:
         _announce(renderer.device_name)
         renderer.set_view(_view(view, engine))
         if view["interactive"]:
-            return {"newer": renderer.advance(), "converged": renderer.converged}
+            return self._advance(live, view["pass"])
         if products and (products.stand_for_the_picture or not products.finished):
-            return reply | {"newer": False, "converged": products.finished}
+            return reply | {"converged": products.finished}
         renderer.finish()
-        return reply
+        live.renew_picture()
+        return reply | {"picture": live.picture, "converged": True}
 
     def image(self, aov: str) -> np.ndarray | None:
-        image = self._engine.renderer.image(aov) if self._engine and _host_aov(aov) else None
-        return None if image is None else np.ascontiguousarray(image)
+        if not self._live or not _host_aov(aov) or (image := self._live.renderer.image(aov)) is None:
+            return None
+        if aov == "color" and self._selection and self._live.tint[3]:
+            prims, instances = map(self._live.renderer.image, ("primId", "instanceId"))
+            if prims is not None and instances is not None:
+                return self._selection.tinted(image, prims, instances, self._live.tint)
+        return np.ascontiguousarray(image)
 
     def stats(self) -> dict[str, Value]:
         if not self._engine:
@@ -104,6 +122,7 @@ class Delegate:
         fraction = 1.0 if renderer.converged else renderer.samples_done / self._engine.settings.samples
         return {
             "device": renderer.device_name,
+            "gpuMemoryUsed": renderer.memory_used,
             "numCompletedSamples": int(renderer.samples_done),
             "percentDone": 100.0 * fraction,
         }
@@ -115,6 +134,18 @@ class Delegate:
         if engine:
             self._close_engine()
 
+    def _advance(self, live: Live, render_pass: int) -> dict[str, Value]:
+        self._shows_another_pass |= self._render_pass not in (None, render_pass)
+        self._render_pass = render_pass
+        if (highlight := (self._selection, live.tint)) != self._highlight:
+            self._highlight = highlight
+            live.renew_picture()
+        live.advance()
+        self._shows_another_pass &= not live.renderer.picture_is_current
+        # While things change, a picture of a moment ago is better than none, unless it is another pass's.
+        picture = {} if self._shows_another_pass else {"picture": live.picture}
+        return {**picture, "converged": live.renderer.converged}
+
     def _products_of(self, settings: Usd.Prim | None, engine: "Engine") -> "HostProducts | None":
         if not settings:
             self._products = None
@@ -124,18 +155,19 @@ class Delegate:
             self._products = HostProducts(engine, settings, _warn)
         return self._products
 
-    def _start(self) -> Live:
+    def _start(self, interactive: bool) -> Live:
         # Not at the top: hosts also make delegates just to list their settings.
         from skinny_core.engine import Engine
 
         name = self._reader.stage_path
-        problems: list[Problem] = []
+        problems: dict[Problem, None] = {}
 
         def report(problem: Problem) -> None:
-            problems.append(replace(problem, path=name(problem.path)))
-            _warn(problems[-1])
+            named = replace(problem, path=name(problem.path))
+            problems[named] = None
+            _warn(named)
 
-        self._engine = Engine(self._explicit, report)
+        self._engine = Engine(self._explicit, report, interactive)
         self._engine.renderer.stage_path = name
         # The host may destroy its delegate only after Python has shut down, and the GPU must be idle before that.
         self._close_engine = weakref.finalize(self, self._engine.close)

@@ -7,6 +7,7 @@ from pxr import Sdf
 from skinny_core.intake.furnace import furnace_ball
 from skinny_core.intake.intake import Intake
 from skinny_core.intake.records import Batch
+from skinny_core.render.gpu.yielding import open_yielding
 from skinny_core.render.renderer import Renderer
 from skinny_core.scene.materials import Material
 from skinny_core.scene.problems import Problem, Report, SkinnyError
@@ -15,8 +16,8 @@ from skinny_core.scene.updates import SceneUpdate, StageInfo, TimeSample
 
 
 class Engine:
-    def __init__(self, settings: Mapping[str, object], report: Report) -> None:
-        """`settings` are those set explicitly, which beat the stage's."""
+    def __init__(self, settings: Mapping[str, object], report: Report, interactive: bool = False) -> None:
+        """`settings` are those set explicitly, which beat the stage's. An `interactive` process has windows."""
         self._explicit = parse_settings(settings)
         self._from_stage: dict[str, object] = {}
         self._report = report
@@ -26,6 +27,8 @@ class Engine:
         self.asset_paths: set[str] = set()
         """The textures and other assets named so far, resolved. That of a UDIM set holds `<UDIM>`."""
         self.intake = Intake()
+        if interactive:
+            open_yielding(self.settings.device)
         self.renderer = Renderer(self.settings, report, self._reject_graph)
 
     @property

@@ -27,12 +27,13 @@ def virtual_display():
             server.terminate()
 
 
-def run_on_a_display(command, script, **variables):
+def run_on_a_display(command, script, timeout=500, **variables):
     """The script may import from its own folder and from this one."""
-    variables["PYTHONPATH"] = os.pathsep.join([str(script.parent), str(Path(__file__).parent)])
+    folders = [str(script.parent), str(Path(__file__).parent), os.environ.get("PYTHONPATH")]
+    variables["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
     with virtual_display() as display:
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.run(command, env=os.environ | display | variables, timeout=500, **output)
+        return subprocess.run(command, env=os.environ | display | variables, timeout=timeout, **output)
 
 
 def run_scenarios(script, stage, **variables):

@@ -2,11 +2,13 @@
 
 import re
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import skinny_core.engine
+from skinny_core.live import HANDLE_SETTING, find_live
 from skinny_core.scene.problems import Problem, SkinnyError
 from skinny_core.scene.settings import resolve_settings
 
@@ -24,6 +26,8 @@ class Recorder:
 
     device_name = "a recorder"
     samples_done = 1
+    memory_used = 5 << 30
+    picture_is_current = False
 
     def __init__(self, host, report):
         self.host, self.report, self.renderer = host, report, self
@@ -94,7 +98,7 @@ class Host:
 @pytest.fixture
 def host(monkeypatch):
     host = Host()
-    monkeypatch.setattr(skinny_core.engine, "Engine", lambda settings, report: Recorder(host, report))
+    monkeypatch.setattr(skinny_core.engine, "Engine", lambda settings, report, interactive: Recorder(host, report))
     yield host
     host.hydra = None
 
@@ -152,6 +156,28 @@ def test_velocities_come_with_the_points_of_their_own_sample(host):
     for primvar in primvars.values():
         [(time, values)] = primvar.samples
         assert (time, len(values)) == (pytest.approx(-0.3), 2)
+
+
+@pytest.mark.parametrize("sampled", [(3,), (3, 4)])
+@pytest.mark.parametrize(("schema", "name"), [("Points", "points"), ("PointInstancer", "positions")])
+def test_velocities_carry_on_outside_the_sampled_range(host, schema, name, sampled):
+    path = "/Row" if schema == "PointInstancer" else "/Cloud"
+    prim = host.stage.DefinePrim(path, schema)
+    for frame in sampled:
+        prim.GetAttribute(name).Set([(frame, 0, 0)] * 3, frame)
+        prim.GetAttribute("velocities").Set([(24, 0, 0)] * 3, frame)
+    for frame, held in ((1, 3), (2, 3), (7, sampled[-1])):
+        primvars = host.changes(frame=frame)[path]["primvars"]
+        assert [primvar.samples[0][0] for primvar in primvars.values()] == [pytest.approx(held - frame)] * 2
+
+
+def test_what_is_not_a_number_is_sent_once(host):
+    host.stage.DefinePrim("/main_cam/Front")
+    for path in ("/main_cam/Front.skinny:lens:radius", "/Render.skinny:exposure"):
+        host.set(path, float("nan"), Sdf.ValueTypeNames.Float)
+    UsdGeom.SetStageMetersPerUnit(host.stage, float("nan"))
+    assert host.draw()
+    assert host.draw() is None
 
 
 def test_bindings_for_full_renders_come_first_and_for_previews_last(host):
@@ -362,6 +388,31 @@ def test_a_warning_names_an_instanced_prim_as_the_stage_does(host, capfd):
     assert sorted(named) == ["/First/Face", "/Outer/Inner/Face", "/Row/Prototype"]
 
 
+def test_ctrl_c_ends_a_draw_without_a_traceback(host):
+    host.failure = KeyboardInterrupt()
+    with pytest.raises(Tf.ErrorException, match="interrupted") as raised:
+        host.draw()
+    assert "delegate.py" not in str(raised.value)
+
+
+def test_a_failure_between_draws_is_told_by_the_next(host, monkeypatch):
+    host.draw()
+    live = find_live(host.hydra.GetRendererSetting(HANDLE_SETTING))
+    assert not live.work_between_draws()
+    with monkeypatch.context() as patch:
+        patch.setattr(Recorder, "advance", Mock(side_effect=SkinnyError("the device is lost")))
+        assert live.work_between_draws()
+    with pytest.raises(Tf.ErrorException, match="the device is lost"):
+        host.draw()
+
+
+def test_a_warning_that_comes_again_is_listed_once(host):
+    host.draw()
+    for _ in range(2):
+        host.engines[0].report(Problem("/Still", "odd"))
+    assert len(find_live(host.hydra.GetRendererSetting(HANDLE_SETTING)).problems) == 1
+
+
 @pytest.mark.parametrize(
     ("failure", "has_traceback"), [(ZeroDivisionError("%s went wrong"), True), (SkinnyError("%s went wrong"), False)]
 )
@@ -388,6 +439,7 @@ def test_pause_holds_edits_back_and_convergence_is_the_renderers(host):
     assert host.hydra.ResumeRenderer()
     assert "/Moving" in host.changes(frame=2) and not host.hydra.IsConverged()
     assert host.hydra.GetRenderStats()["percentDone"] == 50
+    assert host.hydra.GetRenderStats()["gpuMemoryUsed"] == 5 << 30
 
     engine.converged = True
     host.draw(frame=2)

@@ -3,14 +3,20 @@
 Each starts from tiles.usda as it is on disk. Its picture, a letter for each tile, is `START`.
 """
 
+import os
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from pxr import Sdf, UsdGeom, UsdShade
 from pxr.Usdviewq.common import CameraMaskModes, ClearColors, SelectionHighlightModes
-from pxr.Usdviewq.qt import QtWidgets
+from pxr.Usdviewq.qt import QtCore, QtWidgets
 from usdview_process import run_scenarios_here
+
+from skinny_core.live import HANDLE_SETTING, find_live
+from skinny_core.render.gpu.device import open_gpu
+from skinny_core.render.gpu.yielding import NICENESS
 
 START = "R.G. .... GG.. RRR."
 SIDE = 64
@@ -148,6 +154,37 @@ def test_selection_is_highlighted(usdview):
     for path, tiles in (("/Still", "?.G. .... GG.. RRR."), ("/Row", "R.G. .... GG.. ???.")):
         usdview.controller._dataModel.selection.setPrimPath(Sdf.Path(path))
         assert usdview.tiles() == tiles
+
+
+def test_a_single_instance_is_highlighted(usdview):
+    selection = usdview.controller._dataModel.selection
+    usdview.settings.selHighlightMode = SelectionHighlightModes.ALWAYS
+    selection.setPrimPath(Sdf.Path("/Moving"))
+    of_a_prim = usdview.pixels()[5, 37]
+    for path, tiles in (("/First/Face", "R.G. .... ?G.. RRR."), ("/Second", "R.G. .... G?.. RRR.")):
+        selection.setPrimPath(Sdf.Path(path))
+        assert usdview.tiles() == tiles
+    np.testing.assert_allclose(usdview.pixels()[37, 21], of_a_prim, atol=2)
+    usdview.settings.selHighlightMode = SelectionHighlightModes.NEVER
+    assert usdview.tiles() == START
+
+
+def test_only_newer_pictures_are_painted(usdview):
+    viewport, painted = usdview.viewport, []
+    live = find_live(viewport.GetRendererSetting(HANDLE_SETTING))
+    connection = viewport.frameSwapped.connect(lambda: painted.append(live.picture))
+    viewport.SetRendererSetting("skinny:samples", 300)
+    while not (painted and viewport.IsRendererConverged()):
+        QtWidgets.QApplication.processEvents(QtCore.QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+    viewport.frameSwapped.disconnect(connection)
+    assert live.renderer.samples_done == 300
+    viewport.SetRendererSetting("skinny:samples", 2)
+    assert len(painted) <= len(set(painted)) + 1
+
+
+def test_a_device_on_the_cpu_gives_way_to_the_interface(usdview):
+    priorities = {os.getpriority(os.PRIO_PROCESS, int(thread.name)) for thread in Path("/proc/self/task").iterdir()}
+    assert (min(os.nice(0) + NICENESS, 19) in priorities) != open_gpu().hardware
 
 
 def test_clear_colour_lies_under_the_picture(usdview):

@@ -11,9 +11,9 @@ from skinny_core.editing.controls import ControlIndex
 from skinny_core.editing.editor import Editor
 from skinny_core.editing.nodes import FALLBACK_LIGHTS
 from skinny_core.editing.runtime import InstanceHider
-from skinny_core.live import HANDLE_SETTING, find_live
 from skinny_core.scene.problems import Problem, SkinnyError
 from skinny_usdview.link import Link
+from skinny_usdview.repaints import Repaints
 from skinny_usdview.usdview import Usdview
 
 _FOLLOW_MILLISECONDS = 200
@@ -25,7 +25,7 @@ class Bench(QObject):
     changed = Signal()
     """The stage, the selection, the frame, the history or what the renderer holds. Once for a burst of them."""
     rendered = Signal()
-    """Pictures have been drawn. A few times a second at most."""
+    """The renderer has been at work. A few times a second at most."""
 
     def __init__(self, usdview: Usdview) -> None:
         super().__init__(usdview.window)
@@ -45,6 +45,7 @@ class Bench(QObject):
         usdview.model.currentFrameChanged.connect(self._on_frame)
         if usdview.viewport:
             usdview.viewport.frameSwapped.connect(self._on_picture)
+            Repaints(usdview).worked.connect(self._on_picture)
             usdview.redraw()
 
     @property
@@ -158,8 +159,7 @@ class Bench(QObject):
     def _follow(self) -> None:
         if not self.is_open:
             return
-        usdview, runs_skinny = self.usdview, self.usdview.runs_skinny
-        live = find_live(usdview.viewport.GetRendererSetting(HANDLE_SETTING)) if runs_skinny else None
+        usdview, runs_skinny, live = self.usdview, self.usdview.runs_skinny, self.usdview.live
         if not runs_skinny:
             self.link = None
         elif not self.link or self.link.live is not live:

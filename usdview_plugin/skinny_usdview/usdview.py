@@ -14,6 +14,8 @@ from skinny_core.editing.nodes import SHOWN
 from skinny_core.editing.point_instances import instance_index
 from skinny_core.editing.presets import Spot
 from skinny_core.editing.projection import Projection
+from skinny_core.highlight import NO_TINT, Tint
+from skinny_core.live import HANDLE_SETTING, Live, find_live
 
 _RENDERER = "HdSkinnyRendererPlugin"
 _STATUS_SECONDS = 12
@@ -40,6 +42,23 @@ class Usdview:
             return False
         current = self.viewport.GetCurrentRendererId()
         return bool(current == _RENDERER if current else os.environ.get("HD_DEFAULT_RENDERER") in ("Skinny", _RENDERER))
+
+    @property
+    def live(self) -> Live | None:
+        """None until Skinny has drawn."""
+        return find_live(self.viewport.GetRendererSetting(HANDLE_SETTING)) if self.runs_skinny else None
+
+    @property
+    def is_paused(self) -> bool:
+        return bool(self.viewport._renderPauseState)
+
+    @property
+    def highlight(self) -> Tint:
+        settings, modes = self.model.viewSettings, SelectionHighlightModes
+        shown = settings.selHighlightMode == modes.ALWAYS or (
+            settings.selHighlightMode == modes.ONLY_WHEN_PAUSED and not self.model.playing
+        )
+        return tuple(settings.highlightColor) if shown else NO_TINT
 
     @property
     def frames_per_second(self) -> float:
@@ -69,6 +88,20 @@ class Usdview:
     def redraw(self) -> None:
         if self.viewport:
             self.viewport.update()
+
+    def wrap_painting(self, prepare: Callable[[], None], poll: Callable[[], None]) -> None:
+        """An unconverged paint ends by scheduling the viewport's `update`. This has it schedule `poll` instead."""
+        viewport, paint = self.viewport, self.viewport.paintGL
+
+        def paint_and_poll() -> None:
+            prepare()
+            viewport.update = poll
+            try:
+                paint()
+            finally:
+                vars(viewport).pop("update", None)
+
+        viewport.paintGL = paint_and_poll
 
     def fill_window(self) -> None:
         """Folds usdview's browsers away, as F11 does."""

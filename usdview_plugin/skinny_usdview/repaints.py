@@ -1,0 +1,35 @@
+"""Has usdview repaint a converging picture only when there is a newer one."""
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from skinny_usdview.usdview import Usdview
+
+_POLL_MILLISECONDS = 5  # As usdview's.
+
+
+class Repaints(QObject):
+    """usdview keeps a renderer at work by repainting. With software OpenGL, that takes more than the tracing does."""
+
+    worked = Signal()
+    """The renderer has gone on, with nothing new to show yet."""
+
+    def __init__(self, usdview: Usdview) -> None:
+        super().__init__(usdview.viewport)
+        self._usdview = usdview
+        self._timer = QTimer(self, singleShot=True, interval=_POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._poll)
+        usdview.wrap_painting(self._prepare, self._poll)
+
+    def _prepare(self) -> None:
+        if live := self._usdview.live:
+            live.tint = self._usdview.highlight
+
+    def _poll(self) -> None:
+        live = self._usdview.live
+        if live and self._usdview.is_paused:
+            return
+        if not live or live.work_between_draws():
+            self._usdview.redraw()
+        else:
+            self._timer.start()
+            self.worked.emit()
