@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from pxr import Usd, UsdGeom, UsdLux
+from pxr import Gf, Usd, UsdGeom, UsdLux
 
 from skinny_core.gltf.model import BadModel
 from skinny_core.gltf.names import Namer
@@ -17,7 +17,7 @@ _BULB_RADIUS = 0.01
 
 
 def write_camera(source: Any, parent: Usd.Prim, namer: Namer) -> None:
-    camera = UsdGeom.Camera(namer.define(parent, source.name, "Camera"))
+    camera = UsdGeom.Camera(_unscaled(namer.define(parent, source.name, "Camera")))
     if source.type == "orthographic":
         lens = source.orthographic
         camera.CreateProjectionAttr(UsdGeom.Tokens.orthographic)
@@ -37,7 +37,8 @@ def write_light(source: Mapping[str, Any], parent: Usd.Prim, namer: Namer) -> No
     if kind == "directional":
         light = UsdLux.DistantLight(namer.define(parent, source.get("name"), "DistantLight"))
     elif kind in ("point", "spot"):
-        light, intensity = UsdLux.SphereLight(namer.define(parent, source.get("name"), "SphereLight")), 4 * intensity
+        light = UsdLux.SphereLight(_unscaled(namer.define(parent, source.get("name"), "SphereLight")))
+        intensity *= 4
         light.CreateRadiusAttr(_BULB_RADIUS)
     else:
         raise BadModel(f"there is no type of light {kind}")
@@ -49,3 +50,13 @@ def write_light(source: Mapping[str, Any], parent: Usd.Prim, namer: Namer) -> No
         outer = cone.get("outerConeAngle", math.pi / 4)
         shaping.CreateShapingConeAngleAttr(math.degrees(outer))
         shaping.CreateShapingConeSoftnessAttr(1 - cone.get("innerConeAngle", 0) / outer if outer else 0)
+
+
+def _unscaled(prim: Usd.Prim) -> Usd.Prim:
+    """glTF ignores the scale of their nodes, where USD would scale clipping distances and radii."""
+    xformable = UsdGeom.Xformable(prim)
+    world_from_node = xformable.ComputeParentToWorldTransform(Usd.TimeCode.Default())
+    scales = [world_from_node.GetRow3(axis).GetLength() for axis in range(3)]
+    if all(scales) and not Gf.IsClose(Gf.Vec3d(*scales), Gf.Vec3d(1), 1e-4):
+        xformable.AddScaleOp().Set(Gf.Vec3f(*(1 / scale for scale in scales)))
+    return prim

@@ -9,6 +9,7 @@ from pxr import Gf, Kind, Sdf, Usd, UsdGeom, UsdShade
 
 from skinny_core.gltf.animation import TIME_CODES_PER_SECOND, Motion
 from skinny_core.gltf.cameras_and_lights import write_camera, write_light
+from skinny_core.gltf.instancers import write_instancer
 from skinny_core.gltf.materials import write_material
 from skinny_core.gltf.model import BadModel, Model, extension, item
 from skinny_core.gltf.names import Namer
@@ -63,8 +64,11 @@ class SceneWriter:
     def _write_node(self, index: int, prim: Usd.Prim) -> None:
         node = self._gltf.nodes[index]
         self._write_transform(index, UsdGeom.Xformable(prim))
+        if not extension(node, "KHR_node_visibility").get("visible", True):
+            UsdGeom.Imageable(prim).CreateVisibilityAttr(UsdGeom.Tokens.invisible)
         if node.mesh is not None:
-            self._place_mesh(index, prim)
+            copies = extension(node, "EXT_mesh_gpu_instancing").get("attributes")
+            self._place_mesh(index, write_instancer(self._model, copies, prim, self._namer) if copies else prim)
         if node.camera is not None:
             write_camera(item(self._gltf.cameras, node.camera, "camera"), prim, self._namer)
         if light := extension(node, _LIGHTS):

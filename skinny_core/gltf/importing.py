@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 from pxr import Sdf, Tf, UsdUtils
 
 from skinny_core.gltf.animation import Motion
@@ -15,7 +16,7 @@ from skinny_core.gltf.names import legal_name
 from skinny_core.gltf.textures import Textures
 from skinny_core.scene.problems import Problem, Report, SkinnyError, log_problem
 
-_SUFFIXES = (".usdz", ".usdc", ".usda", ".usd")
+_LAYER_SUFFIXES = (".usdc", ".usda", ".usd")
 # pygltflib checks no types, so a value of the wrong one is found only by whatever first uses it.
 _MALFORMED = (
     ArithmeticError,
@@ -54,7 +55,8 @@ def import_gltf(
         warnings += [f"the extension {name} is ignored" for name in model.ignored_extensions]
         textures = Textures(model, f"{legal_name(target.stem)}_textures", warnings.append)
         writer = SceneWriter(model, source.stem, Motion(model, animation, warnings.append), textures)
-        writer.write()
+        with np.errstate(over="raise"):
+            writer.write()
     except (BadModel, OSError) as fault:
         raise SkinnyError(f"cannot import {source}: {fault}") from None
     except _MALFORMED as fault:
@@ -71,8 +73,9 @@ def import_gltf(
 
 
 def _check_output(target: Path, source: Path, overwrite: bool) -> None:
-    if target.suffix not in _SUFFIXES or target.is_dir():
-        raise SkinnyError(f"cannot write {target}: name a file that ends in {', '.join(_SUFFIXES)}")
+    # USD takes capitals in any ending but a package's.
+    if (target.suffix != ".usdz" and target.suffix.lower() not in _LAYER_SUFFIXES) or target.is_dir():
+        raise SkinnyError(f"cannot write {target}: name a file that ends in .usdz, {', '.join(_LAYER_SUFFIXES)}")
     if not target.parent.is_dir():
         raise SkinnyError(f"there is no folder {target.parent}: make it, or write somewhere else")
     if target.exists() and (not overwrite or target.samefile(source)):
@@ -86,7 +89,7 @@ def _write(layer: Sdf.Layer, images: Mapping[str, bytes], target: Path) -> None:
         for name, data in images.items():
             (scratch / name).parent.mkdir(exist_ok=True)
             (scratch / name).write_bytes(data)
-        made = scratch / f"model{'.usdc' if packed else target.suffix}"
+        made = scratch / f"model{'.usdc' if packed else target.suffix.lower()}"
         if not layer.Export(str(made)):
             raise OSError("USD could not write the layer")
         if packed:

@@ -2,9 +2,8 @@
 
 import base64
 import json
+import os
 import struct
-import warnings
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -12,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 import pygltflib
 
 _EXTENSIONS = {
+    "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
@@ -26,6 +26,7 @@ _EXTENSIONS = {
     "KHR_materials_unlit",
     "KHR_materials_volume",
     "KHR_mesh_quantization",
+    "KHR_node_visibility",
     "KHR_texture_transform",
 }
 _COMPRESSIONS = {
@@ -46,12 +47,15 @@ class Model:
     def __init__(self, path: Path, root: Path) -> None:
         """Only files in or below `root` are read."""
         data = path.read_bytes()
-        self.gltf = _parse(data)
-        self._text = _json_chunk(data) if data.startswith(b"glTF") else data
+        text, self._blob = _chunks(data) if data.startswith(b"glTF") and len(data) >= _GLB_HEADER.size else (data, b"")
+        document = _parse(text)
+        if not (version := str(document["asset"].get("version"))).startswith("2"):
+            raise BadModel(f"it is glTF {version}, and only version 2 is supported")
+        self.gltf = pygltflib.GLTF2.gltf_from_json(json.dumps(document))
+        self.node_weights: list[list[float] | None] = [node.get("weights") for node in document.get("nodes", ())]
+        """pygltflib drops them."""
         self._folder, self._root = path.parent, root.resolve()
         self._buffers: dict[int, bytes] = {}
-        if not str(self.gltf.asset.version).startswith("2."):
-            raise BadModel(f"it is glTF {self.gltf.asset.version}, and only version 2 is supported")
         for name in sorted({*self.gltf.extensionsRequired} - _EXTENSIONS):
             if name in _COMPRESSIONS:
                 raise BadModel(f"it is compressed with {_COMPRESSIONS[name]}, which must be turned off in the exporter")
@@ -61,33 +65,33 @@ class Model:
     def ignored_extensions(self) -> list[str]:
         return sorted({*self.gltf.extensionsUsed} - _EXTENSIONS)
 
-    @cached_property
-    def node_weights(self) -> list[list[float] | None]:
-        """From the JSON itself, since pygltflib drops them."""
-        return [node.get("weights") for node in json.loads(self._text)["nodes"]]
-
     def view(self, index: int) -> tuple[memoryview, int | None]:
         """A buffer view's bytes, and its stride."""
         view = item(self.gltf.bufferViews, index, "buffer view")
         if view.buffer not in self._buffers:
             uri = item(self.gltf.buffers, view.buffer, "buffer").uri
-            self._buffers[view.buffer] = self.read(uri) if uri else self.gltf.binary_blob() or b""
+            self._buffers[view.buffer] = self.read(uri) if uri else self._blob
         data, start = memoryview(self._buffers[view.buffer]), view.byteOffset or 0
         if not 0 <= start <= start + view.byteLength <= len(data):
             raise BadModel(f"buffer view {index} runs past the end of its buffer")
         return data[start : start + view.byteLength], view.byteStride
 
     def read(self, uri: str) -> bytes:
-        if uri.startswith("data:"):
-            return base64.b64decode(uri.partition(",")[2])
+        try:
+            return base64.b64decode(uri.partition(",")[2]) if uri.startswith("data:") else self._file(uri).read_bytes()
+        except (OSError, ValueError) as error:
+            raise BadModel(f"{uri[:80]!r} cannot be read: {error}") from None
+
+    def _file(self, uri: str) -> Path:
         if urlsplit(uri).scheme or uri.startswith("//"):
             raise BadModel(f"{uri} is not a relative path, and nothing is fetched")
-        path = (self._folder / unquote(uri)).resolve()
+        # Exporters on Windows write backslashes.
+        path = Path(os.path.realpath(self._folder / unquote(uri).replace("\\", "/")))
         if not path.is_relative_to(self._root):
             raise BadModel(f"{uri} lies outside {self._root}")
         if not path.is_file():
             raise BadModel(f"there is no file {uri}")
-        return path.read_bytes()
+        return path
 
 
 def item(items: Any, index: Any, kind: str) -> Any:
@@ -100,24 +104,28 @@ def extension(owner: Any, name: str) -> dict[str, Any]:
     return dict((owner.extensions or {}).get(name) or {})
 
 
-def _json_chunk(data: bytes) -> bytes:
-    length, _ = _CHUNK_HEADER.unpack_from(data, _GLB_HEADER.size)
-    start = _GLB_HEADER.size + _CHUNK_HEADER.size
-    return data[start : start + length]
+def _chunks(data: bytes) -> tuple[bytes, bytes]:
+    """A .glb's JSON and its buffer. Chunks of other types are to be skipped."""
+    _, version, length = _GLB_HEADER.unpack_from(data)
+    if version != 2:
+        raise BadModel(f"it is glTF {version}, and only version 2 is supported")
+    if length > len(data):
+        raise BadModel(f"it is cut short: {len(data):,} of {length:,} bytes")
+    chunks: dict[bytes, bytes] = {}
+    at = _GLB_HEADER.size
+    while at + _CHUNK_HEADER.size <= length:
+        size, kind = _CHUNK_HEADER.unpack_from(data, at)
+        at += _CHUNK_HEADER.size + size
+        chunks.setdefault(kind.rstrip(b"\0"), data[at - size : at])
+    return chunks.get(b"JSON", b"").rstrip(b"\0"), chunks.get(b"BIN", b"")
 
 
-def _parse(data: bytes) -> Any:
-    is_binary = data.startswith(b"glTF") and len(data) >= _GLB_HEADER.size
-    if is_binary:
-        _, version, length = _GLB_HEADER.unpack_from(data)
-        if version != 2:
-            raise BadModel(f"it is glTF {version}, and only version 2 is supported")
-        if length > len(data):
-            raise BadModel(f"it is cut short: {len(data):,} of {length:,} bytes")
-    elif not data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") or b'"asset"' not in data:
+def _parse(text: bytes) -> Any:
+    if not text.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") or b'"asset"' not in text:
         raise BadModel("it is not a glTF file")
-    # pygltflib warns of each chunk that it does not know, which the specification says to skip.
-    with warnings.catch_warnings(action="ignore"):
-        if is_binary:
-            return pygltflib.GLTF2.load_from_bytes(data)
-        return pygltflib.GLTF2.gltf_from_json(data.decode("utf-8-sig"))
+    return json.loads(text.decode("utf-8-sig", "replace"), object_hook=_without_odd_extras)
+
+
+def _without_odd_extras(fields: dict[str, Any]) -> dict[str, Any]:
+    """They may be of any type, but pygltflib takes only objects."""
+    return {name: value for name, value in fields.items() if name != "extras" or isinstance(value, dict)}

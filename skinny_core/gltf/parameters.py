@@ -8,6 +8,9 @@ from skinny_core.gltf.textures import Lookup, Textures
 
 NORMALS = ("normal", "clearcoat_normal")
 
+_ENDLESS_IOR = 1000.0
+"""What an ior of 0 stands for: a Fresnel term of 1, which leaves the reflectance to the specular colour."""
+
 # An input: the object that holds it, its factor with the default, its texture and the channels.
 _CORE = "pbrMetallicRoughness"
 _SOURCES: Mapping[str, tuple[str, str, Any, str, str]] = {
@@ -69,6 +72,8 @@ def read_surface(material: Any, color_components: int, textures: Textures) -> Su
         for name, (part, factor, default, texture, channels) in _SOURCES.items()
         if part in parts and (default is not None or factor in parts[part])
     }
+    if parameters.get("ior") == Parameter((0.0,)):
+        parameters["ior"] = Parameter((_ENDLESS_IOR,))
     base = read(_CORE, "baseColorFactor", (1, 1, 1, 1), "baseColorTexture", "rgb")
     if (older := "pbrSpecularGlossiness") in parts:
         base = read(older, "diffuseFactor", (1, 1, 1, 1), "diffuseTexture", "rgb")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pxr import Sdf, Usd, UsdGeom
 
-from skinny_core.gltf.accessors import read_floats, read_indices
+from skinny_core.gltf.accessors import Vertices, count_rows, read_indices
 from skinny_core.gltf.model import BadModel, Model
 from skinny_core.gltf.names import Namer
 from skinny_core.gltf.textures import uv_set_name
@@ -17,9 +17,8 @@ _WIDTH = 0.005
 
 class Drawn(NamedTuple):
     prim: Usd.Prim
-    vertex_count: int
-    vertices: np.ndarray
-    """The glTF vertex of each point."""
+    vertices: Vertices
+    """One for each point."""
     color_components: int
 
 
@@ -33,25 +32,27 @@ def write_primitive(model: Model, primitive: Any, parent: Usd.Prim, name: str | 
     attributes = attributes_of(primitive)
     if "POSITION" not in attributes:
         return None
-    points = read_floats(model, attributes["POSITION"], 3)
-    order = np.arange(len(points)) if primitive.indices is None else read_indices(model, primitive.indices, 1)[:, 0]
-    if order.max(initial=-1) >= len(points):
-        raise BadModel(
-            f"accessor {primitive.indices} has the index {order.max()}, but there are {len(points)} vertices"
-        )
+    count = count_rows(model, attributes["POSITION"], 3)
+    order = np.arange(count) if primitive.indices is None else read_indices(model, primitive.indices)
+    if order.max(initial=-1) >= count:
+        raise BadModel(f"accessor {primitive.indices} has the index {order.max()}, but there are {count} vertices")
     elements = _elements(order, primitive.mode)
     if not elements.size:
         return None
-    margin = 0.0
+    used = corners = elements.ravel()
     if primitive.mode >= _TRIANGLES:
-        vertices, gprim = np.arange(len(points)), UsdGeom.Mesh(namer.define(parent, name, "Mesh"))
+        used, corners = np.unique(corners, return_inverse=True) if len(corners) < count else (np.arange(count), corners)
+    vertices = Vertices(model, count, used)
+    points, margin = vertices.floats(attributes["POSITION"], 3), 0.0
+    if primitive.mode >= _TRIANGLES:
+        gprim = UsdGeom.Mesh(namer.define(parent, name, "Mesh"))
         gprim.CreateFaceVertexCountsAttr().Set(np.full(len(elements), 3, np.int32))
-        gprim.CreateFaceVertexIndicesAttr().Set(elements.ravel().astype(np.int32))
+        gprim.CreateFaceVertexIndicesAttr().Set(corners.astype(np.int32))
         gprim.CreateSubdivisionSchemeAttr(UsdGeom.Tokens.none)
         if "NORMAL" in attributes:
-            gprim.CreateNormalsAttr().Set(read_floats(model, attributes["NORMAL"], 3, rows=len(points)))
+            gprim.CreateNormalsAttr().Set(vertices.floats(attributes["NORMAL"], 3))
     else:
-        vertices, margin = elements.ravel(), (float(np.ptp(points, axis=0).max()) or 1) * _WIDTH / 2
+        margin = (float(np.ptp(points, axis=0).max()) or 1) * _WIDTH / 2
         if primitive.mode == _POINTS:
             gprim = UsdGeom.Points(namer.define(parent, name, "Points"))
         else:
@@ -60,10 +61,9 @@ def write_primitive(model: Model, primitive: Any, parent: Usd.Prim, name: str | 
             gprim.CreateCurveVertexCountsAttr().Set(np.full(len(elements), elements.shape[1], np.int32))
         gprim.CreateWidthsAttr([2 * margin])
         gprim.SetWidthsInterpolation(UsdGeom.Tokens.constant)
-    gprim.CreatePointsAttr().Set(points[vertices])
+    gprim.CreatePointsAttr().Set(points)
     gprim.CreateExtentAttr().Set(np.array([points.min(axis=0) - margin, points.max(axis=0) + margin], np.float32))
-    drawn = Drawn(gprim.GetPrim(), len(points), vertices, 0)
-    return drawn._replace(color_components=_write_primvars(model, attributes, drawn))
+    return Drawn(gprim.GetPrim(), vertices, _write_primvars(gprim.GetPrim(), attributes, vertices))
 
 
 def _elements(order: np.ndarray, mode: int) -> np.ndarray:
@@ -82,20 +82,20 @@ def _elements(order: np.ndarray, mode: int) -> np.ndarray:
     raise BadModel(f"there is no primitive mode {mode}")
 
 
-def _write_primvars(model: Model, attributes: dict[str, int], drawn: Drawn) -> int:
+def _write_primvars(prim: Usd.Prim, attributes: dict[str, int], vertices: Vertices) -> int:
     """Returns how many components the colours have."""
 
     def write(name: str, kind: Sdf.ValueTypeName, values: np.ndarray) -> None:
-        UsdGeom.PrimvarsAPI(drawn.prim).CreatePrimvar(name, kind, UsdGeom.Tokens.vertex).Set(values[drawn.vertices])
+        UsdGeom.PrimvarsAPI(prim).CreatePrimvar(name, kind, UsdGeom.Tokens.vertex).Set(np.ascontiguousarray(values))
 
     for name, index in attributes.items():
         if name.startswith("TEXCOORD_"):
-            uvs = read_floats(model, index, 2, rows=drawn.vertex_count)
+            uvs = vertices.floats(index, 2)
             uvs[:, 1] = 1 - uvs[:, 1]
             write(uv_set_name(int(name.removeprefix("TEXCOORD_"))), Sdf.ValueTypeNames.TexCoord2fArray, uvs)
     if "COLOR_0" not in attributes:
         return 0
-    colors = read_floats(model, attributes["COLOR_0"], 3, 4, rows=drawn.vertex_count)
+    colors = vertices.floats(attributes["COLOR_0"], 3, 4)
     # Exporters add white, solid colours to meshes that have none, and each would cost a node graph.
     if (colors == 1).all():
         return 0

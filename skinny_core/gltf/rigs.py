@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pxr import Gf, Usd, UsdSkel, Vt
 
-from skinny_core.gltf.accessors import read_floats, read_indices
+from skinny_core.gltf.accessors import read_floats
 from skinny_core.gltf.animation import TRANSFORM_PARTS, Motion, Track, shared_times
 from skinny_core.gltf.model import BadModel, Model, item
 from skinny_core.gltf.names import Namer, legal_name
@@ -86,23 +86,22 @@ class Rig:
     def _influences(self, drawn: Drawn, attributes: Mapping[str, int]) -> tuple[np.ndarray, np.ndarray]:
         if self._joint_of_skin_joint is None:
             return np.zeros((1, 1), np.int32), np.ones((1, 1), np.float32)
-        model, rows = self._model, drawn.vertex_count
         sets = list(takewhile(lambda number: f"JOINTS_{number}" in attributes, count()))
-        joints = np.hstack([read_indices(model, attributes[f"JOINTS_{number}"], 4, rows) for number in sets])
-        weights = np.hstack([read_floats(model, attributes[f"WEIGHTS_{number}"], 4, rows=rows) for number in sets])
+        joints = np.hstack([drawn.vertices.indices(attributes[f"JOINTS_{number}"], 4) for number in sets])
+        weights = np.hstack([drawn.vertices.floats(attributes[f"WEIGHTS_{number}"], 4) for number in sets])
         joints[weights == 0] = 0
         if joints.max() >= len(self._joint_of_skin_joint):
             raise BadModel(f"a vertex follows joint {joints.max()}, which its skin does not have")
         weights /= weights.sum(axis=1, keepdims=True).clip(1e-30)
-        return self._joint_of_skin_joint[joints[drawn.vertices]], weights[drawn.vertices]
+        return self._joint_of_skin_joint[joints], weights
 
     def _write_shape(self, drawn: Drawn, name: str, target: Any) -> Any:
         shape = UsdSkel.BlendShape(self._namer.define(drawn.prim, name, "BlendShape"))
         accessors = target if isinstance(target, dict) else vars(target)
-        shape.CreateOffsetsAttr().Set(np.zeros((len(drawn.vertices), 3), np.float32))
+        shape.CreateOffsetsAttr().Set(np.zeros((len(drawn.vertices.used), 3), np.float32))
         for key, create in (("POSITION", shape.CreateOffsetsAttr), ("NORMAL", shape.CreateNormalOffsetsAttr)):
             if accessors.get(key) is not None:
-                create().Set(read_floats(self._model, accessors[key], 3, rows=drawn.vertex_count)[drawn.vertices])
+                create().Set(drawn.vertices.floats(accessors[key], 3))
         return shape.GetPath()
 
 

@@ -1,6 +1,7 @@
 """What the glTF import reads and writes, and what it refuses."""
 
 import copy
+import json
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from pxr import UsdUtils
 
 from skinny_core.cli.main import main
 from skinny_core.gltf import import_gltf
+from skinny_core.intake.reading import read_open_stage
+from skinny_core.intake.stage.opening import open_stage
 from skinny_core.scene.problems import SkinnyError
 
 
@@ -56,6 +59,17 @@ def test_a_failed_write_leaves_the_old_file(model, monkeypatch):
     assert files_in(model.folder) == ["model.glb", "model.usdz"] and (model.folder / "model.usdz").read_text() == "mine"
 
 
+def test_a_model_as_windows_saves_it(model, monkeypatch):
+    (model.folder / "my data").mkdir()
+    (model.folder / "my data" / "é.bin").write_bytes(model.data)
+    model.json["nodes"][0]["extras"], model.json["meshes"][0]["extras"] = "any type", [1]
+    text = json.dumps(json.loads(model.gltf("my data\\%C3%A9.bin").read_text()), indent=1)
+    (model.folder / "A.GLTF").write_text(text, "utf-8-sig", newline="\r\n")
+    monkeypatch.setenv("HOME", str(model.folder))
+    assert main(["import", "~/A.GLTF", "--output=~/A.USDC"]) == 0
+    assert len(read_open_stage(open_stage(model.folder / "A.USDC")).scene.objects) == 1
+
+
 def test_only_files_under_the_root_are_read(model, tmp_path):
     (tmp_path / "the data.bin").write_bytes(model.data)
     (model.folder / "link.bin").symlink_to(tmp_path / "the data.bin")
@@ -68,7 +82,13 @@ def test_only_files_under_the_root_are_read(model, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("uri", "cause"), [("gone.png", "no file"), ("../a.png", "outside"), ("model.glb", "not a PNG")]
+    ("uri", "cause"),
+    [
+        ("gone.png", "no file"),
+        ("../a.png", "outside"),
+        ("model.glb", "not a PNG"),
+        ("data:;base64,a", "cannot be read"),
+    ],
 )
 def test_a_bad_image_costs_only_itself(model, uri, cause):
     model.json["images"][0], problems = {"uri": uri}, []
@@ -79,15 +99,15 @@ def test_a_bad_image_costs_only_itself(model, uri, cause):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda json: json.update(extensionsRequired=["KHR_draco_mesh_compression"]), "compressed with Draco"),
-        (lambda json: json.update(extensionsRequired=["X_new"]), "unsupported extension X_new"),
-        (lambda json: json["asset"].update(version="1.0"), "glTF 1.0"),
-        (lambda json: json["nodes"][0].update(children=[0]), "loop"),
-        (lambda json: json["nodes"][0].update(mesh=-1), "no mesh -1"),
-        (lambda json: json["accessors"][1].update(count=5), "past the end"),
-        (lambda json: json["accessors"][1].update(count=3), "the index 3"),
-        (lambda json: json["accessors"][1].update(count=10**12, bufferView=None), "the limit"),
-        (lambda json: json["bufferViews"][2].update(byteLength=10**6), "past the end"),
+        (lambda gltf: gltf.update(extensionsRequired=["KHR_draco_mesh_compression"]), "compressed with Draco"),
+        (lambda gltf: gltf.update(extensionsRequired=["X_new"]), "unsupported extension X_new"),
+        (lambda gltf: gltf["asset"].update(version="1.0"), "glTF 1.0"),
+        (lambda gltf: gltf["nodes"][0].update(children=[0]), "loop"),
+        (lambda gltf: gltf["nodes"][0].update(mesh=-1), "no mesh -1"),
+        (lambda gltf: gltf["accessors"][1].update(count=5), "past the end"),
+        (lambda gltf: gltf["accessors"][1].update(count=3), "the index 3"),
+        (lambda gltf: gltf["accessors"][1].update(count=10**8, bufferView=None), "the limit"),
+        (lambda gltf: gltf["bufferViews"][2].update(byteLength=10**6), "past the end"),
     ],
 )
 def test_refusals_name_their_cause_and_write_nothing(model, edit, cause):

@@ -187,6 +187,39 @@ def test_cameras_and_lights(model):
     assert sun.GetAttribute("inputs:intensity").Get() == 3 and sun.GetAttribute("inputs:normalize").Get()
 
 
+def test_the_scale_of_a_node_reaches_neither_its_camera_nor_its_light(model):
+    camera = model.add("cameras", type="perspective", perspective={"yfov": 1, "znear": 0.25})
+    model.json["extensions"] = {"KHR_lights_punctual": {"lights": [{"type": "point"}]}}
+    child = model.add("nodes", camera=camera, extensions={"KHR_lights_punctual": {"light": 0}}, translation=[1, 0, 0])
+    model.add("nodes", children=[child], scale=[100, 100, 100])
+    scene = read_open_stage(imported(model)).scene
+    (camera,), (light,) = scene.cameras.values(), scene.lights.values()
+    np.testing.assert_allclose(camera.world_from_camera[0], np.column_stack([np.eye(3), (100, 0, 0)]), atol=1e-6)
+    np.testing.assert_allclose(light.world_from_light[0, :, :3], 0.01 * np.eye(3), atol=1e-6)
+
+
+def test_primitives_that_share_vertices_keep_only_their_own(model):
+    points = [(x, x * x, 0) for x in range(9)]
+    shared = {"POSITION": model.accessor(points), "TEXCOORD_0": model.accessor([(x, 1) for x in range(9)])}
+    model.add("nodes", name="N", mesh=model.quad(shared, indices=model.accessor([7, 2, 5], "u1")))
+    stage = imported(model)
+    mesh = stage.GetPrimAtPath("/model/N/Quad")
+    corners, kept, uvs = (
+        np.array(mesh.GetAttribute(name).Get()) for name in ("faceVertexIndices", "points", "primvars:st")
+    )
+    assert len(kept) == 3
+    assert kept[corners, 0].tolist() == uvs[corners, 0].tolist() == [7, 2, 5]
+
+
+def test_a_node_repeats_or_hides_its_mesh(model):
+    copies = {"TRANSLATION": model.accessor([(1, 0, 0), (2, 0, 0)]), "ROTATION": model.accessor([QUARTER_TURN] * 2)}
+    extensions = {"EXT_mesh_gpu_instancing": {"attributes": copies}}
+    model.add("nodes", mesh=model.quad(), translation=[0, 0, 3], extensions=extensions)
+    model.add("nodes", mesh=model.quad(), extensions={"KHR_node_visibility": {"visible": False}})
+    (quads,) = read_open_stage(imported(model)).scene.objects.values()
+    np.testing.assert_allclose(quads.world_from_object[0] @ (1, 0, 0, 1), [(1, 1, 3), (2, 1, 3)], atol=1e-6)
+
+
 def material_of(model, **fields):
     model.add("nodes", mesh=model.quad(material=model.add("materials", **fields)))
     scene = read_open_stage(imported(model)).scene
@@ -226,6 +259,7 @@ def test_both_surfaces_read_the_same_channels_and_coordinates(model, extensions)
     ("extensions", "expected"),
     [
         ({"ior": {"ior": 1.25}, "clearcoat": {"clearcoatFactor": 0.5}}, {"specular_ior": 1.25, "coat_weight": 0.5}),
+        ({"ior": {"ior": 0}}, {"specular_ior": 1000}),
         ({"transmission": {"transmissionFactor": 1}}, {"transmission_weight": 1, "geometry_thin_walled": 1}),
         (
             {"transmission": {"transmissionFactor": 1}, "volume": {"thicknessFactor": 1, "attenuationDistance": 2}},
