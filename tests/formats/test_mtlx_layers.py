@@ -57,7 +57,9 @@ def test_a_stage_overrides_the_inputs_of_a_material_and_of_its_graph(tmp_path):
     assert surface_of(network_of(stage)).parameters == {"emission": 3}
 
 
-@pytest.mark.parametrize(("prefix", "name"), [("", "tex/a.png"), ("tex/", "a.png"), ("tex/", "tex/a.png")])
+@pytest.mark.parametrize(
+    ("prefix", "name"), [("", "tex/a.png"), ("tex/", "a.png"), ("tex/", "tex/a.png"), (".\\tex\\", "a.png")]
+)
 @pytest.mark.parametrize("included", [False, True])
 def test_files_are_found_from_the_document_that_names_them(tmp_path, prefix, name, included):
     body = IMAGE.format(name, 'colorspace="srgb_texture"') + glow("M", 'nodename="image"')
@@ -70,6 +72,45 @@ def test_files_are_found_from_the_document_that_names_them(tmp_path, prefix, nam
     parameters = network_of(stage_of(document)).nodes["/Looks/M/NodeGraphs/image"].parameters
     assert parameters["file"].resolvedPath == str(tmp_path / "sub" / "tex" / "a.png")
     assert parameters["colorSpace:file"] == "srgb_texture"
+
+
+@pytest.mark.parametrize(
+    ("declared", "codec"), [("UTF-8", "utf-8-sig"), ("UTF-16", "utf-16"), ("ISO-8859-1", "latin-1")]
+)
+def test_a_document_is_read_in_the_encoding_that_it_declares(tmp_path, declared, codec):
+    document = write_document(tmp_path / "M.MTLX", IMAGE.format("é.png", "") + glow("M", 'nodename="image"'))
+    document.write_text(document.read_text().replace("?>", f' encoding="{declared}"?>'), codec, newline="\r\n")
+    assert network_of(stage_of(document)).nodes["/Looks/M/NodeGraphs/image"].parameters["file"].path == "é.png"
+
+
+def test_an_included_document_keeps_its_connections_in_its_namespace(tmp_path, caplog):
+    constant = f'<constant name="c" type="color3"><input name="value" type="color3" {RED}/></constant>'
+    write_document(tmp_path / "lib.mtlx", constant + glow("X", 'nodename="c"'), 'version="1.39" namespace="lib"')
+    document = write_document(tmp_path / "m.mtlx", '<xi:include href="lib.mtlx"/>' + material("M", "lib:X_shader"))
+    network = network_of(stage_of(document))
+    assert network.nodes[surface_of(network).connections["emission_color"][0]].parameters == {"value": (1, 0, 0)}
+    assert not caplog.messages
+
+
+PLACE = '<input name="p" type="vector3" defaultgeomprop="Pworld"/>'
+PAINT = """<convert name="c" type="color3"><input name="in" type="vector3" interfacename="p"/></convert>
+  <output name="out" type="color3" nodename="c"/>"""
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f'<nodegraph name="G">{PLACE}{PAINT}</nodegraph>' + glow("M", 'nodegraph="G"'),
+        f"""<nodedef name="ND_paint" node="paint">{PLACE}<output name="out" type="color3"/></nodedef>
+          <nodegraph name="NG" nodedef="ND_paint">{PAINT}</nodegraph><paint name="x" type="color3"/>"""
+        + glow("M", 'nodename="x"'),
+    ],
+    ids=["graph", "custom node"],
+)
+def test_an_open_input_takes_its_default_geometry(tmp_path, body):
+    network = network_of(stage_of(write_document(tmp_path / "m.mtlx", body)))
+    convert = network.nodes[surface_of(network).connections["emission_color"][0]]
+    assert network.nodes[convert.connections["in"][0]][:2] == ("ND_position_vector3", {"space": "world"})
 
 
 def test_a_document_in_a_usdz_finds_its_includes_and_files(tmp_path):
@@ -120,6 +161,7 @@ SELF_MADE = """<nodedef name="ND_loop" node="loop"><output name="out" type="colo
         (glow("M", 'nodename="gone"'), "gone, which does not exist"),
         (material("M", "gone"), "gone, which does not exist"),
         (SELF_MADE + glow("M", 'nodename="x"'), "NG holds itself"),
+        ('<constant name="c" type="color3" inherit="c"/>' + glow("M", 'nodename="c"'), "cycle"),
     ],
 )
 def test_a_fault_gives_one_warning_with_the_file_and_the_cause(tmp_path, capfd, caplog, body, cause):

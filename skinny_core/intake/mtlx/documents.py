@@ -14,6 +14,16 @@ from skinny_core.scene.materialx import standard_library
 Admit: TypeAlias = Callable[[str], None] | None
 """It sees the path of each include before that is read, and raises to refuse it."""
 
+MATERIALX_FAULTS = (
+    mx.Exception,
+    mx.ExceptionParseError,
+    mx.ExceptionFoundCycle,
+    LookupError,
+    RuntimeError,
+    UnicodeError,
+)
+"""Its bindings raise some faults as Python's own, and which ones depends on the build."""
+
 _MOST_BYTES = 64 << 20
 _MOST_INCLUDES = 1000
 _DEEPEST_INCLUDE = 32
@@ -64,8 +74,8 @@ class _Reader:
         options.readXIncludeFunction = self._include
         self._open.append(path)
         try:
-            mx.readFromXmlString(document, data.decode("utf-8-sig", "replace"), readOptions=options)
-        except (mx.Exception, mx.ExceptionParseError, RuntimeError, LookupError) as error:
+            mx.readFromXmlString(document, data, readOptions=options)
+        except MATERIALX_FAULTS as error:
             raise BadDocument(f"{error}{f' in {path}' if len(self._open) > 1 else ''}") from None
         self._open.pop()
         if not document.hasVersionString() or document.getCategory() != "materialx":

@@ -4,6 +4,7 @@ from typing import Any
 
 from pxr import Sdf
 
+from skinny_core.intake.mtlx.lookup import node_named
 from skinny_core.intake.mtlx.ports import copy_value, declare, define, refer, usd_name
 from skinny_core.intake.mtlx.shading import MATERIALS, ROOT
 from skinny_core.scene.problems import Warn
@@ -37,14 +38,14 @@ def _write_look(look: Any, prim: Sdf.PrimSpec, collections: Sdf.PrimSpec, warn: 
     """Its own assignments come first, and so are stronger than those that it inherits."""
     document, order = look.getDocument(), []
     for assignment in look.getActiveMaterialAssigns():
-        if not document.getNode(assignment.getMaterial()):
+        if not (assigned := node_named(document, assignment.getMaterial(), assignment)):
             warn(f"{assignment.getNamePath()} assigns {assignment.getMaterial()}, which does not exist")
             continue
         name = usd_name(assignment.getName())
         while f"material:binding:collection:{name}" in prim.relationships:
             name += "_1"
         material = define(prim.layer, prim.path.AppendPath(f"Materials/{name}"))
-        refer(material, MATERIALS.AppendChild(usd_name(assignment.getMaterial())))
+        refer(material, MATERIALS.AppendChild(usd_name(assigned.getName())))
         for choice in (*look.getActiveVariantAssigns()[::-1], *assignment.getChildren()):
             variant = document.getDescendant(f"{choice.getAttribute('variantset')}/{choice.getAttribute('variant')}")
             for port in variant.getInputs() if variant and variant.getCategory() == "variant" else ():

@@ -5,6 +5,7 @@ from typing import Any
 
 from pxr import Gf, Sdf, Tf
 
+from skinny_core.intake.assets import with_slashes
 from skinny_core.intake.mtlx.documents import anchored, resolve_from
 from skinny_core.scene.materialx import SIZES
 from skinny_core.scene.problems import Warn
@@ -57,11 +58,11 @@ def declare(prim: Sdf.PrimSpec, side: str, name: str, kind: str) -> Sdf.Attribut
 
 
 def copy_value(port: Any, attribute: Sdf.AttributeSpec, warn: Warn) -> None:
-    kind, text = port.getType(), port.getValueString()
-    if kind not in _TYPES or not port.hasValueString() or (kind in SIZES and not text):
+    kind = port.getType()
+    if kind not in _TYPES or not port.hasValueString() or (kind in SIZES and not port.getValueString()):
         return
     try:
-        attribute.default = _file(port) if kind == "filename" else _parse(kind, text)
+        attribute.default = _file(port) if kind == "filename" else _parse(kind, port.getValueString())
     except (ValueError, OverflowError, Tf.ErrorException):
         warn(f"the value of {port.getNamePath()} is not a {kind}")
         return
@@ -85,7 +86,8 @@ def _parse(kind: str, text: str) -> Any:
 def _file(port: Any) -> Sdf.AssetPath:
     if not port.getValueString():
         return Sdf.AssetPath()
-    path, bare, source = port.getResolvedValueString(), port.getValueString(), port.getActiveSourceUri()
+    path, bare = with_slashes(port.getResolvedValueString()), with_slashes(port.getValueString())
+    source = port.getActiveSourceUri()
     # usdMtlx once ignored fileprefix, and documents written for it repeat the prefix in each name.
     if path != bare and not resolve_from(path, source) and resolve_from(bare, source):
         path = bare

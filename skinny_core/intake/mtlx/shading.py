@@ -9,8 +9,14 @@ from typing import Any
 from pxr import Sdf
 
 from skinny_core.intake.mtlx.documents import BadDocument
+from skinny_core.intake.mtlx.lookup import (
+    child_named,
+    connect_default_geometry,
+    node_named,
+    nodedef_of,
+    own_implementation,
+)
 from skinny_core.intake.mtlx.ports import copy_value, declare, define, refer, usd_name
-from skinny_core.scene.materialx import standard_library
 from skinny_core.scene.problems import Warn
 
 ROOT = Sdf.Path("/MaterialX")
@@ -59,12 +65,12 @@ class Shading:
         prim = define(self.layer, MATERIALS.AppendChild(usd_name(material.getName())), "Material")
         version = Sdf.AttributeSpec(prim, "config:mtlx:version", Sdf.ValueTypeNames.String)
         version.default = self.document.getVersionString()
-        if self.document.getNode(material.getInheritString()):
-            prim.specializesList.Append(MATERIALS.AppendChild(usd_name(material.getInheritString())))
+        if (base := material.getInheritsFrom()) and not material.hasInheritanceCycle():
+            prim.specializesList.Append(MATERIALS.AppendChild(usd_name(base.getName())))
         scope = _Scope(self, self.document, prim.path, prim.path.AppendChild(GRAPHS.name))
         for name, terminal in _TERMINALS.items():
             if port := material.getInput(name):
-                node = self.document.getNode(port.getNodeName())
+                node = node_named(self.document, port.getNodeName(), port)
                 source = self._write_shader(node, terminal, prim, scope) if node else scope.source(port)
                 if source:
                     output = Sdf.AttributeSpec(prim, f"outputs:mtlx:{terminal}", Sdf.ValueTypeNames.Token)
@@ -72,9 +78,9 @@ class Shading:
         scope.finish()
 
     def _write_shader(self, node: Any, terminal: str, material: Sdf.PrimSpec, scope: "_Scope") -> Sdf.Path:
-        name, nodedef = usd_name(node.getName()), _nodedef(node)
+        name, nodedef = usd_name(node.getName()), nodedef_of(node)
         prim = define(self.layer, material.path.AppendChild(name))
-        if _own_implementation(nodedef):
+        if own_implementation(nodedef):
             scope.describe(node, prim)
             output = _output_name(nodedef, "")
         else:
@@ -123,6 +129,7 @@ class _Scope:
             prim = define(self._shading.layer, path)
             if is_graph := element.getCategory() == "nodegraph":
                 self._refer(prim, element)
+                connect_default_geometry(element, element.getInputs())
             else:
                 self.describe(element, prim)
             for port in element.getActiveInputs():
@@ -136,9 +143,10 @@ class _Scope:
 
     def describe(self, node: Any, prim: Sdf.PrimSpec) -> None:
         """Says what kind of node the prim is. One that the document itself defines is a copy of its graph."""
-        nodedef = _nodedef(node)
-        if graph := _own_implementation(nodedef):
+        nodedef = nodedef_of(node)
+        if graph := own_implementation(nodedef):
             self._refer(prim, graph, nodedef)
+            connect_default_geometry(node, nodedef.getActiveInputs())
             return
         self._size += 1
         _identify(prim, node, nodedef)
@@ -160,10 +168,10 @@ class _Scope:
         if not port.getNodeName() and not port.getNodeGraphString():
             port = self._container.getOutput(port.getOutputString()) or port
         if name := port.getNodeName():
-            upstream = self._container.getNode(name)
-            interface = upstream and _nodedef(upstream)
+            upstream = node_named(self._container, name, port)
+            interface = upstream and nodedef_of(upstream)
         elif name := port.getNodeGraphString():
-            found = (element.getChild(name) for element in (self._container, self._shading.document))
+            found = (child_named(element, name, port) for element in (self._container, self._shading.document))
             interface = upstream = next(
                 (child for child in found if child and child.getCategory() == "nodegraph"), None
             )
@@ -178,21 +186,6 @@ class _Scope:
         path, size = self._shading.graph(graph, nodedef)
         refer(prim, path)
         self._size += size + 1
-
-
-def _nodedef(node: Any) -> Any:
-    """The definition that fits exactly, else one that differs only in its inputs."""
-    if node.hasNodeDefString() and not node.getNodeDef():
-        node.removeAttribute("nodedef")
-    return node.getNodeDef() or node.getNodeDef("", True)
-
-
-def _own_implementation(nodedef: Any) -> Any:
-    """The graph of a definition that is not a standard one."""
-    if nodedef is None or standard_library().getNodeDef(nodedef.getName()):
-        return None
-    implementation = nodedef.getImplementation()
-    return implementation if implementation and implementation.getCategory() == "nodegraph" else None
 
 
 def _identify(prim: Sdf.PrimSpec, node: Any, nodedef: Any) -> None:

@@ -1,9 +1,8 @@
 """The one translator, which the file format plugin and the stand-in layers both call."""
 
-import MaterialX as mx
 from pxr import Sdf, Tf
 
-from skinny_core.intake.mtlx.documents import Admit, BadDocument, read_document
+from skinny_core.intake.mtlx.documents import MATERIALX_FAULTS, Admit, BadDocument, read_document
 from skinny_core.intake.mtlx.looks import write_looks
 from skinny_core.intake.mtlx.ports import define
 from skinny_core.intake.mtlx.shading import MATERIALS, Shading
@@ -19,7 +18,7 @@ def translate(resolved_path: str, admit: Admit = None) -> str:
         document = read_document(resolved_path, admit)
         Shading(document, layer, faults.append).write()
         write_looks(document, layer, faults.append)
-    except (BadDocument, mx.Exception, mx.ExceptionFoundCycle, Tf.ErrorException) as fault:
+    except (BadDocument, Tf.ErrorException, *MATERIALX_FAULTS) as fault:
         layer, faults = _empty_layer(), [f"its materials are left out: {' '.join(str(fault).split())}"]
     if faults:
         log_problem(Problem(resolved_path, "; ".join(list(dict.fromkeys(faults))[:_MOST_FAULTS_SHOWN])))
