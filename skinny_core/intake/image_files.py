@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from pxr import Ar
 
+from skinny_core.intake.assets import UnreadableAsset, read_asset
 from skinny_core.scene.images import Image, Wrap
 
 MOST_TEXELS = 1 << 29
 LONGEST_SIDE = 1 << 16
 
+_LARGEST_EXTRACTED_FILE = 8 << 30
 _KEPT_TYPES = {"uint8": np.uint8, "uint16": np.uint16, "half": np.float16}
 _WRAPS = {"black": Wrap.BLACK, "clamp": Wrap.CLAMP, "periodic": Wrap.REPEAT, "mirror": Wrap.MIRROR}
 
@@ -84,13 +86,13 @@ def decode_image(file: ImageFile, key: str, longest_side: int) -> Image:
 
 
 def _extract(name: str, scratch: str) -> str:
-    # What exists but is no file may be a pipe, which would block.
-    asset = None if Path(name).exists() else Ar.GetResolver().OpenAsset(Ar.ResolvedPath(name))
-    if not asset:
-        raise UnreadableImage(f"{name} cannot be opened")
+    try:
+        data = read_asset(name, _LARGEST_EXTRACTED_FILE)
+    except UnreadableAsset as fault:
+        raise UnreadableImage(f"{name} {fault}") from None
     suffix = Path(Ar.SplitPackageRelativePathInner(name)[1] or name).suffix
-    with asset, tempfile.NamedTemporaryFile(dir=scratch, suffix=suffix, delete=False) as copy:
-        copy.write(asset.Read(asset.GetSize(), 0) if asset.GetSize() else b"")
+    with tempfile.NamedTemporaryFile(dir=scratch, suffix=suffix, delete=False) as copy:
+        copy.write(data)
     return copy.name
 
 

@@ -7,8 +7,9 @@ import pytest
 from stages import ASSETS, needs_assets
 from vdb_files import COMPRESSIONS, write_vdb
 
+from skinny_core.intake.assets import UnreadableAsset
 from skinny_core.intake.volumes.grids import make_grid
-from skinny_core.intake.volumes.vdb import BadVdb, Voxels, read_voxels
+from skinny_core.intake.volumes.vdb import Voxels, read_voxels
 from skinny_core.scene.problems import BadPrim
 
 
@@ -68,12 +69,12 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, compression):
     write_vdb(tmp_path / "a.vdb", {"density": patchy()}, compression=compression)
     whole, rng = (tmp_path / "a.vdb").read_bytes(), np.random.default_rng(1)
     for length in rng.integers(0, len(whole), 30):
-        with pytest.raises(BadVdb):
+        with pytest.raises(UnreadableAsset):
             read_voxels(whole[:length], "density", 0)
     for place in (*range(0, 330, 3), *rng.integers(len(whole) - 4000, len(whole), 100)):
         damaged = bytearray(whole)
         damaged[place] ^= rng.integers(1, 256)
-        with suppress(BadVdb, BadPrim), np.errstate(all="ignore"):
+        with suppress(UnreadableAsset, BadPrim), np.errstate(all="ignore"):
             grid, _ = make_grid(read_voxels(bytes(damaged), "density", 0), lambda _: None)
             assert (grid.bricks >= 0).all()
 

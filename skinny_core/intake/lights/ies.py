@@ -16,6 +16,8 @@ _TILTS = np.linspace(0, 180, 721)
 _TURNS = np.linspace(0, 360, 145)
 _TYPE_C, _TYPE_B, _TYPE_A = 1, 2, 3
 _HEADER_NUMBERS = 13
+_LARGEST_NUMBER = 1e12
+"""Three of them are multiplied, and kept in single precision."""
 _TILT_LINE = re.compile(rb"(?:^|(?<=\r))[ \t]*TILT[ \t]*=[ \t]*(INCLUDE)?[^\r\n]*", re.MULTILINE | re.IGNORECASE)
 _NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
@@ -49,7 +51,7 @@ def parse_web(text: bytes) -> Web:
     if not tilt:
         raise UnreadableAsset("has no TILT line")
     numbers = np.array([float(number) for number in _NUMBER.findall(tilt.string, tilt.end())])
-    if not (np.abs(numbers) < 1e15).all():
+    if not (np.abs(numbers) < _LARGEST_NUMBER).all():
         raise UnreadableAsset("holds a number that is too large")
     if tilt[1] and len(numbers) > 1:
         # The lamp's geometry, a count, and that many angles and factors: output by how the lamp is mounted.

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skinny_core.intake.assets import UnreadableAsset
 from skinny_core.intake.geometry.arrays import Array
 from skinny_core.scene.arrays import Doubles, Floats
 
@@ -34,10 +35,6 @@ _ZIP, _ACTIVE_ONLY, _BLOSC = 1, 2, 4
 # For each way to store a node's inactive values: how many come first, and whether a mask chooses among them.
 _INACTIVE = ((0, False), (0, False), (1, False), (0, True), (1, True), (2, True), (0, False))
 _ALL_STORED = 6
-
-
-class BadVdb(Exception):
-    """The message follows the file's name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +70,7 @@ class _Stream:
 
     def take(self, size: int) -> bytes:
         if not 0 <= self.at <= self.at + size <= len(self._data):
-            raise BadVdb("is cut short or corrupt")
+            raise UnreadableAsset("is cut short or corrupt")
         self.at += size
         return self._data[self.at - size : self.at]
 
@@ -100,12 +97,12 @@ def read_voxels(data: bytes, name: str, index: int) -> Voxels:
     named = [entry for entry in entries if entry.name == name]
     if not 0 <= index < len(named):
         held = ", ".join(repr(entry.name) for entry in entries[:8]) or "none"
-        raise BadVdb(f"has no grid {name!r}{f' number {index}' if index else ''}, but {held}")
+        raise UnreadableAsset(f"has no grid {name!r}{f' number {index}' if index else ''}, but {held}")
     entry = named[index]
     stream = _Stream(data, entry.start)
     compression, metadata, transform = stream.count(), stream.metadata(), _transform(stream)
     if metadata.get("class") == b"level set":
-        raise BadVdb(f"holds a level set in {name!r}: convert it to a fog volume")
+        raise UnreadableAsset(f"holds a level set in {name!r}: convert it to a fog volume")
     if original := next((other for other in entries if entry.original and other.unique_name == entry.original), None):
         entry, stream = original, _Stream(data, original.start)
         compression, _, _ = stream.count(), stream.metadata(), _transform(stream)
@@ -115,9 +112,9 @@ def read_voxels(data: bytes, name: str, index: int) -> Voxels:
 def _entries(stream: _Stream) -> list[_Entry]:
     magic, version, _, _, has_offsets, _ = stream.numbers("qIII?36s")
     if magic != _MAGIC:
-        raise BadVdb("is not an OpenVDB file")
+        raise UnreadableAsset("is not an OpenVDB file")
     if version < _OLDEST_VERSION:
-        raise BadVdb(f"is of format {version}, and the oldest that can be read is {_OLDEST_VERSION}")
+        raise UnreadableAsset(f"is of format {version}, and the oldest that can be read is {_OLDEST_VERSION}")
     stream.metadata()
     entries = []
     for _ in range(stream.count()):
@@ -126,7 +123,7 @@ def _entries(stream: _Stream) -> list[_Entry]:
         if not has_offsets:  # Written as a stream: there is no telling where the second grid starts.
             break
         if end < stream.at:
-            raise BadVdb("is corrupt")
+            raise UnreadableAsset("is corrupt")
         stream.at = end
     return entries
 
@@ -137,7 +134,7 @@ def _transform(stream: _Stream) -> Doubles:
         return np.array(stream.numbers("16d")).reshape(4, 4).T[:3]
     parts = kind.removeprefix("Uniform")
     if parts not in ("ScaleMap", "ScaleTranslateMap", "TranslationMap"):
-        raise BadVdb(f"has a grid with the unsupported transform {kind[:40]!r}")
+        raise UnreadableAsset(f"has a grid with the unsupported transform {kind[:40]!r}")
     translation = stream.numbers("3d") if "Translat" in parts else (0, 0, 0)
     scale = stream.numbers("15d")[:3] if "Scale" in parts else (1, 1, 1)  # The rest follows from the scale.
     return np.column_stack([np.diag(scale), translation]).astype(np.float64)
@@ -148,7 +145,7 @@ class _Tree:
 
     def __init__(self, stream: _Stream, type_name: str, compression: int) -> None:
         if (value := _TYPES.get(type_name.removesuffix(_HALF))) is None:
-            raise BadVdb(f"has a grid of the unsupported type {type_name[:40]!r}")
+            raise UnreadableAsset(f"has a grid of the unsupported type {type_name[:40]!r}")
         self._stream = stream
         self._compression = compression
         self._value = value
@@ -202,7 +199,7 @@ class _Tree:
         self._stream.take(64 * len(places))  # Their masks, which come again with their values.
         self._leaf_count += len(places)
         if self._leaf_count > MOST_LEAVES:
-            raise BadVdb(f"has a grid over the limit of {MOST_LEAVES:,} leaves")
+            raise UnreadableAsset(f"has a grid over the limit of {MOST_LEAVES:,} leaves")
         self._leaf_places.append(places)
 
     def _add_tiles(self, places: Array, values: Array, side: int) -> None:
@@ -211,7 +208,7 @@ class _Tree:
             return
         self._tile_count += int(filled.sum()) * side**3
         if self._tile_count > MOST_TILES:
-            raise BadVdb(f"has a grid over the limit of {512 * MOST_TILES:,} voxels in tiles")
+            raise UnreadableAsset(f"has a grid over the limit of {512 * MOST_TILES:,} voxels in tiles")
         blocks = np.indices((side, side, side)).reshape(3, -1).T
         self._tile_places.append((places[filled, None] + blocks).reshape(-1, 3))
         self._tiles.append(values[filled].repeat(side**3, axis=0))
@@ -221,7 +218,7 @@ class _Tree:
         stream = self._stream
         (way,) = stream.take(1)
         if way >= len(_INACTIVE):
-            raise BadVdb("is corrupt")
+            raise UnreadableAsset("is corrupt")
         inactive_count, has_mask = _INACTIVE[way]
         stream.take(inactive_count * self._value.itemsize + has_mask * len(active) // 8)
         stored = active if self._compression & _ACTIVE_ONLY and way != _ALL_STORED else np.ones_like(active)
@@ -233,7 +230,7 @@ class _Tree:
         if packed_size > 0:
             chunk = (_unpack_blosc if self._compression & _BLOSC else _unpack_zip)(chunk, size)
         if len(chunk) < size:
-            raise BadVdb("is corrupt")
+            raise UnreadableAsset("is corrupt")
         return stored, chunk[:size]
 
 
@@ -241,7 +238,7 @@ def _unpack_zip(packed: bytes, size: int) -> bytes:
     try:
         return zlib.decompressobj().decompress(packed, size + 1)
     except zlib.error:
-        raise BadVdb("is corrupt") from None
+        raise UnreadableAsset("is corrupt") from None
 
 
 def _unpack_blosc(packed: bytes, size: int) -> bytes:
@@ -249,8 +246,8 @@ def _unpack_blosc(packed: bytes, size: int) -> bytes:
 
     # The header's claim is allocated before anything is checked. OpenVDB pads short buffers to 128 bytes.
     if len(packed) < 16 or int.from_bytes(packed[4:8], "little") > max(size, 128):
-        raise BadVdb("is corrupt")
+        raise UnreadableAsset("is corrupt")
     try:
         return bytes(blosc.decompress(packed))
     except blosc.blosc_extension.error:
-        raise BadVdb("is corrupt") from None
+        raise UnreadableAsset("is corrupt") from None

@@ -13,7 +13,7 @@ from skinny_core.intake.instancing import Instancer
 from skinny_core.intake.records import Fields, Record
 from skinny_core.intake.steps import Steps
 from skinny_core.intake.volumes.grids import UNIFORM, make_grid
-from skinny_core.intake.volumes.vdb import BadVdb, read_voxels
+from skinny_core.intake.volumes.vdb import read_voxels
 from skinny_core.scene.arrays import Doubles
 from skinny_core.scene.geometry import Geometry, Topology
 from skinny_core.scene.objects import Object
@@ -120,8 +120,8 @@ def _load(path: str, version: float | None, name: str, index: int, warn: Warn) -
     try:
         voxels = read_voxels(read_asset(path, _LARGEST_FILE), name, index)
         if not is_finite(voxels.field_from_voxels) or not np.linalg.det(voxels.field_from_voxels[:, :3]):
-            raise BadVdb("has a grid whose transform is singular or not finite")
-    except (BadVdb, UnreadableAsset) as fault:
+            raise UnreadableAsset("has a grid whose transform is singular or not finite")
+    except UnreadableAsset as fault:
         warn(f"{path} {fault}")
         return None
     return make_grid(voxels, warn)
