@@ -1,5 +1,6 @@
 """`skinny render`, as a user meets it."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -103,6 +104,7 @@ def test_cameras_by_path_name_or_custom():
     [
         ("nothing.usda -o a.png", "there is no file nothing.usda"),
         (". -o a.png", "is a folder"),
+        ("~ -o a.png", f"{Path.home()} is a folder"),
         ("notes.txt -o a.png", "not a USD file"),
         ("broken.usda -o a.png", "USD cannot open broken.usda"),
         ("shot.usda -o shot.usda", ".exr, .png or .jpg"),
@@ -135,6 +137,45 @@ def test_a_mistake_gets_one_line_with_its_cure(shot, capfd, arguments, cure):
     [line] = capfd.readouterr().err.splitlines()
     assert cure in line
     assert len(files()) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.usda", "#usda 1.0\r\n".encode("utf-8-sig"), "starts with a byte order mark"),
+        ("a.usd", "#usda 1.0\r\n".encode("utf-16"), "is UTF-16"),
+        ("a.usda", '#usda 1.0\n(doc = "café")'.encode("latin-1"), "save it as UTF-8"),
+        ("a.usdc", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        ("a.USDZ", (Path(__file__).parent / "conformance" / "packaged.usdz").read_bytes(), "small letters"),
+        ("a.GLB", b"glTF", "skinny import"),
+        (os.fsdecode(b"caf\xe9.usda"), b"#usda 1.0\n", "its name is not UTF-8"),
+    ],
+    ids=range(7),
+)
+def test_a_file_that_usd_refuses_is_told_why(tmp_path, capfd, name, data, cause):
+    (tmp_path / name).write_bytes(data)
+    assert main(["render", str(tmp_path / name), "-o", str(tmp_path / "a.png")]) == 1
+    [line] = capfd.readouterr().err.splitlines()
+    assert cause in line
+
+
+def test_a_command_as_people_type_it(shot):
+    Path("shot.usda").rename("My Shot.USDA")
+    typed = [
+        "--size",
+        "16 X 8",
+        "--frames",
+        " 1 : 3 X 2, 1",
+        "--set",
+        "samples = 4",
+        "--set",
+        "filter=BOX",
+        "--set",
+        "caustics=No",
+    ]
+    assert main(["render", "My Shot.USDA", "--output=a.#.PNG", *typed]) == 0
+    assert files() == ["My Shot.USDA", "a.1.PNG", "a.3.PNG"]
+    assert stored_bytes("a.3.PNG").shape == (8, 16, 4)
 
 
 def test_it_runs_as_a_module():
@@ -186,3 +227,4 @@ def test_frame_numbers_in_names():
         Path("#/a.001.50.exr"),
         Path("#/a.-02.00.exr"),
     ]
+    assert frame_paths(Path("#.#"), parse_frames("-0.9:0x0.3"))[-1] == Path("0.0")

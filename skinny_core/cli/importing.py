@@ -2,15 +2,17 @@
 
 import argparse
 
+from skinny_core.cli.arguments import typed_path
 from skinny_core.cli.progress import say, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a .glb or .gltf file")
-    parser.add_argument("-o", "--output", metavar="FILE", help="a .usdz, .usdc, .usda or .usd (default: MODEL.usdz)")
-    parser.add_argument("--animation", metavar="NAME", help="the one animation to keep, by name or number")
-    parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
-    parser.add_argument("--root", metavar="FOLDER", help="where the model's files may lie (default: its own folder)")
+    add = parser.add_argument
+    add("model", type=typed_path, metavar="MODEL", help="a .glb or .gltf file")
+    add("-o", "--output", type=typed_path, metavar="FILE", help="a .usdz, .usdc, .usda or .usd (default: MODEL.usdz)")
+    add("--animation", metavar="NAME", help="the one animation to keep, by name or number")
+    add("--overwrite", action="store_true", help="replace the output if it exists")
+    add("--root", type=typed_path, metavar="FOLDER", help="where the model's files may lie (default: its own folder)")
 
 
 def run(args: argparse.Namespace) -> int:

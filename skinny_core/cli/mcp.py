@@ -2,13 +2,13 @@
 
 import argparse
 from importlib.util import find_spec
-from pathlib import Path
 
+from skinny_core.cli.arguments import typed_path
 from skinny_core.scene.problems import SkinnyError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("root", type=Path, metavar="ROOT", help="the only folder that is read or written")
+    parser.add_argument("root", type=typed_path, metavar="ROOT", help="the only folder that is read or written")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -18,5 +18,5 @@ def run(args: argparse.Namespace) -> int:
     from skinny_core.mcp.root import Root
     from skinny_core.mcp.server import serve
 
-    serve(Root(args.root.expanduser()))
+    serve(Root(args.root))
     return 0

@@ -1,13 +1,13 @@
 """Render a stage to image files."""
 
 import argparse
-import os
 import re
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from skinny_core.cli.arguments import typed_name, typed_path
 from skinny_core.cli.progress import say, warn
 from skinny_core.cli.statistics import Statistics, Written
 from skinny_core.output import check_output
@@ -24,9 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     rows = (f"  {row.name:<18}{row.description} (default: {row.default})" for row in SETTINGS.values())
     parser.epilog = "\n".join(["settings:", *rows]).replace("%", "%%")
-    parser.add_argument("stage", metavar="STAGE", help="a USD file")
+    parser.add_argument("stage", type=typed_name, metavar="STAGE", help="a USD file")
     add = parser.add_argument
-    add("-o", "--output", type=_path, metavar="OUT", help="an .exr, .png or .jpg (default: the stage's products)")
+    add("-o", "--output", type=typed_path, metavar="OUT", help="an .exr, .png or .jpg (default: the stage's products)")
     add("--render-settings", metavar="PATH", help="a RenderSettings prim (default: the one that the stage names)")
     add("--camera", metavar="PATH", help="a path or a name (default: the stage's camera, else a view of everything)")
     add("--size", metavar="WxH", help="in pixels, or just a width (default: the stage's resolution, else 960 wide)")
@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--time-limit", metavar="SECONDS", help="short for --set time_limit=SECONDS")
     add("--display", dest="ocio_display", metavar="NAME", help="short for --set ocio_display=NAME")
     add("--view", dest="ocio_view", metavar="NAME", help="short for --set ocio_view=NAME")
-    add("--stats", type=_path, metavar="FILE", help="write times, samples, settings and warnings to a .json")
+    add("--stats", type=typed_path, metavar="FILE", help="write times, samples, settings and warnings to a .json")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="one of the settings below")
 
 
@@ -135,7 +135,3 @@ def _check_statistics(path: Path) -> None:
     if path.suffix.lower() != ".json":
         raise SkinnyError(f"cannot write statistics to {path}: end its name in .json")
     check_writable(path)
-
-
-def _path(text: str) -> Path:
-    return Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib's raises for a name such as ~a.png.

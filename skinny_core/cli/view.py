@@ -7,12 +7,15 @@ import sys
 from pathlib import Path
 
 from skinny_core.bundle import bundled
+from skinny_core.cli.arguments import typed_name
 from skinny_core.cli.hosts import SCENE_INDEX_SWITCH, load_plugin, require_hydra, require_usdview
 from skinny_core.scene.problems import SkinnyError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("stage", nargs="?", metavar="STAGE", help="a USD file (default: the bundled example)")
+    parser.add_argument(
+        "stage", nargs="?", type=typed_name, metavar="STAGE", help="a USD file (default: the bundled example)"
+    )
     parser.add_argument("options", nargs=argparse.REMAINDER, metavar="...", help="usdview's options, after STAGE")
 
 

@@ -16,7 +16,7 @@ def parse_frames(spec: str) -> list[float]:
     frames: list[float] = []
     for part in spec.split(","):
         try:
-            start, end, stride = _parse_range(part.strip())
+            start, end, stride = _parse_range(part.strip().lower())
         except ValueError:
             raise SkinnyError(
                 f"{part!r} is not a frame or a range: write 7, 1:24, 24:1 or 1:24x0.5, with commas between several"
@@ -24,7 +24,8 @@ def parse_frames(spec: str) -> list[float]:
         steps = (end - start) / stride + 1e-9
         if len(frames) + steps >= MOST_FRAMES:
             raise SkinnyError(f"{spec!r} is more than {MOST_FRAMES:,} frames: render it in parts")
-        frames += [round(start + step * stride, 9) for step in range(math.floor(steps) + 1)]
+        # Adding 0 keeps a minus sign from the name of frame 0.
+        frames += [round(start + step * stride, 9) + 0.0 for step in range(math.floor(steps) + 1)]
     return list(dict.fromkeys(frames))
 
 
