@@ -2,9 +2,11 @@
 
 import contextlib
 import json
+import operator
+import os
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -17,6 +19,7 @@ from skinny_core.engine import Engine
 from skinny_core.intake.cameras import host_camera
 from skinny_core.intake.stage import StageSource
 from skinny_core.intake.stage.opening import open_stage
+from skinny_core.scene.arrays import Doubles
 from skinny_core.scene.problems import SkinnyError
 from skinny_core.scene.view import View
 
@@ -29,8 +32,8 @@ class Request:
 
     request: int
     stage: str
-    view_matrix: list[list[float]]
-    projection_matrix: list[list[float]]
+    view_matrix: Doubles
+    projection_matrix: Doubles
     size: tuple[int, int]
     revision: int = 0
     focus: Mapping[str, Any] = field(default_factory=dict)
@@ -43,6 +46,38 @@ class Request:
     def view(self) -> View:
         camera = replace(host_camera(self.view_matrix, self.projection_matrix, None), **self.focus)
         return View(camera, *self.size, frozenset(self.aovs), show_domes=self.show_domes)
+
+
+def _matrix(rows: Any) -> Doubles:
+    return np.array(rows, np.float64).reshape(4, 4)
+
+
+def _size(sides: Any) -> tuple[int, int]:
+    width, height = map(operator.index, sides)
+    return width, height
+
+
+def _focus(lengths: Any) -> dict[str, float]:
+    focus = {name: float(value) for name, value in dict(lengths).items()}
+    if not focus.keys() <= {"focal_length", "focus_distance", "f_stop"} or not np.isfinite([*focus.values()]).all():
+        raise ValueError(focus)
+    return focus
+
+
+# From JSON to each field of a request. One raises if it cannot be done.
+_CONVERSIONS: Mapping[str, Callable[[Any], Any]] = {
+    "request": operator.index,
+    "stage": os.fspath,
+    "view_matrix": _matrix,
+    "projection_matrix": _matrix,
+    "size": _size,
+    "revision": operator.index,
+    "focus": _focus,
+    "aovs": lambda names: tuple(map(str, names)),
+    "show_domes": bool,
+    "settings": lambda values: dict(**values),
+    "interval": float,
+}
 
 
 class Mirror:
@@ -150,6 +185,8 @@ def _newest(lines: SimpleQueue[bytes], timeout: float | None) -> bytes | None:
 
 def _parse(line: bytes) -> Request:
     try:
-        return Request(**json.loads(line))
-    except (TypeError, ValueError) as error:
-        raise SkinnyError(f"cannot read a request ({error}): use the add-on of this version of hdSkinny") from None
+        return Request(**{name: _CONVERSIONS[name](value) for name, value in dict(json.loads(line)).items()})
+    except (TypeError, ValueError, KeyError, OverflowError, RecursionError) as error:
+        raise SkinnyError(
+            f"cannot read a request ({error!r:.200}): use the add-on of this version of hdSkinny"
+        ) from None

@@ -1,9 +1,11 @@
 """`skinny pipe`, driven by the half of the Blender add-on that needs no Blender."""
 
+import json
 import runpy
 import shlex
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,8 @@ import pytest
 from pxr import Gf
 from stages import add_glow, add_quad, color_at, new_stage
 
-from skinny_core.piping import Mirror
+from skinny_core.piping import Mirror, _parse
+from skinny_core.scene.problems import SkinnyError
 
 CLIENT = runpy.run_path(str(Path(__file__).resolve().parents[1] / "blender_addon/skinny_blender/child.py"))
 COMMAND = [sys.executable, "-m", "skinny_core"]
@@ -71,3 +74,19 @@ def test_a_request_that_is_not_understood_is_fatal():
         print('{"unheard_of": 1}', file=process.stdin, flush=True)
         assert process.stderr.read().startswith("skinny: cannot read a request")
     assert process.returncode == 1
+
+
+@pytest.mark.parametrize("wrong", [None, "text", -1, 10**400, float("nan"), [], [[1]], {"a": None}])
+def test_any_wrong_field_is_refused_or_gives_a_view(wrong):
+    sound = VIEW | {"request": 1, "stage": "a.usd", "focus": {"f_stop": 2}, "aovs": ["color"], "interval": 0}
+    for name in sound:
+        with suppress(SkinnyError):
+            view = _parse(json.dumps(sound | {name: wrong}).encode()).view
+            assert (view.width, view.camera.window, view.camera.f_stop in (0, 2)) == (16, (-2, 2, -2, 2), True)
+
+
+@pytest.mark.parametrize("name", ["view_matrix", "projection_matrix"])
+def test_a_camera_scaled_to_nothing_is_named(name):
+    request = _parse(json.dumps(VIEW | {"request": 1, "stage": "a.usd", name: [0] * 16}).encode())
+    with pytest.raises(SkinnyError, match="check its scale"):
+        _ = request.view

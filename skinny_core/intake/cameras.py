@@ -12,7 +12,7 @@ from skinny_core.intake.lenses import read_lens
 from skinny_core.intake.records import Fields
 from skinny_core.scene.arrays import Doubles
 from skinny_core.scene.cameras import Camera
-from skinny_core.scene.problems import BadPrim, Warn
+from skinny_core.scene.problems import BadPrim, SkinnyError, Warn
 
 _SCENE_UNITS_PER_LENS_UNIT = 0.1
 _FARTHEST = 1e30
@@ -53,7 +53,7 @@ def read_camera(fields: Fields, world_from_camera: Doubles, warn: Warn) -> Camer
     near, far = _clipping_range(parameters, orthographic, warn)
     sensitivity = number["exposure:responsivity"] * number["exposure:time"] * number["exposure:iso"] / 100
     exposure_scale = sensitivity * 2 ** min(number["exposure"], 64) / number["exposure:fStop"] ** 2
-    planes = floats(parameters.get("clippingPlanes"), "clippingPlanes", (4,), np.float64)
+    planes = _rows(parameters, "clippingPlanes", 4, warn)
     return Camera(
         world_from_camera,
         (x - half_width, x + half_width, y - half_height, y + half_height),
@@ -72,17 +72,15 @@ def read_camera(fields: Fields, world_from_camera: Doubles, warn: Warn) -> Camer
 def host_camera(view_matrix: ArrayLike, projection_matrix: ArrayLike, prim: Camera | None) -> Camera:
     """The host's matrices say where the camera looks; its prim adds lens, exposure and motion."""
     projection = np.asarray(projection_matrix, np.float64).reshape(4, 4).T
+    view = np.asarray(view_matrix, np.float64).reshape(4, 4)
     orthographic = bool(projection[3, 2] == 0)
     scale = projection.diagonal()[:2]
+    if not (np.isfinite([*view, *projection[:2]]).all() and scale.all() and np.linalg.det(view)):
+        raise SkinnyError("the view's camera is singular or not a number: check its scale and its lens")
     centre = (-projection[:2, 3] if orthographic else projection[:2, 2]) / scale
     (left, bottom), (right, top) = (centre - 1 / scale).tolist(), (centre + 1 / scale).tolist()
-    a, b = projection[2, 2:].tolist()
-    if orthographic:
-        near, far = (b + 1) / a, (b - 1) / a
-    else:
-        near, far = b / (a - 1), b / (a + 1) if a < -1 else _FARTHEST
-
-    transform = np.linalg.inv(np.asarray(view_matrix, np.float64).reshape(4, 4)).T[None, :3].astype(np.float64)
+    near, far = _host_clipping_range(projection, orthographic)
+    transform = np.linalg.inv(view).T[None, :3].astype(np.float64)
     seen = Camera(transform, (left, right, bottom, top), near, far, orthographic)
     if prim is None:
         return seen
@@ -94,6 +92,14 @@ def host_camera(view_matrix: ArrayLike, projection_matrix: ArrayLike, prim: Came
         far=far,
         orthographic=orthographic,
     )
+
+
+def _host_clipping_range(projection: Doubles, orthographic: bool) -> tuple[float, float]:
+    """An empty range clips nothing, as on a prim."""
+    a, b = projection[2, 2:]
+    with np.errstate(all="ignore"):
+        near, far = ((b + 1) / a, (b - 1) / a) if orthographic else (b / (a - 1), b / (a + 1) if a < -1 else _FARTHEST)
+    return (float(near), float(far)) if -_FARTHEST < near < far <= _FARTHEST else (0.0, _FARTHEST)
 
 
 def _numbers(parameters: Mapping[str, Any], warn: Warn) -> dict[str, float]:
@@ -108,8 +114,16 @@ def _numbers(parameters: Mapping[str, Any], warn: Warn) -> dict[str, float]:
     return numbers
 
 
+def _rows(parameters: Mapping[str, Any], name: str, width: int, warn: Warn) -> Doubles:
+    try:
+        return floats(parameters.get(name), name, (width,), np.float64)
+    except BadPrim as fault:
+        warn(f"its {fault}, and is ignored")
+        return np.empty((0, width))
+
+
 def _clipping_range(parameters: Mapping[str, Any], orthographic: bool, warn: Warn) -> tuple[float, float]:
-    ranges = floats(parameters.get("clippingRange"), "clippingRange", (2,), np.float64)
+    ranges = _rows(parameters, "clippingRange", 2, warn)
     near, far = ranges[0] if len(ranges) else (1.0, 1e6)
     if not -_FARTHEST < near < far:
         warn(f"its clippingRange ({near:g}, {far:g}) is empty; nothing is clipped")

@@ -1,0 +1,118 @@
+"""The `Scene` that each route makes of a stage, with no renderer, and what of it a picture would show."""
+
+from collections import Counter
+from contextlib import closing
+from dataclasses import fields, is_dataclass, replace
+from unittest import mock
+
+import numpy as np
+from pxr import Gf
+
+from skinny_core.cli.hosts import load_plugin
+from skinny_core.intake.intake import Intake
+from skinny_core.intake.stage import StageSource
+from skinny_core.scene.geometry import Rate
+from skinny_core.scene.materials import DISPLAY_MATERIAL
+
+_PURPOSES = ("geometry", "render")
+
+
+class StageScenes:
+    def __init__(self, stage):
+        self._source, self._intake = StageSource(stage), Intake()
+
+    def at(self, frame):
+        self._intake.ingest(self._source.read(frame))
+        return self._intake.scene
+
+    def close(self):
+        self._source.close()
+
+
+class HydraScenes:
+    def __init__(self, stage):
+        from pxr import UsdImagingGL
+
+        load_plugin()
+        self._stage, self._intake = stage, Intake()
+        options, self._drawing = UsdImagingGL.Engine.Parameters(), UsdImagingGL.RenderParams()
+        options.rendererPluginId, options.gpuEnabled = "HdSkinnyRendererPlugin", False
+        self._drawing.showRender, self._drawing.showProxy, self._drawing.complexity = True, False, 1.3
+        self._hydra = UsdImagingGL.Engine(options)
+        self._hydra.SetRendererAov("color")
+        self._hydra.SetRenderViewport((0, 0, 1, 1))
+        self._hydra.SetCameraState(Gf.Matrix4d(1), Gf.Matrix4d(1))
+
+    def at(self, frame):
+        renderer = mock.Mock(device_name="nothing", converged=True, samples_done=1, cameras={})
+        renderer.advance.return_value, renderer.image.return_value = False, None
+        self._drawing.frame = frame
+        with mock.patch.multiple("skinny_core.engine", Renderer=lambda *_: renderer, Intake=lambda: self._intake):
+            self._hydra.Render(self._stage.GetPseudoRoot(), self._drawing)
+        return self._intake.scene
+
+    def close(self):
+        self._hydra = None
+
+
+def fresh(route, stage, frame=0):
+    with closing(route(stage)) as scenes:
+        return scenes.at(frame)
+
+
+def leaves(value, where=""):
+    """Every plain value and array in a scene value, with the way to it."""
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, tuple | list):
+        value = dict(enumerate(value))
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from leaves(item, f"{where}.{name}")
+    else:
+        yield where, value
+
+
+def not_numbers(scene):
+    numeric = ((where, value) for where, value in leaves(scene) if isinstance(value, float | np.ndarray))
+    return [where for where, value in numeric if np.isnan(value).any() or (np.ndim(value) and np.isinf(value).any())]
+
+
+def shown(scene):
+    """Counts the instances of objects and lights by how they look, whatever their paths and however they are shared."""
+    lights = [(light, each) for light in scene.lights.values() if light.visible for each in _lamps(light)]
+    found = Counter(each for _, each in lights)
+    for obj in scene.objects.values():
+        if obj.visible and obj.purpose in _PURPOSES:
+            materials = [scene.materials.get(path, DISPLAY_MATERIAL) for path in obj.materials]
+            slots = [0] if obj.geometry.topology.slots is None else obj.geometry.topology.slots
+            look = _digest(geometry=obj.geometry, materials=[materials[slot] for slot in np.unique(slots)])
+            for number, matrix in enumerate(obj.world_from_object[0]):
+                links = obj.links.sets[0 if obj.links.set_of_instance is None else obj.links.set_of_instance[number]]
+                own = {name: _on_instance(primvar, number) for name, primvar in obj.primvars.items()}
+                lit = sorted((each, *_linked(light, links)) for light, each in lights)
+                found[look + _digest(at=matrix, primvars=own, lit=str([flags for _, *flags in lit]))] += 1
+    return found
+
+
+def _lamps(light):
+    unlinked = replace(light.influence, link="", shadow=replace(light.influence.shadow, link=""))
+    look = _digest(light=replace(light, world_from_light=None, radiance=None, influence=unlinked))
+    return [look + _digest(at=at, rgb=rgb) for at, rgb in zip(light.world_from_light, light.radiance, strict=True)]
+
+
+def _linked(light, links):
+    return [link in ("", *links) for link in (light.influence.link, light.influence.shadow.link)]
+
+
+def _on_instance(primvar, number):
+    return {Rate.INSTANCE: primvar.values[number:][:1], Rate.CONSTANT: primvar.values[:1]}.get(primvar.rate, primvar)
+
+
+def _digest(**parts):
+    # The odd shift keeps round numbers away from where rounding turns.
+    def text(value):
+        is_real = isinstance(value, float | np.ndarray)
+        return str((np.asarray(value, float) + 1.37e-4).round(3).tolist() if is_real else value)
+
+    return tuple(sorted((where, text(value)) for where, value in leaves(parts)))

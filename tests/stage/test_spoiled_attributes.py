@@ -1,0 +1,29 @@
+"""A wrong value in any attribute costs at most a warning and its own prim."""
+
+import random
+
+import pytest
+from pxr import Sdf
+from scenes import not_numbers
+from spoiling import attribute_paths, case_of, read_everything, spoiled, wrong_values
+
+
+def test_the_stage_is_sound_until_it_is_spoiled():
+    for root in {path.GetPrefixes()[0] for path in attribute_paths()}:
+        assert read_everything(case_of(root)).problems == ()
+
+
+def test_any_wrong_value_leaves_a_scene_of_numbers():
+    chance = random.Random(0)
+    for path in attribute_paths():
+        type_name, value = chance.choice(wrong_values(path))
+        scene = read_everything(spoiled(path, type_name, value, sampled=chance.random() < 0.3))
+        assert not not_numbers(scene), (path, value)
+        assert len({problem.path for problem in scene.problems}) == len(scene.problems), (path, value)
+
+
+@pytest.mark.parametrize("name", ["clippingRange", "clippingPlanes", "focalLength"])
+def test_a_camera_outlives_an_attribute_of_the_wrong_type(name):
+    scene = read_everything(spoiled(Sdf.Path(f"/Camera.{name}"), "string", "text"))
+    assert scene.cameras["/Camera"].near == 1
+    assert [name in problem.message for problem in scene.problems] == [True]
