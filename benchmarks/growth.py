@@ -1,0 +1,125 @@
+"""Whether time and memory grow in proportion: each job at one size, and at ten times that."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from pxr import Usd, UsdGeom
+
+from benchmarks import growing
+from skinny_core.api import Session
+from skinny_core.cli.hosts import load_plugin
+
+_WIDTH = 16
+_MOST_GROWTH = 15  # Ten, with room for a logarithm and for noise.
+_LEAST_SECONDS, _LEAST_MIB = 0.05, 16  # Less than these is noise.
+
+Draw: TypeAlias = Callable[[float], object]
+"""Renders a frame of one stage, which it follows."""
+
+
+def _once(_stage: Usd.Stage, draw: Draw, _size: int) -> None:
+    draw(0)
+
+
+def _edit(stage: Usd.Stage, draw: Draw, count: int) -> None:
+    for number in range(count):
+        UsdGeom.Sphere.Define(stage, f"/Ball{number}").CreateRadiusAttr(0.1 + number / 1000)
+        stage.RemovePrim(f"/Ball{number - 1}" if number else "/Ball")
+        draw(0)
+
+
+def _play(_stage: Usd.Stage, draw: Draw, count: int) -> None:
+    for frame in range(count):
+        draw(frame / count)
+
+
+class Job(NamedTuple):
+    size: int
+    make: Callable[[int, Path], Usd.Stage]
+    work: Callable[[Usd.Stage, Draw, int], None] = _once
+
+
+_SIZES = {
+    growing.triangles: 20_000,
+    growing.prims: 300,
+    growing.point_instances: 20_000,
+    growing.prototypes: 200,
+    growing.native_instances: 500,
+    growing.lights: 300,
+    growing.light_links: 100,
+    growing.materials: 200,
+    growing.collection_bindings: 100,
+    growing.textures: 100,
+    growing.subsets: 300,
+    growing.curves: 3000,
+    growing.time_samples: 200,
+    growing.graph_nodes: 90,
+    growing.concave_corners: 900,
+    growing.depth: 100,
+}
+JOBS = {make.__name__: Job(size, make) for make, size in _SIZES.items()} | {
+    "edits": Job(20, lambda _, folder: growing.prims(20, folder), _edit),
+    "frames": Job(20, lambda _, folder: growing.time_samples(5, folder), _play),
+}
+
+
+def _by_hydra(stage: Usd.Stage, folder: Path) -> Draw:
+    from pxr import UsdAppUtils
+
+    load_plugin()
+    recorder = UsdAppUtils.FrameRecorder("HdSkinnyRendererPlugin", False, True)
+    recorder.SetImageWidth(_WIDTH)
+    recorder.SetPrimaryCameraPrimPath("/Cam")
+    return lambda frame: recorder.Record(stage, UsdGeom.Camera.Get(stage, "/Cam"), frame, str(folder / "image.exr"))
+
+
+def _mebibytes(name: str) -> float:
+    return int(re.findall(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
+def _cost(job: Job, size: int, hydra: bool, folder: Path) -> tuple[float, float]:
+    """Seconds of CPU time, and the rise of the peak of memory in MiB."""
+    stage = job.make(size, folder)
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    memory, start = _mebibytes("VmRSS"), time.process_time()
+    job.work(stage, _by_hydra(stage, folder) if hydra else Session(stage, size=_WIDTH).render, size)
+    return time.process_time() - start, _mebibytes("VmHWM") - memory
+
+
+def _measure(name: str, hydra: bool) -> int:
+    job = JOBS[name]
+    os.environ["SKINNY_SAMPLES"] = "1"
+    with tempfile.TemporaryDirectory() as folder:
+        cost = partial(_cost, job, hydra=hydra, folder=Path(folder))
+        cost(job.size + 1)  # Loads the libraries and the kernels.
+        (seconds, memory), (more_seconds, more_memory) = cost(job.size), cost(10 * job.size)
+    growth = max(more_seconds / max(seconds, _LEAST_SECONDS), more_memory / max(memory, _LEAST_MIB))
+    print(
+        f"{name:<20}{job.size:>7,}: {seconds:5.2f} s {memory:4.0f} MiB   ten times: {more_seconds:6.2f} s "
+        f"{more_memory:4.0f} MiB   {growth:4.1f}x{'  TOO STEEP' if growth > _MOST_GROWTH else ''}"
+    )
+    return int(growth > _MOST_GROWTH)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(JOBS)} (default: all)")
+    parser.add_argument("--hydra", action="store_true", help="go through Hydra, not the stage source")
+    args = parser.parse_args()
+    if len(args.jobs) == 1:
+        return _measure(args.jobs[0], args.hydra)
+    command = [sys.executable, "-m", __spec__.name, *["--hydra"] * args.hydra]
+    return max(subprocess.call([*command, name]) != 0 for name in args.jobs or JOBS)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
