@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from pxr import Sdf, Usd, UsdGeom, Vt
 
-_CAMERA = 'def Camera "Cam" { double3 xformOp:translate = (0, 0, 4)\nuniform token[] xformOpOrder = ["xformOp:translate"] }'
+_PLACED = 'double3 xformOp:translate = {}\nuniform token[] xformOpOrder = ["xformOp:translate"]\n'
+_CAMERA = f'def Camera "Cam" {{ {_PLACED.format((0, 0, 4))} }}'
 _BINDS = '(apiSchemas = ["MaterialBindingAPI"])'
 
 
@@ -19,7 +20,7 @@ def _stage(prims: Iterable[str]) -> Usd.Stage:
 
 def _spot(number: int, z: float = 0) -> str:
     x, y = 2 * (number * 0.7548777 % 1) - 1, 2 * (number * 0.5698403 % 1) - 1
-    return f'double3 xformOp:translate = ({x}, {y}, {z})\nuniform token[] xformOpOrder = ["xformOp:translate"]\n'
+    return _PLACED.format((x, y, z))
 
 
 def _tile(number: int, body: str = "") -> str:
@@ -83,11 +84,15 @@ def point_instances(count: int, _: Path) -> Usd.Stage:
 def prototypes(count: int, _: Path) -> Usd.Stage:
     targets = ", ".join(f"</Crowd/Tile{number}>" for number in range(count))
     arrays = f"int[] protoIndices = {list(range(count))}\npoint3f[] positions = {[(0, 0, 0)] * count}"
-    return _stage([f'def PointInstancer "Crowd" {{ rel prototypes = [{targets}]', arrays, *map(_tile, range(count)), "}"])
+    return _stage(
+        [f'def PointInstancer "Crowd" {{ rel prototypes = [{targets}]', arrays, *map(_tile, range(count)), "}"]
+    )
 
 
 def native_instances(count: int, _: Path) -> Usd.Stage:
-    copies = (f'def Xform "Copy{n}" (instanceable = true; references = </Model>) {{ {_spot(n)} }}' for n in range(count))
+    copies = (
+        f'def Xform "Copy{n}" (instanceable = true; references = </Model>) {{ {_spot(n)} }}' for n in range(count)
+    )
     return _stage([f'class "Model" {{ {_tile(0)} }}', *copies])
 
 
@@ -106,7 +111,8 @@ def materials(count: int, _: Path) -> Usd.Stage:
 
 def collection_bindings(count: int, _: Path) -> Usd.Stage:
     sets = ", ".join(f'"CollectionAPI:c{n}"' for n in range(count))
-    binding = "rel collection:c{0}:includes = </All/Tile{0}>\nrel material:binding:collection:c{0} = [</All.collection:c{0}>, </M0>]"
+    binding = """rel collection:c{0}:includes = </All/Tile{0}>
+        rel material:binding:collection:c{0} = [</All.collection:c{0}>, </M0>]"""
     members = (_tile(n) + "\n" + binding.format(n) for n in range(count))
     return _stage([_material(0), f'def Xform "All" (apiSchemas = ["MaterialBindingAPI", {sets}]) {{', *members, "}"])
 
@@ -117,7 +123,11 @@ def _textured(count: int, folder: Path) -> Iterable[str]:
     for number in range(count):
         file = folder / f"{count}-{number}.png"
         oiio.ImageBuf(np.random.default_rng(number).integers(0, 255, (32, 32, 3), np.uint8)).write(str(file))
-        image = f'def Shader "Image" {{ uniform token info:id = "UsdUVTexture"\nasset inputs:file = @{file}@\nfloat3 outputs:rgb }}'
+        image = f"""def Shader "Image" {{
+            uniform token info:id = "UsdUVTexture"
+            asset inputs:file = @{file}@
+            float3 outputs:rgb
+        }}"""
         yield _tile(number, _bound(number))
         yield _material(number, f".connect = </M{number}/Image.outputs:rgb>", image)
 

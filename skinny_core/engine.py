@@ -14,6 +14,9 @@ from skinny_core.scene.problems import Problem, Report, SkinnyError
 from skinny_core.scene.settings import Settings, parse_settings, resolve_settings
 from skinny_core.scene.updates import SceneUpdate, StageInfo, TimeSample
 
+_SHARE_FOR_TEXTURES = 2 / 3
+_TEXTURE_HEADER_BYTES = 64  # With room for rounding.
+
 
 class Engine:
     def __init__(self, settings: Mapping[str, object], report: Report, interactive: bool = False) -> None:
@@ -50,7 +53,9 @@ class Engine:
         if batch.info:
             self._check_metadata(batch.info)
             self._take_stage_settings(batch.info.settings)
-        self.intake.images.texture_memory = self.settings.texture_memory
+        images, device = self.intake.images, self.renderer.physical
+        images.texture_memory = min(self.settings.texture_memory, int(_SHARE_FOR_TEXTURES * device.memory) >> 20)
+        images.largest_image = device.largest_buffer - _TEXTURE_HEADER_BYTES
         self._apply(self.intake.ingest(batch, purposes=purposes))
 
     def feed_nothing(self) -> None:

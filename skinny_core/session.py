@@ -132,8 +132,10 @@ class Session:
         self._purposes |= product.purposes
         self._frame = frame
         source, engine = self._load()
-        with self._interruptible():
+        # The source tells of each change once, so any that the engine has missed call for a fresh load.
+        with self._interruptible(SkinnyError, MemoryError):
             engine.feed(source.read(time, shutter_of(camera, time), engine.furnace_for), self._purposes)
+        with self._interruptible():
             return products.aim(engine.renderer, product)
 
     def render(self, frame: Time = None, progress: Progress = None) -> Images:
@@ -190,11 +192,11 @@ class Session:
             part.close()
 
     @contextmanager
-    def _interruptible(self) -> Iterator[None]:
+    def _interruptible(self, *also: type[BaseException]) -> Iterator[None]:
         """Ctrl-C, or a notebook's stop button, can leave anything half done. The next render then loads afresh."""
         try:
             yield
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, *also):
             self._unload()
             raise
 

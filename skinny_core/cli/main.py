@@ -1,12 +1,15 @@
 """Skinny, a path tracer for USD."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from skinny_core.cli import doctor, env, importing, mcp, pipe, render, view
+from skinny_core.cli.progress import say, silence
 from skinny_core.native import keep_torch_out
+from skinny_core.scene.memory import OUT_OF_MEMORY
 from skinny_core.scene.problems import SkinnyError
 
 _COMMANDS = {
@@ -18,7 +21,6 @@ _COMMANDS = {
     "env": env,
     "pipe": pipe,
 }
-_INTERRUPTED = 130
 
 
 class _Parser(argparse.ArgumentParser):
@@ -35,12 +37,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     if args.command is None:
         parser.print_help()
         return 2
-    keep_torch_out()
     try:
-        return int(_COMMANDS[args.command].run(args))
-    except SkinnyError as error:
-        print(f"skinny: {error}", file=sys.stderr)
+        keep_torch_out()
+        status = int(_COMMANDS[args.command].run(args))
+        print(end="", flush=True)  # A closed pipe shows here, and not at exit.
+    except (SkinnyError, MemoryError) as error:
+        say(f"skinny: {OUT_OF_MEMORY if isinstance(error, MemoryError) else error}")
         return 1
     except KeyboardInterrupt:
-        print("\nskinny: interrupted", file=sys.stderr)
-        return _INTERRUPTED
+        say("skinny: interrupted")
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        silence(sys.stdout)
+        return 128 + signal.SIGPIPE
+    return status

@@ -1,8 +1,10 @@
 """What `skinny render` says as it goes. All of it goes to the standard error."""
 
 import math
+import os
 import sys
 import time
+from typing import TextIO
 
 from skinny_core.scene.problems import Problem
 
@@ -12,7 +14,20 @@ _BAR = 24
 
 def say(message: str) -> None:
     """A line that stays, in the place of the progress bar."""
-    print(f"{_ERASE_LINE if sys.stderr.isatty() else ''}{message}", file=sys.stderr, flush=True)
+    _write(f"{_ERASE_LINE if sys.stderr.isatty() else ''}{message}\n")
+
+
+def silence(stream: TextIO) -> None:
+    """For one that cannot be written any more, which Python would try again at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _write(text: str) -> None:
+    """A render goes on when its log's disk is full, or its reader has gone."""
+    try:
+        print(text, end="", file=sys.stderr, flush=True)
+    except OSError:
+        silence(sys.stderr)
 
 
 def warn(problem: Problem) -> None:
@@ -59,4 +74,4 @@ class Progress:
     def _draw(self, text: str) -> None:
         if sys.stderr.isatty():
             label = f"{self._number}/{self._count} " if self._count > 1 else ""
-            print(f"{_ERASE_LINE}{label}{text}", end="", file=sys.stderr, flush=True)
+            _write(f"{_ERASE_LINE}{label}{text}")

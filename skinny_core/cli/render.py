@@ -11,8 +11,8 @@ from skinny_core.cli.arguments import typed_name, typed_path
 from skinny_core.cli.progress import say, warn
 from skinny_core.cli.statistics import Statistics, Written
 from skinny_core.output import check_output
-from skinny_core.output.files import check_writable
 from skinny_core.output.frames import frame_paths, has_placeholder, parse_frames
+from skinny_core.scene.files import check_writable
 from skinny_core.scene.problems import Problem, SkinnyError, once_each
 from skinny_core.scene.settings import SETTINGS, resolve_settings
 from skinny_core.scene.view import AOVS, LIGHT_GROUP, LIGHT_GROUPS, check_aovs

@@ -5,7 +5,7 @@ import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from skinny_core.output import replacing
+from skinny_core.scene.files import replacing
 from skinny_core.scene.problems import Problem
 from skinny_core.scene.settings import Settings
 

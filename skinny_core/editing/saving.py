@@ -5,6 +5,7 @@ from pathlib import Path
 from pxr import Sdf, Usd, UsdUtils
 
 from skinny_core.editing.errors import EditError, usd_errors
+from skinny_core.scene.files import replacing
 
 SUFFIXES = (".usda", ".usdc", ".usd")
 
@@ -42,8 +43,13 @@ def save_layer(stage: Usd.Stage, edits: Sdf.Layer, file: Path) -> None:
     UsdUtils.CopyLayerMetadata(root, saved, skipSublayers=True)
     saved.subLayerPaths.append(root.realPath or root.identifier)
     UsdUtils.ModifyAssetPaths(saved, portable)
-    with usd_errors(f"write {file}"):
-        saved.Export(str(file))  # USD writes beside the file, and renames.
+    export(saved, file)
+
+
+def export(layer: Sdf.Layer, file: Path) -> None:
+    """Left to itself on a full disk, USD puts what it could write in the place of the file."""
+    with usd_errors(f"write {file}"), replacing(file) as partial:
+        layer.Export(str(partial))
 
 
 def _is_file_of(layer: Sdf.Layer, file: Path) -> bool:

@@ -1,6 +1,7 @@
 """Opens and decodes one image file with OpenImageIO."""
 
 import tempfile
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from pxr import Ar
 
 from skinny_core.intake.assets import UnreadableAsset, read_asset
 from skinny_core.scene.images import Image, Wrap
+from skinny_core.scene.memory import require_memory
 
 MOST_TEXELS = 1 << 29
 LONGEST_SIDE = 1 << 16
@@ -49,8 +51,8 @@ class ImageFile:
         return width, height
 
 
-def open_image(name: str, scratch: str) -> ImageFile:
-    """An asset that is not a plain file, such as one in a usdz, is copied into the folder `scratch`."""
+def open_image(name: str, scratch: ExitStack) -> ImageFile:
+    """An asset that is not a plain file, such as one in a usdz, is copied to one that lasts as long as `scratch`."""
     local_path = name if Path(name).is_file() else _extract(name, scratch)
     reader = _reader(name, local_path)
     spec = reader.spec()
@@ -66,6 +68,7 @@ def open_image(name: str, scratch: str) -> ImageFile:
 
 def decode_image(file: ImageFile, key: str, longest_side: int) -> Image:
     """The image as the colour space `auto` has it."""
+    require_memory(file.spec.width * file.spec.height * file.channels * file.dtype.itemsize)
     reader = _reader(file.name, file.local_path)
     stored = str(file.spec.format)
     pixels = reader.read_image(0, 0, 0, file.channels, stored if stored in _KEPT_TYPES else "float")
@@ -80,18 +83,19 @@ def decode_image(file: ImageFile, key: str, longest_side: int) -> Image:
         pixels = pixels[:1, :1].copy()
     elif (height, width) != pixels.shape[:2]:
         pixels = _shrink(pixels, width, height)
-        note = f"{file.name} was reduced to {width}x{height} to fit the setting texture_memory"
+        note = f"{file.name} was reduced to {width}x{height} to fit the device, or the setting texture_memory"
     across, _, up = file.spec.get_string_attribute("wrapmodes").partition(",")
     return Image(key, pixels, _is_srgb(file), (_WRAPS.get(across), _WRAPS.get(up or across)), note)
 
 
-def _extract(name: str, scratch: str) -> str:
+def _extract(name: str, scratch: ExitStack) -> str:
     try:
         data = read_asset(name, _LARGEST_EXTRACTED_FILE)
     except UnreadableAsset as fault:
         raise UnreadableImage(f"{name} {fault}") from None
     suffix = Path(Ar.SplitPackageRelativePathInner(name)[1] or name).suffix
-    with tempfile.NamedTemporaryFile(dir=scratch, suffix=suffix, delete=False) as copy:
+    with tempfile.NamedTemporaryFile(prefix="skinny-", suffix=suffix, delete=False) as copy:
+        scratch.callback(Path(copy.name).unlink, missing_ok=True)
         copy.write(data)
     return copy.name
 

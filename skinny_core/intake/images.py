@@ -1,9 +1,10 @@
 """Finds, decodes and shares the images that materials and lights name."""
 
+import math
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
@@ -48,6 +49,8 @@ class ImageLibrary:
     def __init__(self, texture_memory: int = Settings.texture_memory) -> None:
         self.texture_memory = texture_memory
         """In MiB. Images that would exceed it are reduced as they are read."""
+        self.largest_image = math.inf
+        """In bytes on the device. A larger one is reduced too."""
         self._images: WeakValueDictionary[tuple[_Version, str], Image] = WeakValueDictionary()
         self._in_use: WeakValueDictionary[_Version, Image] = WeakValueDictionary()
         self._flat: dict[_Version, Image] = {}
@@ -97,10 +100,17 @@ class ImageLibrary:
     def _decode(self, versions: Sequence[_Version]) -> None:
         if not versions:
             return
-        with tempfile.TemporaryDirectory(prefix="skinny-") as scratch:
+        with ExitStack() as scratch:
             files = self._each(versions, lambda version: open_image(version.path, scratch))
-            side = self._longest_affordable_side(list(files.values()))
-            self._prefetched |= self._each(files, lambda v: decode_image(files[v], f"{v.path}@{v.stamp}/{side}", side))
+            in_use = {id(i.pixels): i.pixels for i in (*self._images.values(), *self._prefetched.values())}
+            spare = (self.texture_memory << 20) - sum(_device_bytes(p.shape, p.dtype) for p in in_use.values())
+            common_side = _longest_side(list(files.values()), spare)
+
+            def decode(version: _Version) -> Image:
+                side = min(common_side, _longest_side([files[version]], self.largest_image))
+                return decode_image(files[version], f"{version.path}@{version.stamp}/{side}", side)
+
+            self._prefetched |= self._each(files, decode)
 
     def _each(self, versions: Iterable[_Version], job: Callable[[_Version], _Result]) -> dict[_Version, _Result]:
         """Does a job for each in parallel, and notes those for which it fails."""
@@ -114,18 +124,19 @@ class ImageLibrary:
                 self._failures[version] = str(fault)
             except OSError as error:
                 self._failures[version] = f"{version.path} cannot be read: {error.strerror}"
+            except MemoryError:
+                self._failures[version] = f"there is not enough memory to decode {version.path}"
         return results
 
-    def _longest_affordable_side(self, files: Sequence[ImageFile]) -> int:
-        """Halves the largest images first, until all fit beside those already in use."""
-        in_use = {id(i.pixels): i.pixels for i in (*self._images.values(), *self._prefetched.values())}
-        spare = (self.texture_memory << 20) - sum(_device_bytes(p.shape, p.dtype) for p in in_use.values())
-        side = LONGEST_SIDE
-        while side > _SHORTEST_REDUCED_SIDE:
-            if sum(_device_bytes((*f.size_within(side), f.channels), f.dtype) for f in files) <= spare:
-                break
-            side //= 2
-        return side
+
+def _longest_side(files: Sequence[ImageFile], room: float) -> int:
+    """Halves the largest images first, until all fit in that many bytes."""
+    side = LONGEST_SIDE
+    while side > _SHORTEST_REDUCED_SIDE:
+        if sum(_device_bytes((*f.size_within(side), f.channels), f.dtype) for f in files) <= room:
+            break
+        side //= 2
+    return side
 
 
 def _device_bytes(shape: tuple[int, ...], dtype: np.dtype) -> int:

@@ -9,8 +9,10 @@ from operator import attrgetter
 from skinny_core.intake import instancing, motion
 from skinny_core.intake.cameras import read_camera
 from skinny_core.intake.geometry import budget
+from skinny_core.intake.geometry.limits import MAX_SCENE_INSTANCES, MAX_SCENE_LIGHTS
 from skinny_core.intake.geometry.shapes import DRAWN_KINDS
 from skinny_core.intake.images import ImageLibrary
+from skinny_core.intake.instancing.census import Census
 from skinny_core.intake.ledger import Ledger
 from skinny_core.intake.lights import LIGHT_KINDS, read_light
 from skinny_core.intake.making import Job, Value, run_jobs
@@ -40,6 +42,10 @@ class Intake:
         self._ledger = Ledger()
         self._budget = budget.RefinementBudget(budget.smoothing_demand)
         self._dicing_budget = budget.RefinementBudget(partial(_dicing_demand, self._ledger.materials))
+        self._censuses = {
+            "object": Census(MAX_SCENE_INSTANCES, "instances"),
+            "light": Census(MAX_SCENE_LIGHTS, "instanced lights"),
+        }
         self._shared = SharedResults()
         self._timing: motion.Timing | None = None
         self._purposes: frozenset[str] | None = None
@@ -79,6 +85,8 @@ class Intake:
         by_kind["object"] |= {path: self._prims.records[path] for path in sorted(rediced)}
         for path, record in by_kind["instancer"].items():
             self._make(path, partial(instancing.read_instancer, record.fields, timing))
+        for group, census in self._censuses.items():
+            self._take_census(census, stale, by_kind[group])
         for path, record in by_kind["light"].items():
             self._make(path, partial(self._light, path, record, timing))
         for path, record in by_kind["camera"].items():
@@ -132,6 +140,19 @@ class Intake:
         if everything:
             stale.update(path for path, record in records.items() if record.kind != "material")
         return stale
+
+    def _take_census(self, census: Census, stale: set[str], due: dict[str, Record]) -> None:
+        """Takes the prims that it refuses out of those `due` to be made, and adds those that it now admits."""
+        instanced = {
+            path: record.fields
+            for path, record in due.items()
+            if record.fields.get("instancer") and (record.kind in LIGHT_KINDS or self._is_shown(record))
+        }
+        for path in sorted(census.update(stale, instanced, self._ledger.instancers) - stale):
+            due[path] = self._prims.records[path]
+        for path in sorted(census.refused & due.keys()):
+            del due[path]
+            self._make(path, partial(census.refuse, path))
 
     def _is_shown(self, record: Record) -> bool:
         wanted = self._purposes is None or record.fields.get("purpose", "geometry") in self._purposes

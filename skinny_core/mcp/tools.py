@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdShade
 
 from skinny_core.editing.editor import Editor
-from skinny_core.editing.errors import EditError, usd_errors
-from skinny_core.editing.saving import SUFFIXES
+from skinny_core.editing.errors import EditError
+from skinny_core.editing.saving import SUFFIXES, export
 from skinny_core.editing.transforms import Trs
 from skinny_core.mcp.root import Root
 from skinny_core.mcp.values import from_json, to_json
@@ -65,8 +65,7 @@ class Tools:
         stage = Usd.Stage.CreateInMemory()
         UsdGeom.SetStageUpAxis(stage, UsdGeom.Tokens.y)
         UsdGeom.SetStageMetersPerUnit(stage, 1)
-        with usd_errors(f"write {file}"):
-            stage.GetRootLayer().Export(str(path))
+        export(stage.GetRootLayer(), path)
         return self.scene_open(file, discard_edits)
 
     def scene_list(self, path: str = "/", depth: int = 3) -> Json:

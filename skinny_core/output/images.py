@@ -1,6 +1,10 @@
 """Writes rendered AOVs to image files."""
 
-from collections.abc import Collection, Mapping
+import ctypes
+import os
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,14 +12,16 @@ from typing import Any
 import numpy as np
 
 from skinny_core.output.display import Display, display_encoded
-from skinny_core.output.files import check_writable, replacing
 from skinny_core.scene import cryptomatte
+from skinny_core.scene.files import check_writable, replacing
 from skinny_core.scene.problems import SkinnyError
 from skinny_core.scene.products import Raster
 from skinny_core.scene.view import aov_named
 
 _LINEAR, _WITH_ALPHA, _OPAQUE = (".exr",), (".png",), (".jpg", ".jpeg")
 _JPEG_QUALITY = 95
+_CLOSE_ON_EXEC = 1
+_ROWS_AT_ONCE = 256  # So that writing takes little memory beside the picture's own.
 
 
 @dataclass(frozen=True)
@@ -54,48 +60,72 @@ def check_output(path: Path, aovs: Collection[str]) -> None:
 
 def write_image(path: Path, images: Mapping[str, np.ndarray], header: Header | None = None) -> None:
     """An EXR holds every layer as it is. A PNG or JPEG holds the colour, display-encoded."""
-    header = header or Header()
-    if holds_layers(path):
-        image = _layered(images, header)
-    else:
-        image = _encoded(images["color"], header.display, with_alpha=path.suffix.lower() in _WITH_ALPHA)
-    image.specmod().attribute("Software", "hdSkinny")
-    if header.raster and header.raster.pixel_aspect != 1:
-        image.specmod().attribute("PixelAspectRatio", float(header.raster.pixel_aspect))
-    with replacing(path) as partial:
-        if not image.write(str(partial)):
-            raise OSError(" ".join(image.geterror().split()))
-
-
-def _layered(images: Mapping[str, np.ndarray], header: Header) -> Any:
     import OpenImageIO as oiio
 
-    image = oiio.ImageBuf(np.concatenate(list(images.values()), axis=-1, dtype=np.float32))
+    header = header or Header()
+    with_alpha = path.suffix.lower() in _WITH_ALPHA
+    height, width = next(iter(images.values())).shape[:2]
+    if holds_layers(path):
+        spec = _layered(width, height, images, header)
+    else:
+        spec = _encoded(width, height, header.display, with_alpha=with_alpha)
+    spec.attribute("Software", "hdSkinny")
+    if header.raster and header.raster.pixel_aspect != 1:
+        spec.attribute("PixelAspectRatio", float(header.raster.pixel_aspect))
+
+    def write_band(top: int) -> bool:
+        rows = slice(top, top + _ROWS_AT_ONCE)
+        if holds_layers(path):
+            band = np.concatenate([image[rows] for image in images.values()], axis=-1, dtype=np.float32)
+        else:
+            band = display_encoded(images["color"][rows], with_alpha=with_alpha, display=header.display)
+        return bool(file.write_scanlines(spec.y + top, spec.y + top + len(band), 0, band))
+
+    with replacing(path) as partial, _by_way_of_memory(partial) as name:
+        file, tops = oiio.ImageOutput.create(partial.name), range(0, height, _ROWS_AT_ONCE)
+        if not (file.open(name, spec) and all(map(write_band, tops)) and file.close()):
+            raise OSError(" ".join(file.geterror().split()))
+
+
+@contextmanager
+def _by_way_of_memory(path: Path) -> Iterator[str]:
+    """A name to write to. On a full disk, OpenImageIO cuts a file short without a word, and libjpeg calls exit()."""
+    libc = ctypes.CDLL(None, use_errno=True)  # conda's Python has no os.memfd_create.
+    if (descriptor := libc.memfd_create(b"image", _CLOSE_ON_EXEC)) < 0:
+        raise OSError(os.strerror(ctypes.get_errno()))
+    with os.fdopen(descriptor, "rb") as memory:
+        yield f"/proc/self/fd/{descriptor}"
+        with path.open("wb") as file:
+            shutil.copyfileobj(memory, file, 1 << 20)
+
+
+def _layered(width: int, height: int, layers: Iterable[str], header: Header) -> Any:
+    import OpenImageIO as oiio
+
+    aovs = {layer: header.layers.get(layer, layer) for layer in layers}
+    names = [name for layer, aov in aovs.items() for name in _channel_names(layer, aov)]
+    spec = oiio.ImageSpec(width, height, len(names), oiio.FLOAT)
+    spec.channelnames = names
     if raster := header.raster:
-        image.set_origin(raster.left, raster.top)
-        image.set_full(0, raster.size[0], 0, raster.size[1], 0, 1)
-    spec, names = image.specmod(), []
-    for layer in images:
-        aov = header.layers.get(layer, layer)
-        names += _channel_names(layer, aov)
+        spec.x, spec.y = raster.left, raster.top
+        spec.full_width, spec.full_height = raster.size
+    for layer, aov in aovs.items():
         if aov in header.matte_names:
             for name, value in cryptomatte.metadata(layer, header.matte_names[aov]).items():
                 spec.attribute(name, value)
-    spec.channelnames = names
-    return image
+    return spec
 
 
-def _encoded(color: np.ndarray, display: Display, *, with_alpha: bool) -> Any:
+def _encoded(width: int, height: int, display: Display, *, with_alpha: bool) -> Any:
     import OpenImageIO as oiio
 
-    image = oiio.ImageBuf(display_encoded(color, with_alpha=with_alpha, display=display))
-    spec = image.specmod()
+    spec = oiio.ImageSpec(width, height, 3 + with_alpha, oiio.UINT8)
     spec.attribute("oiio:UnassociatedAlpha", 1)
     if display.is_plain:
         spec.attribute("oiio:ColorSpace", "sRGB")
     if not with_alpha:
         spec.attribute("Compression", f"jpeg:{_JPEG_QUALITY}")
-    return image
+    return spec
 
 
 def _channel_names(layer: str, name: str) -> list[str]:

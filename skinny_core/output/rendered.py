@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from skinny_core.output.files import check_writable
 from skinny_core.output.images import Header, check_format, holds_layers, write_image
+from skinny_core.scene.files import check_writable
 from skinny_core.scene.problems import SkinnyError
 
 

@@ -50,6 +50,10 @@ class Layout:
         return self.slots << 2 * self.block_shift
 
 
+def _image_bytes(view: View, aov: str, bytes_per_channel: int = 4) -> int:
+    return view.width * view.height * aov_named(aov).channels * bytes_per_channel
+
+
 class Picture:
     """Read-back buffers for a view's AOVs, used again and again."""
 
@@ -59,14 +63,13 @@ class Picture:
         self._dtypes = {name: np.dtype(aov_named(name).dtype) for name in view.aovs}
         self._dtypes["color"] = np.dtype(np.float32 if final else np.float16)
         self._size = (view.height, view.width)
-        self._buffers = {name: gpu.readback_buffer(self.bytes_of(name)) for name in view.aovs}
+        self._buffers = {
+            name: gpu.readback_buffer(_image_bytes(view, name, self._dtypes[name].itemsize)) for name in view.aovs
+        }
         self._images: dict[str, np.ndarray] = {}
 
     def fits(self, view: View) -> bool:
         return self._size == (view.height, view.width) and self._buffers.keys() == view.aovs
-
-    def bytes_of(self, name: str) -> int:
-        return math.prod(self._size) * aov_named(name).channels * self._dtypes[name].itemsize
 
     def fetch(self, gpu: Gpu, images: dict[str, Block]) -> None:
         self._images = {}
@@ -98,7 +101,7 @@ class Film:
         most_layers = min(self.samples, _MOST_ADAPTIVE_LAYERS) if self.threshold else min(self.samples, _MOST_LAYERS)
         passes = passes_among(view.aovs)
         if passes:
-            layer_bytes = view.width * view.height * sum(4 * aov_named(name).channels for name in passes)
+            layer_bytes = sum(_image_bytes(view, name) for name in passes)
             most_layers = min(most_layers, max(_MOST_BYTES_OF_PASSES // layer_bytes, 1))
         self.layout = layout = Layout.fitting(view.width, view.height, most_layers, most_slots)
         self.jobs_per_pixel = self.samples + probes
@@ -111,6 +114,8 @@ class Film:
         if "bvhCost" in view.aovs:
             self._blocks["steps"] = gpu.allocate(4 * (layout.cells >> layout.layer_shift))
         self.passes = Passes(gpu, passes, labels, layout.slots, layout.cells) if passes else None
+        # Now, so that memory does not run out once the samples have been taken.
+        self._images = {name: gpu.allocate(_image_bytes(view, name)) for name in sorted(view.aovs)}
         self._resolved = view.aovs - passes
         schedule = {
             "size": (view.width, view.height),
@@ -141,8 +146,7 @@ class Film:
         self._gpu.launch(self._gpu.kernel("film.adapt", "stop_sampled"), slots, film=self.block, slots=slots)
 
     def develop(self, picture: Picture) -> None:
-        gpu, view = self._gpu, self._view
-        images = {name: gpu.allocate(picture.bytes_of(name)) for name in sorted(view.aovs)}
+        gpu, view, images = self._gpu, self._view, self._images
         fields = {name: images[name] for name in self._resolved}
         record = gpu.upload(gpu.record("film.resolve", "Images", {**fields, "is_half": not picture.final}))
         kernel, pixels = gpu.kernel("film.resolve", "resolve"), view.width * view.height

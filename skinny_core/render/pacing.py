@@ -99,7 +99,7 @@ class Pacer:
 
     def _most_slots(self, previews: bool) -> int:
         wanted = (_MOST_SLOTS if previews else _MOST_OFFLINE_SLOTS)[self._gpu.hardware]
-        return min(wanted, self._gpu.memory // _MEMORY_FOR_A_SLOT)
+        return min(wanted, self._gpu.physical.fair_share // _MEMORY_FOR_A_SLOT)
 
     def _sketch(self, shot: Shot) -> None:
         gpu = self._gpu

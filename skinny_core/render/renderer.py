@@ -11,6 +11,7 @@ from skinny_core.render.denoising import Denoiser, with_guides
 from skinny_core.render.device_scene import DeviceScene, Tables
 from skinny_core.render.furnace import Furnace, furnace_view, with_gain_marked
 from skinny_core.render.gpu.device import open_gpu
+from skinny_core.render.gpu.physical import Physical
 from skinny_core.render.gpu.turns import in_turn
 from skinny_core.render.labels import Labels
 from skinny_core.render.pacing import Pacer, Shot
@@ -18,6 +19,7 @@ from skinny_core.render.wavefront import Wavefront
 from skinny_core.render.world import World
 from skinny_core.scene.cameras import Camera, framing_camera
 from skinny_core.scene.materials import Constant, Material
+from skinny_core.scene.memory import OUT_OF_MEMORY
 from skinny_core.scene.objects import Object
 from skinny_core.scene.problems import Report, SkinnyError, log_problem
 from skinny_core.scene.settings import Settings
@@ -54,6 +56,10 @@ class Renderer:
     @property
     def device_name(self) -> str:
         return self._gpu.name
+
+    @property
+    def physical(self) -> Physical:
+        return self._gpu.physical
 
     @property
     def tracer_name(self) -> str:
@@ -249,6 +255,9 @@ class Renderer:
         except SkinnyError:
             self._failed = True
             raise
+        except MemoryError:
+            self._failed = True
+            raise SkinnyError(OUT_OF_MEMORY) from None
 
     def _commit(self, purposes: frozenset[str], waits: bool = True) -> Tables:
         # A driver does not count its steps.

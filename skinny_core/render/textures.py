@@ -12,6 +12,7 @@ from skinny_core.scene.images import Image, Tiles
 _COMPONENTS = {np.dtype(dtype): number for number, dtype in enumerate((np.uint8, np.uint16, np.float16, np.float32))}
 _TILE = len(_COMPONENTS)
 _TILES_IN_A_ROW = 10
+_BAND_BYTES = 8 << 20
 _MOST_STAGED_BYTES = 512 << 20
 
 
@@ -42,34 +43,43 @@ class Textures:
 
     def _upload(self, image: Image) -> DeviceTexture:
         height, width, channels = image.pixels.shape
-        texels = _widen(image.pixels) if channels == 3 else image.pixels
-        texel_size = texels.shape[2] * texels.itemsize
+        texel_size = (4 if channels == 3 else channels) * image.pixels.itemsize
         last_level = min(width, height).bit_length() - 1
-        packed = _COMPONENTS[texels.dtype] | channels << 3 | (texel_size.bit_length() - 1) << 6 | image.srgb << 9
-        block = self._store(texels, (width * height * 4 // 3 + 1) * texel_size, packed, last_level)
+        packed = _COMPONENTS[image.pixels.dtype] | channels << 3 | (texel_size.bit_length() - 1) << 6 | image.srgb << 9
+        block, start = self._allocate(width, height, (width * height * 4 // 3 + 1) * texel_size, packed, last_level)
+        # A multiple of four rows keeps every band aligned to a word.
+        rows = 4 * max(_BAND_BYTES // (4 * width * texel_size), 1)
+        for top in range(0, height, rows):
+            band = image.pixels[top : top + rows]
+            self._write(block, _widen(band) if channels == 3 else band, start + top * width * texel_size)
         for level in range(1, last_level + 1):
             kernel = self._gpu.kernel("materials.mips", "build_level")
             self._gpu.launch(kernel, (width >> level) * (height >> level), address=block, level=level)
-        # An upload holds a copy in host memory until the device has taken it.
-        self._staged += texels.nbytes
-        if self._staged > _MOST_STAGED_BYTES:
-            self._staged = 0
-            self._gpu.wait()
         return DeviceTexture(block)
 
     def _upload_tiles(self, tiles: Tiles) -> DeviceTexture:
         textures = tuple(self.get(image) for image in tiles.images.values())
         addresses = np.zeros((max(tiles.images) // _TILES_IN_A_ROW + 1, _TILES_IN_A_ROW), np.uint64)
         addresses.flat[list(tiles.images)] = [texture.address for texture in textures]
-        return DeviceTexture(self._store(addresses, addresses.nbytes, _TILE, 0), textures)
+        block, start = self._allocate(_TILES_IN_A_ROW, len(addresses), addresses.nbytes, _TILE, 0)
+        self._write(block, addresses, start)
+        return DeviceTexture(block, textures)
 
-    def _store(self, texels: np.ndarray, size: int, packed_format: int, last_level: int) -> Block:
-        fields = {"width": texels.shape[1], "height": texels.shape[0], "format": packed_format}
-        header = self._gpu.record("materials.texture", "Texture", fields | {"last_level": last_level})
+    def _allocate(self, width: int, height: int, size: int, packed_format: int, last_level: int) -> tuple[Block, int]:
+        """A texture with its header written, and where its texels start."""
+        fields = {"width": width, "height": height, "format": packed_format, "last_level": last_level}
+        header = self._gpu.record("materials.texture", "Texture", fields)
         block = self._gpu.allocate(header.nbytes + size)
         self._gpu.write(block, header)
-        self._gpu.write(block, texels, header.nbytes)
-        return block
+        return block, header.nbytes
+
+    def _write(self, block: Block, texels: np.ndarray, offset: int) -> None:
+        self._gpu.write(block, texels, offset)
+        # An upload holds a copy in host memory until the device has taken it.
+        self._staged += texels.nbytes
+        if self._staged > _MOST_STAGED_BYTES:
+            self._staged = 0
+            self._gpu.wait()
 
 
 def _widen(rgb: np.ndarray) -> np.ndarray:

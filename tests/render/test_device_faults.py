@@ -1,16 +1,24 @@
 """A device that is lost, hung or full."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
+from dataclasses import replace
+from unittest.mock import Mock
 
+import numpy as np
 import pytest
-from stages import add_camera, add_light, add_material, add_quad, color_at, new_stage
+from stages import add_camera, add_light, add_material, add_quad, color_at, new_stage, stage_with_camera
 
 from skinny_core.api import Session
+from skinny_core.cli.progress import warn
+from skinny_core.intake.intake import Intake
+from skinny_core.output import write_image
 from skinny_core.render.gpu import device
 from skinny_core.render.gpu import gpu as gpu_module
 from skinny_core.render.gpu.gpu import Gpu
+from skinny_core.scene import memory
 from skinny_core.scene.problems import SkinnyError
 
 
@@ -93,6 +101,62 @@ def test_no_memory_for_reading_back_is_told(spare_gpu):
     spare_gpu.device = Faulty(spare_gpu.device, create_buffer=fail)
     with pytest.raises(SkinnyError, match="out of memory"):
         spare_gpu.readback_buffer(16)
+
+
+def test_a_picture_past_the_largest_buffer_is_refused_before_tracing(session, spare_gpu, monkeypatch):
+    assert 1 << 30 <= spare_gpu.physical.largest_buffer <= 1 << 34  # Vulkan promises the first.
+    monkeypatch.setattr(spare_gpu.heap, "_physical", replace(spare_gpu.physical, largest_buffer=1 << 27))
+    session.look(size=4096)
+    with pytest.raises(SkinnyError, match=r"largest buffer .* holds 128 MiB"):
+        session.render(progress=pytest.fail)
+    session.look(size=16)
+    assert is_green(session)
+
+
+def test_the_machines_memory_is_not_overdrawn_for_a_device_that_shares_it(session, spare_gpu, monkeypatch):
+    if not spare_gpu.physical.uses_hosts_memory:
+        pytest.skip("the device has memory of its own")
+    assert 1 << 20 < memory.free_memory() < 1 << 50
+    with monkeypatch.context() as patch:
+        patch.setattr(memory, "free_memory", lambda: 1 << 20)
+        session.look(size=4096)
+        with pytest.raises(SkinnyError, match="out of memory"):
+            session.render()
+    session.look(size=16)
+    assert is_green(session)
+
+
+@pytest.mark.parametrize("lack", [{"largest_buffer": 1 << 20}, {"memory": 3 << 19}])
+def test_a_texture_too_large_for_the_device_is_reduced(spare_gpu, tmp_path, capfd, lack):
+    write_image(file := tmp_path / "sky.exr", {"color": np.random.default_rng(0).random((256, 512, 4), np.float32)})
+    stage = stage_with_camera()
+    add_light(stage, texture__file=str(file))
+    spare_gpu.physical = replace(spare_gpu.physical, **lack)
+    with Session(stage, report=warn) as session:
+        session.update()
+    assert "sky.exr was reduced to 256x128 to fit the device" in capfd.readouterr().err
+
+
+def test_a_fork_is_told_that_it_cannot_render(session):
+    def child():
+        with pytest.raises(SkinnyError, match="forked"):
+            session.render()
+
+    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+    process.start()
+    process.join(30)
+    assert process.exitcode == 0
+    assert is_green(session)
+
+
+def test_a_load_that_fails_loses_no_edit(session, monkeypatch):
+    add_quad(session.stage, "/Front", at=(0, 0, 1), material=add_material(session.stage, "/G", diffuseColor=(0, 1, 0)))
+    session.renderer.override_material("/M", "base_color", None)
+    with monkeypatch.context() as patch:
+        patch.setattr(Intake, "ingest", Mock(side_effect=MemoryError))
+        with pytest.raises(MemoryError):
+            session.render()
+    assert is_green(session)
 
 
 def run(*arguments, **variables):

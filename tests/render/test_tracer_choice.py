@@ -16,7 +16,7 @@ class Card(SimpleNamespace):
     """All that the choice reads of a Gpu. Each is a new process's."""
 
     __hash__, __eq__ = object.__hash__, object.__eq__
-    name, hardware, has_ray_tracing, driver_version = "Card", True, True, 1
+    name, hardware, has_ray_tracing, physical = "Card", True, True, SimpleNamespace(driver_version=1)
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_the_trial_is_the_same_work_for_both(gpu):
     compute, hardware = (run_trial(gpu, name, 2000) for name in TRACERS)
     assert 0.5 < (compute.distances < 4).mean() < 0.8
     np.testing.assert_allclose(hardware.distances, compute.distances, rtol=1e-4)
-    assert gpu.driver_version > 0
+    assert gpu.physical.driver_version > 0
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_the_verdict_lasts_until_the_device_or_driver_changes(pretend):
     assert fastest_tracer(Card()) == "hardware"
     pretend("print('compute')")
     assert fastest_tracer(Card()) == "hardware"
-    assert fastest_tracer(Card(driver_version=2)) == "compute"
+    assert fastest_tracer(Card(physical=SimpleNamespace(driver_version=2))) == "compute"
     assert fastest_tracer(Card(name="Other")) == "compute"
 
 

@@ -137,12 +137,16 @@ def _clip_ears(flat: Array, counts: Array) -> Array:
 
 
 def _are_empty(flat: Array, triangles: Array, reflex: Array, face: Array) -> Mask:
-    """Whether each of (3, n) triangles holds none of its face's reflex corners, which are in order."""
+    """Whether each of (3, n) triangles holds none of its face's reflex corners."""
     empty = np.ones(triangles.shape[1], bool)
     if not empty.size:
         return empty
-    first = np.searchsorted(face[reflex], face[triangles[1]])
-    counts = np.searchsorted(face[reflex], face[triangles[1]], side="right") - first
+    # Only those between its left and right end can lie in it. numpy orders complex numbers by the real part first.
+    keys = face[reflex] + 1j * flat[reflex].real
+    order, across = np.argsort(keys), flat[triangles].real
+    keys, reflex = keys[order], reflex[order]
+    first = np.searchsorted(keys, face[triangles[1]] + 1j * across.min(axis=0))
+    counts = np.searchsorted(keys, face[triangles[1]] + 1j * across.max(axis=0), side="right") - first
     block = max(_PAIR_BLOCK // max(int(counts.max()), 1), 1)
     for start in range(0, len(empty), block):
         triangle, place = run_members(counts[start : start + block])

@@ -14,7 +14,10 @@ from skinny_core.intake.motion import Timing
 from skinny_core.intake.records import Fields, Samples
 from skinny_core.intake.steps import Steps
 from skinny_core.scene.arrays import Floats
+from skinny_core.scene.memory import require_memory
 from skinny_core.scene.problems import BadPrim, Warn
+
+_BYTES_TO_PLACE = 12 * (8 + 4)  # A transform in double precision, and in single.
 
 
 class Level(NamedTuple):
@@ -35,9 +38,13 @@ def levels_above(path: str, fields: Fields, instancers: Mapping[str, Instancer])
             raise BadPrim(f"its instancers form a cycle, or nest more than {MAX_NESTING} deep")
         levels.append(Level(instancer, instancer.rows_of_child.get(path, np.empty(0, np.int32))))
         path, fields = parent, instancer.fields
-    count = math.prod(len(level.rows) for level in levels)
+    count = instance_count(levels)
     refuse_over(MAX_INSTANCES, count, "instances")
     return tuple(reversed(levels)) if count else None
+
+
+def instance_count(levels: Sequence[Level]) -> int:
+    return math.prod(len(level.rows) for level in levels)
 
 
 def place(levels: Sequence[Level], transform: Samples, scale: float, timing: Timing, steps: Steps) -> Floats:
@@ -55,6 +62,7 @@ def _place(
     placed = (own if scale == 1 else own * (scale, scale, scale, 1))[:, None]
     count = math.prod(len(chosen) for _, chosen in levels)
     key_count = affordable_keys(max([len(own), *(len(rows.parent_from_instance) for rows, _ in levels)]), count)
+    require_memory(_BYTES_TO_PLACE * key_count * count)
     placed = motion.resample(placed, key_count)
     for rows, chosen in reversed(levels):
         outer = rows.parent_from_instance

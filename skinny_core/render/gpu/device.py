@@ -1,9 +1,11 @@
 """Finds and opens Vulkan devices. As a program, it tries whether the one named survives the kernel cache."""
 
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 import slangpy as spy
 
@@ -40,6 +42,17 @@ class DeviceInfo:
 
 # Lost ones are kept, since closing a device waits for it.
 _opened: dict[DeviceInfo, list[Gpu]] = {}
+_inherited: list[Gpu] = []
+
+
+def _disown() -> None:
+    """A fork lacks the driver's threads, and would wait for them for ever."""
+    for gpu in chain.from_iterable(_opened.values()):
+        gpu.is_lost = True
+        _inherited.append(gpu)
+
+
+os.register_at_fork(after_in_child=_disown)
 
 
 @cache
@@ -67,6 +80,11 @@ def choose_device(choice: str, devices: list[DeviceInfo]) -> DeviceInfo:
 
 def open_gpu(choice: str = "auto") -> Gpu:
     """The process's one `Gpu` on that device, so that renderers share compiled kernels."""
+    if _inherited:
+        raise SkinnyError(
+            "this process was forked from one that had rendered, and Vulkan does not survive that: start it with "
+            "multiprocessing's method spawn or forkserver"
+        )
     info = choose_device(choice, list_devices())
     opened = _opened.setdefault(info, [])
     if not opened or opened[-1].is_lost:

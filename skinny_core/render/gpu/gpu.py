@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 
 from skinny_core.render.gpu.caches import Caches
 from skinny_core.render.gpu.memory import ALIGNMENT, Block, Heap, Slab
-from skinny_core.render.gpu.physical import driver_version, local_memory
+from skinny_core.render.gpu.physical import describe
 from skinny_core.render.gpu.programs import Kernel, Programs, RayKernel
 from skinny_core.scene.problems import SkinnyError
 
@@ -56,9 +56,8 @@ class Gpu:
         self.is_lost = False
         """Once true, it stays so, and `open_gpu` gives another."""
         self.has_ray_tracing = device.has_feature(spy.Feature.ray_tracing)
-        self.driver_version = driver_version(device)
-        self.memory = local_memory(device)
-        self.heap = Heap(device)
+        self.physical = describe(device)
+        self.heap = Heap(device, self.physical)
         programs = Programs(device, caches)
         self.kernel = programs.kernel
         self.link = programs.link

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 import slangpy as spy
 
+from skinny_core.render.gpu.physical import Physical
+from skinny_core.scene.memory import require_memory
 from skinny_core.scene.problems import SkinnyError
 
 ALIGNMENT = 16
@@ -58,8 +60,9 @@ def address_of(block: Block | None) -> int:
 class Heap:
     """A best-fit allocator."""
 
-    def __init__(self, device: spy.Device) -> None:
+    def __init__(self, device: spy.Device, physical: Physical) -> None:
         self._device = device
+        self._physical = physical
         self._slabs: dict[int, Slab] = {}
         self._gaps: list[tuple[int, int, int]] = []  # size, slab address, offset
         self._dropped: deque[tuple[Slab, int, int]] = deque()
@@ -101,9 +104,17 @@ class Heap:
     @contextmanager
     def allocating(self, size: int) -> Iterator[None]:
         """Around any call that asks the driver for memory."""
+        if size > self._physical.largest_buffer:
+            raise SkinnyError(
+                f"one array needs {size >> 20} MiB, and the device's largest buffer (maxMemoryAllocationSize) holds "
+                f"{self._physical.largest_buffer >> 20} MiB: render a smaller image, split the largest mesh, or draw "
+                "fewer instances"
+            )
         try:
+            if self._physical.uses_hosts_memory:
+                require_memory(size)
             yield
-        except RuntimeError:
+        except (RuntimeError, MemoryError):
             raise SkinnyError(
                 f"the device is out of memory ({size >> 20} MiB more were needed, with {self.used >> 20} MiB in use): "
                 "close other programs that use it, or render a smaller image or scene"

@@ -1,16 +1,23 @@
 """What Vulkan knows of a physical device, and slangpy does not tell."""
 
 import ctypes
+from dataclasses import dataclass
 
 import numpy as np
 import slangpy as spy
 
 _DEVICE_LOCAL = 1
-_INTEGRATED_GPU = 1
-# VkPhysicalDeviceProperties, with room to spare for the fields that are not read.
+_INTEGRATED_GPU, _CPU = 1, 4
+# Shaders index with 32 bits, which drivers take as signed, and their longest arrays have 8 bytes or more an element.
+_LARGEST_INDEXED = 16 << 30
+# VkPhysicalDeviceProperties2, with room to spare for the fields that are not read, and two structs for its chain.
+_LINK = [("structure", "u8"), ("next", "u8")]
 _PROPERTIES = np.dtype(
-    [("api_version", "u4"), ("driver_version", "u4"), ("ids", "u4", 2), ("type", "u4"), ("rest", "u1", 2048)]
+    [*_LINK, ("api_version", "u4"), ("driver_version", "u4"), ("ids", "u4", 2), ("type", "u4"), ("rest", "u1", 2048)]
 )
+_MAINTENANCE_3 = np.dtype([*_LINK, ("descriptors", "u8"), ("largest_allocation", "u8")])
+_MAINTENANCE_4 = np.dtype([*_LINK, ("largest_buffer", "u8")])
+_STRUCTURE_TYPES = {_PROPERTIES: 1000059001, _MAINTENANCE_3: 1000168000, _MAINTENANCE_4: 1000413001}
 # VkPhysicalDeviceMemoryProperties.
 _HEAP = np.dtype([("size", "u8"), ("flags", "u4")], align=True)
 _MEMORY_PROPERTIES = np.dtype(
@@ -18,25 +25,44 @@ _MEMORY_PROPERTIES = np.dtype(
 )
 
 
-def local_memory(device: spy.Device) -> int:
-    """The bytes in its largest heap, or a fair share of them where that is the host's memory."""
-    memory = _query(device, "vkGetPhysicalDeviceMemoryProperties", _MEMORY_PROPERTIES)
-    heaps = memory["heaps"][: memory["heap_count"]]
-    largest = int(heaps["size"][heaps["flags"] & _DEVICE_LOCAL != 0].max())
-    return largest // 8 if _properties(device)["type"] == _INTEGRATED_GPU else largest
-
-
-def driver_version(device: spy.Device) -> int:
+@dataclass(frozen=True)
+class Physical:
+    driver_version: int
     """In the vendor's own code."""
-    return int(_properties(device)["driver_version"])
+    memory: int
+    """The bytes in its largest heap."""
+    largest_buffer: int
+    type: int
+
+    @property
+    def uses_hosts_memory(self) -> bool:
+        return self.type in (_INTEGRATED_GPU, _CPU)
+
+    @property
+    def fair_share(self) -> int:
+        """Of its memory, for what is only there for speed."""
+        return self.memory // 8 if self.type == _INTEGRATED_GPU else self.memory
 
 
-def _properties(device: spy.Device) -> np.ndarray:
-    return _query(device, "vkGetPhysicalDeviceProperties", _PROPERTIES)
+def describe(device: spy.Device) -> Physical:
+    memory = np.zeros((), _MEMORY_PROPERTIES)
+    _query(device, "vkGetPhysicalDeviceMemoryProperties", memory)
+    heaps = memory["heaps"][: memory["heap_count"]]
+    properties, third, fourth = chain = [np.zeros((), struct) for struct in _STRUCTURE_TYPES]
+    for struct in chain:
+        struct["structure"] = _STRUCTURE_TYPES[struct.dtype]
+    properties["next"], third["next"] = third.ctypes.data, fourth.ctypes.data
+    _query(device, "vkGetPhysicalDeviceProperties2", properties)
+    # A driver passes over a struct that it does not know, which stays zero.
+    limits = int(third["largest_allocation"]), int(fourth["largest_buffer"]), _LARGEST_INDEXED
+    return Physical(
+        int(properties["driver_version"]),
+        int(heaps["size"][heaps["flags"] & _DEVICE_LOCAL != 0].max()),
+        min(filter(None, limits)),
+        int(properties["type"]),
+    )
 
 
-def _query(device: spy.Device, function: str, struct: np.dtype) -> np.ndarray:
+def _query(device: spy.Device, function: str, answer: np.ndarray) -> None:
     physical = next(h for h in device.native_handles if h.type == spy.NativeHandleType.VkPhysicalDevice)
-    answer = np.zeros((), struct)
     ctypes.CDLL("libvulkan.so.1")[function](ctypes.c_void_p(physical.value), ctypes.c_void_p(answer.ctypes.data))
-    return answer

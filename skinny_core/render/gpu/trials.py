@@ -18,7 +18,7 @@ def verdict(gpu: Gpu, question: str, program: str, answers: Sequence[str]) -> st
     if folder is None:
         return answers[0]  # Every start would pay for the trial.
     # The verdict is the name of an empty file, which no reader can find half written.
-    stem = f"{zlib.crc32(gpu.name.encode()):08x}-{gpu.driver_version:08x}"
+    stem = f"{zlib.crc32(gpu.name.encode()):08x}-{gpu.physical.driver_version:08x}"
     for answer in answers:
         if (folder / f"{stem}.{answer}").exists():
             return answer

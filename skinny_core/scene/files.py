@@ -1,8 +1,9 @@
 """Writes a file whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from skinny_core.scene.problems import SkinnyError
@@ -18,6 +19,9 @@ def check_writable(path: Path) -> None:
             raise SkinnyError(f"there is no folder {path.parent}: make it, or write somewhere else")
         if not os.access(path.resolve().parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
             raise SkinnyError(f"{path} is read-only: change the permissions, or write somewhere else")
+        disk = shutil.disk_usage(path.resolve().parent)
+        if disk.total and not disk.free:  # Some file systems tell neither.
+            raise SkinnyError(f"the disk of {path} is full: make room, or write somewhere else")
     except OSError as error:
         raise SkinnyError(f"cannot write {path} ({error.strerror}): choose another name") from None
 
@@ -29,8 +33,12 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = target.with_name(f".skinny-{os.urandom(6).hex()}{path.suffix.lower()}")
     try:
         yield partial
+        with suppress(OSError):
+            shutil.copymode(target, partial)
         partial.replace(target)
     except OSError as error:
-        raise SkinnyError(f"cannot write {path}; check the disk's space and permissions: {error}") from None
+        cause = error.strerror or error
+        raise SkinnyError(f"cannot write {path} ({cause}): check the disk's space and permissions") from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):  # On a read-only disk, even if there is no such file.
+            partial.unlink()

@@ -1,0 +1,22 @@
+"""The machine's free memory. Linux grants more than it has, and ends the process that then uses it."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+OUT_OF_MEMORY = "the machine is out of memory: close other programs, or render a smaller image or scene"
+_LEAST_CHECKED = 64 << 20
+
+
+def require_memory(size: int) -> None:
+    """Raises MemoryError, as an honest allocation of that many bytes would."""
+    if size >= _LEAST_CHECKED and size > free_memory():
+        raise MemoryError
+
+
+def free_memory() -> float:
+    """In bytes, swap included."""
+    with suppress(OSError):
+        if found := re.findall(r"(?:MemAvailable|SwapFree):\s*(\d+) kB", Path("/proc/meminfo").read_text()):
+            return 1024 * sum(map(int, found))
+    return float("inf")
