@@ -133,7 +133,7 @@ class Session:
         self._frame = frame
         source, engine = self._load()
         # The source tells of each change once, so any that the engine has missed call for a fresh load.
-        with self._interruptible(SkinnyError, MemoryError):
+        with self._interruptible((KeyboardInterrupt, SkinnyError, MemoryError)):
             engine.feed(source.read(time, shutter_of(camera, time), engine.furnace_for), self._purposes)
         with self._interruptible():
             return products.aim(engine.renderer, product)
@@ -192,11 +192,11 @@ class Session:
             part.close()
 
     @contextmanager
-    def _interruptible(self, *also: type[BaseException]) -> Iterator[None]:
+    def _interruptible(self, by: tuple[type[BaseException], ...] = (KeyboardInterrupt,)) -> Iterator[None]:
         """Ctrl-C, or a notebook's stop button, can leave anything half done. The next render then loads afresh."""
         try:
             yield
-        except (KeyboardInterrupt, *also):
+        except by:
             self._unload()
             raise
 

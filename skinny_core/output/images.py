@@ -82,7 +82,8 @@ def write_image(path: Path, images: Mapping[str, np.ndarray], header: Header | N
         return bool(file.write_scanlines(spec.y + top, spec.y + top + len(band), 0, band))
 
     with replacing(path) as partial, _by_way_of_memory(partial) as name:
-        file, tops = oiio.ImageOutput.create(partial.name), range(0, height, _ROWS_AT_ONCE)
+        file: Any = oiio.ImageOutput.create(partial.name)
+        tops = range(0, height, _ROWS_AT_ONCE)
         if not (file.open(name, spec) and all(map(write_band, tops)) and file.close()):
             raise OSError(" ".join(file.geterror().split()))
 
