@@ -1,9 +1,11 @@
 """Remembers the steps that made a prim, so that only those whose inputs changed run again."""
 
 import threading
-from collections.abc import Callable, Hashable, Mapping
-from typing import Any, TypeVar, TypeVarTuple, cast
-from weakref import WeakValueDictionary
+import weakref
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import is_dataclass
+from functools import cache, partial
+from typing import Any, Literal, TypeVar, TypeVarTuple, cast
 
 import numpy as np
 
@@ -25,7 +27,7 @@ class _Result:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.value: object = None
-        self.warnings: list[str] | None = None
+        self.warnings: Sequence[str] | None = None
 
 
 class SharedResults:
@@ -33,36 +35,43 @@ class SharedResults:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._results: WeakValueDictionary[Hashable, _Result] = WeakValueDictionary()
+        # A WeakValueDictionary, being written in Python, costs more than most steps of a small mesh.
+        self._results: dict[Hashable, weakref.ref[_Result]] = {}
+        self._forget = self._results.pop
 
     def find(self, step: Callable[..., object], inputs: tuple[object, ...]) -> _Result:
-        key = (step, fingerprint(inputs))
+        key = tuple(_flattened(inputs, [step]))
         with self._lock:
-            result = self._results.get(key)
+            known = self._results.get(key)
+            result = known and known()
             if result is None:
-                result = self._results[key] = _Result()
+                result = _Result()
+                self._results[key] = weakref.ref(result, partial(self._forget, key))
         with result.lock:
             if result.warnings is None:
                 warnings: list[str] = []
                 result.value = step(*inputs, warnings.append)
-                result.warnings = warnings
+                result.warnings = tuple(warnings)
         return result
 
 
 class Steps:
     """One making of one prim. A step is a pure function of its inputs, whose last parameter is a `Warn`."""
 
+    __slots__ = ("_done", "_earlier", "_shared", "warnings")
+
     def __init__(self, shared: SharedResults, earlier: "Steps | None" = None) -> None:
         self.warnings: list[str] = []
         self._shared = shared
         self._earlier = earlier._done if earlier else {}
-        self._done: dict[tuple[object, str], tuple[tuple[object, ...], _Result]] = {}
+        self._done: dict[Hashable, tuple[tuple[object, ...], _Result]] = {}
 
     def run(self, step: Callable[[*Inputs, Warn], Output], *inputs: *Inputs, label: str = "") -> Output:
         """Equal inputs give the very same output. `label` tells apart several uses of a step by one prim."""
-        earlier = self._earlier.get((step, label))
+        use = (step, label) if label else step
+        earlier = self._earlier.get(use)
         result = earlier[1] if earlier and _same(earlier[0], inputs) else self._shared.find(step, inputs)
-        self._done[step, label] = inputs, result
+        self._done[use] = inputs, result
         self.warnings += result.warnings or ()
         return cast(Output, result.value)
 
@@ -78,21 +87,36 @@ class Steps:
         self._earlier = {}
 
 
-def _is_own_fingerprint(value: object) -> bool:
-    return type(value) in _PLAIN or hasattr(value, "__dataclass_fields__")
+@cache
+def _form_of(kind: type) -> Literal["itself", "sequence", "mapping", "array"]:
+    """Frozen dataclasses, which steps give, stand for themselves."""
+    if kind in _PLAIN or is_dataclass(kind):
+        return "itself"
+    return "sequence" if issubclass(kind, tuple | list) else "mapping" if issubclass(kind, Mapping) else "array"
 
 
-def fingerprint(value: Any) -> Hashable:
-    """Equal for record values of equal content. Frozen dataclasses, which steps give, stand for themselves."""
-    if _is_own_fingerprint(value):
-        return cast(Hashable, value)
-    if isinstance(value, (tuple, list)):
-        return tuple([item if type(item) in _PLAIN else fingerprint(item) for item in value])
-    if isinstance(value, Mapping):
-        return tuple(value), fingerprint(tuple(value.values()))
-    array = np.asarray(value)
-    return repr(value) if array.dtype.hasobject else (np.ndarray, content_key(array))
+def _flattened(values: Iterable[Any], parts: list[object]) -> list[object]:
+    """Adds to `parts`, where a type marks what follows it."""
+    for value in values:
+        kind = type(value)
+        if kind in _PLAIN or (form := _form_of(kind)) == "itself":
+            parts.append(value)
+        elif form == "sequence":
+            parts += tuple, len(value)
+            _flattened(value, parts)
+        elif form == "mapping":
+            parts += dict, len(value), *value
+            _flattened(value.values(), parts)
+        else:
+            array = np.asarray(value)
+            parts += np.ndarray, repr(value) if array.dtype.hasobject else content_key(array)
+    return parts
 
 
-_same = comparison(lambda first, second: _is_own_fingerprint(first) and bool(first == second))
+def fingerprint(*values: object) -> Hashable:
+    """Equal for record values of equal content."""
+    return tuple(_flattened(values, []))
+
+
+_same = comparison(lambda first, second: _form_of(type(first)) == "itself" and bool(first == second))
 """Whether two inputs are known to be equal without reading an array."""

@@ -102,7 +102,7 @@ def smoothing_demand(fields: Fields) -> Demand | None:
     keeps_corners = boundary == "edgeAndCorner" and scheme != "bilinear"
     if keeps_corners and len(indices) <= indices.max() + 1 == len(np.unique(indices)):
         return None
-    return Demand(fingerprint((indices, topology.get("faceVertexCounts"))), scheme, len(indices), level)
+    return Demand(fingerprint(indices, topology.get("faceVertexCounts")), scheme, len(indices), level)
 
 
 def dicing_demand(fields: Fields, materials: Iterable[Material]) -> Demand | None:
