@@ -1,7 +1,7 @@
 """The values made so far, and what changed among them since the last update."""
 
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from skinny_core.intake.instancing import Instancer
 from skinny_core.intake.making import Made, Value
@@ -24,6 +24,13 @@ class Ledger:
         self.lights: dict[str, Light] = {}
         self.cameras: dict[str, Camera] = {}
         self.instancers: dict[str, Instancer] = {}
+        self._tables: dict[type[Value], dict[str, Any]] = {
+            Object: self.objects,
+            Material: self.materials,
+            Light: self.lights,
+            Camera: self.cameras,
+            Instancer: self.instancers,
+        }
         self._reported: set[Problem] = set()
         self._new_problems: list[Problem] = []
         self._before: dict[str, Value | None] = {}
@@ -35,17 +42,17 @@ class Ledger:
         if made:
             if isinstance(before, Object) and isinstance(value, Object):
                 value = shared_with(before, value)
-            self.made[path] = made._replace(value=value)
+                made = made._replace(value=value)
+            self.made[path] = made
             if made.problem:
                 self.report(made.problem)
         if value is before:
             return
         self._before.setdefault(path, before)
-        _file(self.objects, Object, path, value)
-        _file(self.materials, Material, path, value)
-        _file(self.lights, Light, path, value)
-        _file(self.cameras, Camera, path, value)
-        _file(self.instancers, Instancer, path, value)
+        if before is not None and type(before) is not type(value):
+            del self._tables[type(before)][path]
+        if value is not None:
+            self._tables[type(value)][path] = value
 
     def report(self, problem: Problem) -> None:
         if problem not in self._reported:
@@ -76,13 +83,6 @@ class Ledger:
             return SceneUpdate.resynced(changed, gone)
         lights = dict(self.lights) if changed.lights else None
         return TimeSample(time, changed.objects, changed.materials, changed.cameras, lights, changed.problems)
-
-
-def _file(table: dict[str, Kind], kind: type[Kind], path: str, value: Value | None) -> None:
-    if isinstance(value, kind):
-        table[path] = value
-    else:
-        table.pop(path, None)
 
 
 def among(paths: Iterable[str], table: Mapping[str, Kind]) -> dict[str, Kind]:

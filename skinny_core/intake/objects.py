@@ -30,7 +30,8 @@ _HEAVY_POINTS = 20_000
 def material_paths(fields: Fields) -> tuple[str, ...]:
     """One for each slot. A subset with no material of its own has the prim's."""
     own = fields.get("material", "")
-    return (own, *(path or own for _, path in fields.get("topology", {}).get("subsets", ())))
+    subsets = fields.get("topology", {}).get("subsets")
+    return (own, *(path or own for _, path in subsets)) if subsets else (own,)
 
 
 def is_heavy(fields: Fields, refine_level: int) -> bool:

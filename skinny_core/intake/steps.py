@@ -1,10 +1,9 @@
 """Remembers the steps that made a prim, so that only those whose inputs changed run again."""
 
 import threading
-import weakref
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import is_dataclass
-from functools import cache, partial
+from functools import cache
 from typing import Any, Literal, TypeVar, TypeVarTuple, cast
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from skinny_core.intake.comparing import comparison
 from skinny_core.scene.arrays import content_key
 from skinny_core.scene.problems import Warn
+from skinny_core.scene.weak import WeakIndex
 
 Inputs = TypeVarTuple("Inputs")
 Output = TypeVar("Output")
@@ -35,18 +35,12 @@ class SharedResults:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        # A WeakValueDictionary, being written in Python, costs more than most steps of a small mesh.
-        self._results: dict[Hashable, weakref.ref[_Result]] = {}
-        self._forget = self._results.pop
+        self._results = WeakIndex[_Result]()
 
     def find(self, step: Callable[..., object], inputs: tuple[object, ...]) -> _Result:
         key = tuple(_flattened(inputs, [step]))
         with self._lock:
-            known = self._results.get(key)
-            result = known and known()
-            if result is None:
-                result = _Result()
-                self._results[key] = weakref.ref(result, partial(self._forget, key))
+            result = self._results.get(key) or self._results.add(key, _Result())
         with result.lock:
             if result.warnings is None:
                 warnings: list[str] = []
@@ -98,7 +92,7 @@ def _form_of(kind: type) -> Literal["itself", "sequence", "mapping", "array"]:
 def _flattened(values: Iterable[Any], parts: list[object]) -> list[object]:
     """Adds to `parts`, where a type marks what follows it."""
     for value in values:
-        kind = type(value)
+        kind: type = type(value)
         if kind in _PLAIN or (form := _form_of(kind)) == "itself":
             parts.append(value)
         elif form == "sequence":
@@ -118,5 +112,5 @@ def fingerprint(*values: object) -> Hashable:
     return tuple(_flattened(values, []))
 
 
-_same = comparison(lambda first, second: _form_of(type(first)) == "itself" and bool(first == second))
+_same = comparison(lambda first, second: (type(first) in _PLAIN or is_dataclass(first)) and bool(first == second))
 """Whether two inputs are known to be equal without reading an array."""

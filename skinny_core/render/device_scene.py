@@ -1,9 +1,10 @@
 """Keeps the device's tables in step with a `World`, at a cost that follows what changed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
+from typing import TypeAlias
 
 import numpy as np
 
@@ -28,6 +29,9 @@ from skinny_core.scene.objects import Object
 from skinny_core.scene.problems import Problem, Report, Warn
 from skinny_core.scene.settings import Settings
 
+Prepare: TypeAlias = Callable[[Tracer, Mapping[str, bool]], object] | None
+"""Work for the host while the device builds trees, given the tracer and switches that `Tables` will have."""
+
 
 @dataclass(frozen=True)
 class _Bound:
@@ -35,6 +39,7 @@ class _Bound:
 
     row: int
     material: Material
+    may_have_flags: bool
 
 
 def _shapes_objects(material: Material) -> bool:
@@ -98,7 +103,9 @@ class DeviceScene:
         return {bound.row: path for path, bound in self._bound.items()}
 
     @collector_paused()
-    def commit(self, settings: Settings, purposes: frozenset[str], waits: bool = True) -> Tables:
+    def commit(
+        self, settings: Settings, purposes: frozenset[str], waits: bool = True, prepare: Prepare = None
+    ) -> Tables:
         """`waits` is for graphs to compile."""
         world = self._world
         changes = world.take_changes()
@@ -113,14 +120,18 @@ class DeviceScene:
         self._update_lights(changes, settings)
 
         objects, materials, volumes = self._objects.commit(), self._materials.commit(), self._volumes.commit()
+        lights = self._lights.commit(objects, materials)
+        switches = self._needs.switches | self._lights.switches
+        # The switches may yet change when a bad graph's material is read again.
+        with self._gpu.meanwhile(partial(prepare, self._tracer, switches) if prepare and not self.bad_graphs else None):
+            accel = self._objects.commit_trees()
         addresses = {
             "tables": self._bsdf_tables.address,
             "objects": objects,
             "materials": materials,
-            "accel": self._tracer.commit(objects),
-            "lights": self._lights.commit(objects, materials),
+            "accel": accel,
+            "lights": lights,
         }
-        switches = self._needs.switches | self._lights.switches
         return Tables(addresses, switches, self._tracer, bool(self._domes), self._materials.graphs, volumes)
 
     def bounds(self) -> Bounds | None:
@@ -152,8 +163,9 @@ class DeviceScene:
         return lambda message: self.bad_graphs.append(Problem(path, message))
 
     def _note(self, path: str, row: int) -> None:
-        bound = self._bound[path] = _Bound(row, self._materials.material(row))
-        self._needs.set_material(path, bound.material)
+        material = self._materials.material(row)
+        self._bound[path] = _Bound(row, material, object_flags(material) != 0)
+        self._needs.set_material(path, material)
 
     def _shows(self, path: str, obj: Object) -> bool:
         enabled = obj.visible and path not in self._world.disabled
@@ -169,8 +181,8 @@ class DeviceScene:
         if not self._shows(path, obj):
             return Draw(obj, False, (), 0)
         bound = [self._bind(material) for material in obj.materials]
-        flags = reduce(or_, (object_flags(b.material, obj.primvars) for b in bound))
-        return Draw(obj, True, tuple(b.row for b in bound), flags)
+        flags = reduce(or_, [object_flags(b.material, obj.primvars) for b in bound if b.may_have_flags], 0)
+        return Draw(obj, True, tuple([b.row for b in bound]), flags)
 
     def _materials_of(self, draw: Draw | None) -> list[Material]:
         return [self._bound[name].material for name in draw.object.materials] if draw and draw.shown else []

@@ -13,6 +13,7 @@ from skinny_core.render.gpu.table import Table
 from skinny_core.render.primvars import DevicePrimvar, SharedArrays
 from skinny_core.render.shapes import DeviceShape, Shapes
 from skinny_core.scene.objects import Object
+from skinny_core.scene.weak import WeakIndex
 
 
 class Draw(NamedTuple):
@@ -24,7 +25,7 @@ class Draw(NamedTuple):
     flags: int
 
 
-@dataclass
+@dataclass(slots=True)
 class _Entry:
     row: int
     shape: DeviceShape
@@ -46,14 +47,16 @@ class Objects:
         self._link_set = link_set
         self._arrays = SharedArrays(gpu)
         self._shapes = Shapes(gpu, self._arrays, tracer)
+        self._material_rows = WeakIndex[Block]()
         self._table = Table(gpu, gpu.dtype("geometry.object", "Object"))
         self._entries: dict[str, _Entry] = {}
+        self._unplaced: list[tuple[int, DeviceShape, int]] = []
 
     def row(self, path: str) -> int:
         return self._entries[path].row
 
     def update(self, draws: Mapping[str, Draw | None]) -> None:
-        """None removes an object. One that has never been shown is not uploaded."""
+        """None removes an object. One that has never been shown is not uploaded. `commit_trees` must follow."""
         entries = self._entries
         gone = [entries.pop(path) for path, draw in draws.items() if draw is None and path in entries]
         for entry in gone:
@@ -81,7 +84,16 @@ class Objects:
                 self._tracer.place(entries[path].row, None, 0)
 
     def commit(self) -> int:
+        """Returns the table's address."""
         return self._table.commit()
+
+    def commit_trees(self) -> int:
+        """Returns the Accel's address. It waits for the device if there are new shapes or instances."""
+        self._shapes.build_trees()
+        for row, shape, instance_count in self._unplaced:
+            self._tracer.place(row, shape.tree, instance_count)
+        self._unplaced = []
+        return self._tracer.commit(self._table.commit())
 
     def _show(self, entry: _Entry, draw: Draw) -> None:
         new, old = draw.object, entry.draw and entry.draw.object
@@ -90,8 +102,8 @@ class Objects:
         if not old or old.world_from_object is not new.world_from_object:
             entry.transforms = self._gpu.upload(new.world_from_object)
         if not entry.draw or entry.draw.material_rows != draw.material_rows:
-            entry.materials = self._gpu.upload(np.array(draw.material_rows, np.uint32))
-        if not old or old.primvars is not new.primvars:
+            entry.materials = self._materials_block(draw.material_rows)
+        if (not old or old.primvars is not new.primvars) and (new.primvars or entry.primvars):
             self._upload_primvars(entry, new)
         if not old or old.links is not new.links:
             chosen = new.links.set_of_instance
@@ -112,7 +124,11 @@ class Objects:
             "shape_scale": new.shape_scale,
         }
         self._table.update(entry.row, fields)
-        self._tracer.place(entry.row, entry.shape.tree, instance_count)
+        self._unplaced.append((entry.row, entry.shape, instance_count))
+
+    def _materials_block(self, rows: tuple[int, ...]) -> Block:
+        shared = self._material_rows
+        return shared.get(rows) or shared.add(rows, self._gpu.upload(np.array(rows, np.uint32)))
 
     def _upload_primvars(self, entry: _Entry, obj: Object) -> None:
         entry.primvar_values = [self._arrays.primvar(primvar) for primvar in obj.primvars.values()]

@@ -1,7 +1,6 @@
 """Arrays and primvars on the device, each content stored once."""
 
 from dataclasses import dataclass
-from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block, address_of
 from skinny_core.scene.arrays import content_key
 from skinny_core.scene.geometry import Primvar, Rate
+from skinny_core.scene.weak import WeakIndex
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,12 @@ class DevicePrimvar:
 class SharedArrays:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
-        self._blocks: WeakValueDictionary[int, Block] = WeakValueDictionary()
-        self._primvars: WeakValueDictionary[int, DevicePrimvar] = WeakValueDictionary()
+        self._blocks = WeakIndex[Block]()
+        self._primvars = WeakIndex[DevicePrimvar]()
 
     def block(self, array: np.ndarray) -> Block:
         key = content_key(array)
-        if (block := self._blocks.get(key)) is None:
-            block = self._blocks[key] = self._gpu.upload(array)
-        return block
+        return self._blocks.get(key) or self._blocks.add(key, self._gpu.upload(array))
 
     def optional(self, array: np.ndarray | None) -> Block | None:
         return None if array is None else self.block(array)
@@ -41,5 +39,6 @@ class SharedArrays:
     def primvar(self, primvar: Primvar) -> DevicePrimvar:
         if (found := self._primvars.get(primvar.key)) is None:
             values, corners = self.block(primvar.values), self.optional(primvar.corners)
-            found = self._primvars[primvar.key] = DevicePrimvar(values, corners, primvar.rate, primvar.values.shape[1])
+            found = DevicePrimvar(values, corners, primvar.rate, primvar.values.shape[1])
+            self._primvars.add(primvar.key, found)
         return found

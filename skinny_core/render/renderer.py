@@ -8,14 +8,14 @@ from functools import partial
 import numpy as np
 
 from skinny_core.render.denoising import Denoiser, with_guides
-from skinny_core.render.device_scene import DeviceScene, Tables
+from skinny_core.render.device_scene import DeviceScene, Prepare, Tables
 from skinny_core.render.furnace import Furnace, furnace_view, with_gain_marked
 from skinny_core.render.gpu.device import open_gpu
 from skinny_core.render.gpu.physical import Physical
 from skinny_core.render.gpu.turns import in_turn
 from skinny_core.render.labels import Labels
 from skinny_core.render.pacing import Pacer, Shot
-from skinny_core.render.wavefront import Wavefront
+from skinny_core.render.wavefront import Wavefront, load_main_kernels
 from skinny_core.render.world import World
 from skinny_core.scene.cameras import Camera, framing_camera
 from skinny_core.scene.materials import Constant, Material
@@ -259,11 +259,11 @@ class Renderer:
             self._failed = True
             raise SkinnyError(OUT_OF_MEMORY) from None
 
-    def _commit(self, purposes: frozenset[str], waits: bool = True) -> Tables:
+    def _commit(self, purposes: frozenset[str], waits: bool = True, prepare: Prepare = None) -> Tables:
         # A driver does not count its steps.
         counts_steps = self._view and "bvhCost" in self._view.aovs
         settings = replace(self._settings, tracer="compute") if counts_steps else self._settings
-        tables = self._scene.commit(settings, purposes, waits)
+        tables = self._scene.commit(settings, purposes, waits, prepare)
         bad_graphs, self._scene.bad_graphs = self._scene.bad_graphs, []
         for problem in bad_graphs:
             self._reject_graph(problem)
@@ -279,7 +279,8 @@ class Renderer:
     @in_turn()
     def _start(self, waits: bool) -> Shot:
         assert self._view, "set_view comes first"
-        view, tables = self._traced(self._view), self._commit(self._view.purposes, waits)
+        view = self._traced(self._view)
+        tables = self._commit(view.purposes, waits, None if self._ball else partial(load_main_kernels, self._gpu, view))
         if ball := self._ball:
             self._furnace = self._furnace or Furnace(self._gpu, self._report)
             tables = self._furnace.commit(ball, self.material(ball.materials[0]), self._settings)

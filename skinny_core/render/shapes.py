@@ -87,6 +87,7 @@ class Shapes:
         self._arrays = arrays
         self._tracer = tracer
         self._by_key: dict[int, DeviceShape] = {}
+        self._unbuilt: list[DeviceShape] = []
 
     def exchange(self, released: Iterable[DeviceShape], wanted: Sequence[Geometry]) -> list[DeviceShape]:
         """Gives up some shapes for others. One that nobody needs any more is refitted if its topology is wanted."""
@@ -118,12 +119,17 @@ class Shapes:
         if deformed:
             self._gpu.submit()  # The device poses while the host records the rest.
             self._tracer.refit([shape.tree for shape in deformed])
+        self._unbuilt += new
+        return [self._by_key[geometry.key] for geometry in wanted]
+
+    def build_trees(self) -> None:
+        """Of the new shapes. It comes between any two exchanges."""
+        new, self._unbuilt = self._unbuilt, []
         if new:
             for shape, tree in zip(new, self._tracer.build([shape.source for shape in new]), strict=True):
                 shape.tree = tree
             if sum(shape.element_count for shape in new) > _LARGE_BUILD:
                 self._gpu.trim()
-        return [self._by_key[geometry.key] for geometry in wanted]
 
     def _smooth(self, shapes: Sequence[DeviceShape]) -> None:
         if not shapes:

@@ -93,10 +93,12 @@ class Needs:
 
     def set_object(self, path: str, draw: Draw | None, materials: Sequence[Material]) -> None:
         switches, instances = self._of_objects.pop(path, ((), 0))
-        self._users.subtract(switches)
+        for name in switches:
+            self._users[name] -= 1
         self.instance_count -= instances
         if draw and draw.shown:
             switches, instances = _object_switches(draw, materials), draw.object.world_from_object.shape[1]
             self._of_objects[path] = switches, instances
-            self._users.update(switches)
+            for name in switches:
+                self._users[name] += 1
             self.instance_count += instances

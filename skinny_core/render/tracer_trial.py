@@ -48,7 +48,7 @@ def run_trial(gpu: Gpu, name: str, rays: int = _RAYS) -> Trial:
     objects = Objects(gpu, tracer, primvar_name=lambda _: 0, link_set=lambda _: 0)
     objects.update({"sheets": Draw(_crumpled_sheets(), True, (0,), 0)})
     kernel = tracer.kernel("accel.trial", "trial", "TrialRays", HAS_ROUND=False, HAS_FIELDS=False, HAS_MOTION=False)
-    accel, distances = tracer.commit(objects.commit()), gpu.allocate(4 * rays)
+    accel, distances = objects.commit_trees(), gpu.allocate(4 * rays)
     stopwatch, seconds = Stopwatch(gpu), math.inf
     for _ in range(_ROUNDS):
         cursor = gpu.zeros(4)

@@ -1,5 +1,7 @@
 """Records the waves of kernels that trace one picture; integrator/state.slang describes them."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from skinny_core.render.accel import TRACING_THREADS, Tracer
@@ -10,6 +12,7 @@ from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
 from skinny_core.render.gpu.programs import Kernel, RayKernel
 from skinny_core.render.labels import Labels
+from skinny_core.render.passes import passes_among
 from skinny_core.render.switches import linked_into
 from skinny_core.scene.settings import Settings
 from skinny_core.scene.view import View
@@ -17,6 +20,22 @@ from skinny_core.scene.view import View
 _STATE = "integrator.state"
 
 _FIRST_CHECK = 8  # Waves for each pixel.
+
+
+def load_main_kernels(
+    gpu: Gpu, view: View, tracer: Tracer, of_scene: Mapping[str, bool]
+) -> tuple[Kernel | RayKernel, Kernel, Kernel | RayKernel]:
+    """Trace, shade and shadow, which take the longest to load."""
+    switches = _switches(of_scene, view)
+    return (
+        tracer.kernel("integrator.trace", "trace_paths", "PathRays", **linked_into("trace", switches)),
+        gpu.kernel("integrator.shade", "shade", **linked_into("shade", switches)),
+        tracer.kernel("integrator.shadow", "trace_shadows", "ShadowRays", **linked_into("shadow", switches)),
+    )
+
+
+def _switches(of_scene: Mapping[str, bool], view: View) -> dict[str, bool]:
+    return {**of_scene, "COUNTS_STEPS": "bvhCost" in view.aovs, "HAS_PASSES": bool(passes_among(view.aovs))}
 
 
 class Wavefront:
@@ -33,10 +52,7 @@ class Wavefront:
         self._gpu = gpu
         self._camera = DeviceCamera(gpu, view, meters_per_unit)
         self.film = Film(gpu, view, self._camera, settings, labels, most_slots)
-        self._switches = tables.switches | {
-            "COUNTS_STEPS": "bvhCost" in view.aovs,
-            "HAS_PASSES": bool(self.film.passes),
-        }
+        self._switches = _switches(tables.switches, view)
         self._graphs = tables.graphs
         self._volumes = tables.volumes
         self.queues_dtype = gpu.dtype(_STATE, "Queues")
@@ -78,9 +94,7 @@ class Wavefront:
         self._shot = gpu.upload(gpu.record(_STATE, "Shot", fields))
         self._generate = self._kernel("generate", "generate")
         self._advance = self._kernel("generate", "advance")
-        self._trace = self._tracing_kernel(tables.tracer, "trace", "trace_paths", "PathRays")
-        self._shade = self._kernel("shade", "shade")
-        self._shadow = self._tracing_kernel(tables.tracer, "shadow", "trace_shadows", "ShadowRays")
+        self._trace, self._shade, self._shadow = load_main_kernels(gpu, view, tables.tracer, tables.switches)
         if self._volumes:
             self._cross_volumes = self._kernel("volumes", "cross_volumes")
             self._dim_shadows = gpu.kernel("integrator.volumes", "dim_shadows")
@@ -133,9 +147,6 @@ class Wavefront:
 
     def _kernel(self, module: str, entry: str) -> Kernel:
         return self._gpu.kernel(f"integrator.{module}", entry, **linked_into(module, self._switches))
-
-    def _tracing_kernel(self, tracer: Tracer, module: str, entry: str, queue: str) -> Kernel | RayKernel:
-        return tracer.kernel(f"integrator.{module}", entry, queue, **linked_into(module, self._switches))
 
     def _per_slot(self, struct: str) -> int:
         return self._hold(self._gpu.allocate(self._gpu.dtype(_STATE, struct).itemsize * self.film.layout.slots))

@@ -204,11 +204,11 @@ class Material:
         value = self.input(name)
         return isinstance(value, Read) or max(value) > 0
 
-    @property
+    @cached_property
     def emits(self) -> bool:
         return self.may_be_positive("emission_luminance") and self.may_be_positive("emission_color")
 
-    @property
+    @cached_property
     def is_skin(self) -> bool:
         return self.may_be_positive("skin_weight")
 

@@ -39,6 +39,17 @@ def test_dropped_blocks_are_reused(gpu):
     assert gpu.heap.used <= before
 
 
+def test_a_chore_is_done_once_and_only_if_there_is_a_wait(gpu):
+    done = []
+    with gpu.meanwhile(lambda: done.append("idle")):
+        gpu.zeros(4)
+    gpu.wait()
+    with gpu.meanwhile(lambda: done.append("waiting")):
+        gpu.wait()
+        gpu.wait()
+    assert done == ["waiting"]
+
+
 def test_a_table_reuses_rows_and_grows(gpu):
     table = Table(gpu, np.dtype([("value", "u4")]))
     assert [table.add() for _ in range(200)] == list(range(200))

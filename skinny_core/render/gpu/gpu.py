@@ -3,7 +3,7 @@
 import ctypes
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -41,8 +41,8 @@ class _Write:
     offset: int
     data: bytearray
 
-    def ends_at(self, block: Block, offset: int) -> bool:
-        return self.slab is block.slab and self.offset + len(self.data) == block.offset + offset
+    def ends_before(self, block: Block) -> bool:
+        return self.slab is block.slab and self.offset + len(self.data) == block.offset
 
 
 class Gpu:
@@ -65,16 +65,15 @@ class Gpu:
         self.define_module = programs.define_module
         self._encoder: spy.CommandEncoder | None = None
         self._write: _Write | None = None
+        self._chore: Callable[[], object] | None = None
         self._last_submit = 0
         self._retiring: deque[object] = deque()
         self._retired: deque[tuple[int, object]] = deque()
 
     def allocate(self, size: int) -> Block:
         """Bytes of undefined content, aligned to 16."""
-        if self._write is None:
-            self.heap.recycle()
-        block = self.heap.allocate(size)
-        if block.size <= _LARGEST_MERGED_WRITE and (last := self._write) and last.ends_at(block, 0):
+        block = self._allocate(size)
+        if block.size <= _LARGEST_MERGED_WRITE and (last := self._write) and last.ends_before(block):
             # Taking it in keeps the many small arrays of a scene in one upload.
             last.data += bytes(block.size)
         return block
@@ -85,10 +84,14 @@ class Gpu:
         return block
 
     def upload(self, array: np.ndarray) -> Block:
-        block = self.allocate(array.nbytes)
-        self.write(block, array)
-        if (last := self._write) and last.ends_at(block, array.nbytes):
-            last.data += bytes(block.size - array.nbytes)
+        block = self._allocate(array.nbytes)
+        if block.size > _LARGEST_MERGED_WRITE:
+            self.write(block, array)
+            return block
+        last = self._write
+        if not (last and last.ends_before(block)):
+            last = self._begin_write(block.slab, block.offset)
+        last.data += array.tobytes().ljust(block.size, b"\0")
         return block
 
     def write(self, block: Block, array: np.ndarray, offset: int = 0) -> None:
@@ -100,8 +103,7 @@ class Gpu:
         elif (last := self._write) and last.slab is block.slab and 0 <= offset - last.offset <= len(last.data):
             last.data[offset - last.offset : offset - last.offset + array.nbytes] = array.tobytes()
         else:
-            self._commands()
-            self._write = _Write(block.slab, offset, bytearray(array.tobytes()))
+            self._begin_write(block.slab, offset).data += array.tobytes()
 
     def clear(self, block: Block) -> None:
         count = block.size // ALIGNMENT
@@ -206,6 +208,9 @@ class Gpu:
     def wait(self, ticket: int | None = None, timeout: float | None = None) -> None:
         """Waits for a ticket, or for everything. It polls, because slangpy's waits hold the GIL."""
         ticket = self.submit() if ticket is None else ticket
+        if chore := self._chore:
+            self._chore = None
+            chore()
         start = time.perf_counter()
         while not self.finished(ticket):
             waited = time.perf_counter() - start
@@ -214,6 +219,15 @@ class Gpu:
             if waited > _LONGEST_WAIT[self.hardware]:
                 raise self._loss()
             time.sleep(min(waited / 16, _LONGEST_NAP))
+
+    @contextmanager
+    def meanwhile(self, chore: Callable[[], object] | None) -> Iterator[None]:
+        """If the block has to wait for the device, the host does that chore first. It must record no command."""
+        self._chore = chore
+        try:
+            yield
+        finally:
+            self._chore = None
 
     def trim(self) -> None:
         """Waits for everything, and gives unused memory back to the driver."""
@@ -238,6 +252,16 @@ class Gpu:
             f"{self.name} stopped responding. Render again; if it happens again, close other programs that use it, "
             "update its driver, or set device to another"
         )
+
+    def _allocate(self, size: int) -> Block:
+        if self._write is None:
+            self.heap.recycle()
+        return self.heap.allocate(size)
+
+    def _begin_write(self, slab: Slab, offset: int) -> _Write:
+        self._commands()
+        self._write = _Write(slab, offset, bytearray())
+        return self._write
 
     def _free_retired(self) -> None:
         while self._retired and self.finished(self._retired[0][0]):

@@ -72,14 +72,17 @@ class Heap:
         self.used = 0
 
     def allocate(self, size: int) -> Block:
-        size = max(ALIGNMENT, -(-size // ALIGNMENT) * ALIGNMENT)
-        if not self._gaps or self._gaps[-1][0] < size:
+        size = -(-size // ALIGNMENT) * ALIGNMENT or ALIGNMENT
+        gaps = self._gaps
+        if not gaps or gaps[-1][0] < size:
             self._grow(max(size, _SLAB_SIZE))
-        _, address, start = self._gaps[bisect_left(self._gaps, (size, 0, 0))]
+        room, address, start = gaps.pop(bisect_left(gaps, (size,)))
         slab = self._slabs[address]
-        end = self._take_gap(slab, start)
-        if start + size < end:
-            self._add_gap(slab, start + size, end)
+        del slab.gap_ends[start]
+        if size < room:
+            self._add_gap(slab, start + size, start + room)
+        else:
+            del slab.gap_starts[start + room]
         self.used += size
         return Block(slab, start, size, self._dropped)
 
