@@ -12,9 +12,6 @@ class HdSkinnyMaterial final : public HdMaterial {
 public:
     HdSkinnyMaterial(HdSkinnyRecordQueue* queue, SdfPath const& id);
 
-    /// The most wanted first.
-    static TfTokenVector const& GetRenderContexts();
-
     HdDirtyBits GetInitialDirtyBitsMask() const override { return AllDirty; }
     void Sync(HdSceneDelegate* scene, HdRenderParam*, HdDirtyBits* dirtyBits) override;
 

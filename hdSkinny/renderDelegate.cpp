@@ -49,7 +49,7 @@ TfTokenVector const& HdSkinnyRenderDelegate::GetSupportedBprimTypes() const {
 }
 
 TfTokenVector HdSkinnyRenderDelegate::GetMaterialRenderContexts() const {
-    return HdSkinnyMaterial::GetRenderContexts();
+    return {TfToken("mtlx"), TfToken("kma"), TfToken()};
 }
 
 TfToken HdSkinnyRenderDelegate::GetMaterialBindingPurpose() const {

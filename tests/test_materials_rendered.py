@@ -10,6 +10,7 @@ from pxr import Sdf, UsdShade
 from stages import (
     add_light,
     add_material,
+    add_materialx,
     add_prim,
     add_quad,
     add_shader,
@@ -78,6 +79,55 @@ def test_a_bad_graph_falls_back_to_the_preview_surface(render, capfd):
     assert_allclose(color_at(render(stage, samples=1), 0, 0), (0, 0.5, 0), atol=0.01)
     (warning,) = [line for line in capfd.readouterr().err.splitlines() if "/M" in line]
     assert "ND_mystery_color3" in warning
+
+
+def test_a_karma_material_beats_its_placeholder(render):
+    stage = stage_with_camera()
+    material = add_material(stage, "/M")
+    material.CreateSurfaceOutput("kma").ConnectToSource(node(stage, "ND_surface_unlit", emission_color=(0, 0.5, 0)))
+    add_quad(stage, "/Quad", material=material)
+    assert_allclose(color_at(render(stage, samples=1), 0, 0), (0, 0.5, 0), atol=0.01)
+
+
+def test_a_material_for_another_renderer_shows_the_display_color_with_one_warning(render, capfd):
+    stage = stage_with_camera()
+    sun(stage)
+    for x, context in ((-1, "mdl"), (1, "ri")):
+        material = UsdShade.Material.Define(stage, f"/{context}")
+        shader = UsdShade.Shader.Define(stage, f"/{context}/Shader")
+        if context == "mdl":
+            shader.SetSourceAsset("OmniPBR.mdl", "mdl")
+        else:
+            shader.CreateIdAttr("PxrSurface")
+        for create in (material.CreateSurfaceOutput, material.CreateDisplacementOutput, material.CreateVolumeOutput):
+            create(context).ConnectToSource(shader.CreateOutput("out", Sdf.ValueTypeNames.Token))
+        add_quad(stage, f"/{context}_quad", at=(x, 0, 0), material=material, primvars__displayColor=[(0, 1, 0)])
+    image, warnings = render(stage, samples=1), capfd.readouterr().err
+    assert all(color_at(image, x, 0)[1] > 0.9 > 0.3 > color_at(image, x, 0)[0] for x in (-1, 1))
+    assert warnings.count("/mdl: ") == warnings.count("/ri: ") == 1
+
+
+def test_a_material_follows_the_frame(follow):
+    stage = stage_with_camera()
+    color = node(stage, "ND_combine3_color3", in1=node(stage, "ND_frame_float"), in2=node(stage, "ND_time_float"))
+    add_quad(stage, "/Quad", material=glowing(stage, color))
+    route = follow(stage, samples=1)
+    for frame in (6, 12):
+        assert_allclose(color_at(route.render(frame), 0, 0), (frame, frame / 24, 0), atol=0.01)
+
+
+def test_the_inside_of_bodies(render):
+    stage = stage_with_camera()
+    add_light(stage)
+    sheet = add_materialx(stage, "/Wax", subsurface_weight=1, subsurface_radius=0.01, specular_weight=0)
+    add_quad(stage, "/Open", size=2, at=(-1, 0, 0), material=sheet)
+    inputs = {"transmission_weight": 1, "transmission_depth": 0.5, "transmission_color": (1, 0.5, 0.2)}
+    add_prim(
+        stage, "/Air", "Cube", size=1, at=(1, 0, 0), material=add_materialx(stage, "/Tinted", specular_ior=1, **inputs)
+    )
+    image = render(stage, size=16, samples=64)
+    assert_allclose(image[5:11, 1:6, :3].mean(), 0.8, atol=0.04)
+    assert_allclose(color_at(image, 1, 0), (1, 0.25, 0.04), atol=0.02)
 
 
 def position_to_the(stage, power):

@@ -54,15 +54,16 @@ struct Base
         base.specular.ggx =
             Ggx.around(facet_normal, mixture.roughness, m.geometry_tangent, m.specular_roughness_anisotropy);
         float3 color = saturate(m.base_weight * m.base_color);
+        float3 metal_color = HAS_RARE_LOBES ? lerp(color, saturate(m.metal_color), saturate(m.metal_weight)) : color;
         float3 entering = 1;
         bool is_rare = mixture.glass > 0 || (HAS_RARE_LOBES && m.thin_film_weight > 0);
         if (mixture.eta > 1 || mixture.metal > 0 || m.specular_f0_weight > 0 || is_rare)
         {
-            let film = Film.of(m, mixture, color, base.specular.ggx.view_cosine(wo));
+            let film = Film.of(m, mixture, metal_color, base.specular.ggx.view_cosine(wo));
             let facets = facet_albedo(tables, base.specular.ggx, wo, mixture.eta);
             entering = base.add_dielectric(m, mixture, facets, film);
             if (mixture.metal > 0)
-                base.add_metal(m, mixture.metal, color, facets, film);
+                base.add_metal(m, mixture.metal, metal_color, facets, film);
             if (mixture.glass > 0 && mixture.is_glass_solid)
                 base.add_solid_glass(tables, m, mixture, wo, is_inside, film);
         }
@@ -85,10 +86,11 @@ struct Base
     [mutating]
     float3 add_dielectric(OpenPbr m, Mixture mixture, FacetAlbedo facets, Film film)
     {
-        float schlick = saturate(m.specular_f0_weight) * (1 - film.weight);
-        float fresnel = 1 - film.weight - schlick;
+        float level = saturate(m.specular_level), bare = level * (1 - film.weight);
+        float schlick = saturate(m.specular_f0_weight) * bare;
+        float fresnel = bare - schlick;
         float3 f0 = saturate(m.specular_f0);
-        float3 constant = schlick * f0 + film.weight * film.on_dielectric;
+        float3 constant = schlick * f0 + level * film.weight * film.on_dielectric;
         float3 grazing = schlick * (1 - f0);
         float3 mean = saturate(constant + grazing * facets.schlick + fresnel * facets.fresnel);
         float3 compensation = facets.compensation(mean);
@@ -136,7 +138,7 @@ struct Base
         specular.glass_eta = is_inside ? 1 / mixture.glass_eta : mixture.glass_eta;
         let facets = facet_albedo(tables, specular.ggx, wo, specular.glass_eta, false);
         float reflectance = saturate(facets.mirror * facets.fresnel / facets.glass);
-        float3 tint = is_inside ? float3(1) : saturate(m.specular_color);
+        float3 tint = is_inside ? float3(1) : saturate(m.specular_level) * saturate(m.specular_color);
         float filmed = is_inside || specular.glass_eta < 1 ? 0 : mixture.glass * film.weight;
         float bare = mixture.glass - filmed;
         float3 through = bare + filmed * (1 - film.on_dielectric) / max(1 - reflectance, 0.01);

@@ -34,7 +34,8 @@ struct LobeChoice
 
     float chance(Lobe lobe)
     {
-        return HAS_RARE_LOBES || (lobe != Lobe.Fuzz && lobe != Lobe.Beneath) ? chances[int(lobe)] : 0;
+        bool is_linked = lobe == Lobe.Coat ? HAS_COAT : HAS_RARE_LOBES || (lobe != Lobe.Fuzz && lobe != Lobe.Beneath);
+        return is_linked ? chances[int(lobe)] : 0;
     }
 
     // Stretches the lobe's part of `u` back over the unit interval, so that its samples stay stratified.

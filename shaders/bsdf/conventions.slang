@@ -8,9 +8,10 @@
 // - A lobe is built for one `wo`. Its `albedo` is the light that it returns in a white furnace, and a layer
 //   hands on what it does not reflect. That keeps energy, and gives up reciprocity.
 
-// Off, there is no transmission. `lobe_switches` in render/switches.py sets this and the next.
+// `lobe_switches` in render/switches.py sets these three. Each implies those before it.
+extern static const bool HAS_COAT = true;
 extern static const bool HAS_GLASS = true;
-// Off, there is no subsurface, fuzz, thin film, anisotropy or rough diffuse. It implies the other.
+// Off, there is no subsurface, fuzz, thin film, anisotropy, rough diffuse or `metal_color`.
 extern static const bool HAS_RARE_LOBES = true;
 
 // Views are taken to be no more grazing than this.

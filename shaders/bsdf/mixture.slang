@@ -10,6 +10,11 @@ float safe_ior(float ior)
     return clamp(ior, 0.1, 10);
 }
 
+bool has_coat(OpenPbr m)
+{
+    return HAS_COAT && m.coat_weight > 0;
+}
+
 float coat_eta(OpenPbr m)
 {
     return max(safe_ior(m.coat_ior), 1);
@@ -43,10 +48,11 @@ struct Mixture
         float ior = safe_ior(m.specular_ior);
         glass_eta = weighted_eta(m, ior);
         glass_tint = thin || !(m.transmission_depth > 0) ? saturate(m.transmission_color) : float3(1);
+        glass_tint *= saturate(m.transmission_tint);
         eta = max(ior, 1 / ior);
-        if (m.coat_weight > 0)
+        if (has_coat(m))
         {
-            float coat = saturate(m.coat_weight), ratio = ior / coat_eta(m);
+            float coat = saturate(m.coat_weight) * saturate(m.coat_influence), ratio = ior / coat_eta(m);
             eta = lerp(eta, max(ratio, 1 / ratio), coat);
             float blurred = sqr(sqr(roughness)) + 2 * sqr(sqr(saturate(m.coat_roughness)));
             roughness = lerp(roughness, sqrt(sqrt(min(blurred, 1))), coat);

@@ -49,7 +49,7 @@ struct Bsdf
             under_fuzz *= 1 - fuzz_cover(m, saturate(dot(wo, facet_normal)));
         }
         float3 under_coat = under_fuzz, darkening = 1;
-        if (m.coat_weight > 0)
+        if (has_coat(m))
         {
             float reflectance;
             float3 coat_normal = reflecting_normal(facing_normal(m.geometry_coat_normal, up), up, wo);
@@ -179,7 +179,7 @@ struct Bsdf
             sample.flags = SAMPLE_DELTA | SAMPLE_PASSED;
         }
         else if (lobe == Lobe.Specular || lobe == Lobe.Coat)
-            sample = propose_off_facet(lobe == Lobe.Coat, u);
+            sample = propose_off_facet(HAS_COAT && lobe == Lobe.Coat, u);
         else
             sample = propose_by_cosine(lobe, u.xy);
         sample.weight /= its_chance;

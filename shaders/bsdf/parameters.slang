@@ -1,4 +1,4 @@
-// The inputs of the one surface model: OpenPBR Surface 1.1, and what UsdPreviewSurface and skin have beyond it.
+// The inputs of the one surface model: OpenPBR Surface 1.1, and what other models and skin have beyond it.
 
 // The names, order and defaults are those of `PARAMETERS` in scene/materials.py. Any value is safe: the
 // model clamps each to its range. The three directions reach the BSDF in world space, the normals of
@@ -47,6 +47,11 @@ struct OpenPbr
     float base_opacity = 1;
     float specular_f0_weight = 0;
     float3 specular_f0 = float3(0);
+    float specular_level = 1;
+    float metal_weight = 0;
+    float3 metal_color = float3(1);
+    float3 transmission_tint = float3(1);
+    float coat_influence = 1;
     float skin_weight = 0;
     float skin_melanin = 0;
     float skin_blood = 0;

@@ -13,7 +13,7 @@ static const float CLEAR_GLASS_ROUGHNESS = 0.2;
 float3 through_coat_and_fuzz(OpenPbr m, float cosine)
 {
     float3 transmittance = saturate(m.geometry_opacity) * (1 - fuzz_cover(m, cosine));
-    if (m.coat_weight > 0)
+    if (has_coat(m))
     {
         float typical = typical_facet_cosine(cosine, saturate(m.coat_roughness));
         transmittance *= coat_transmittance(m, cosine, saturate(fresnel_dielectric(typical, coat_eta(m))));
@@ -41,7 +41,7 @@ float3 shadow_transmittance(OpenPbr m, float cos_theta, bool through_glass)
     float typical = typical_facet_cosine(cosine, mixture.roughness);
     float3 schlick = lerp(saturate(m.specular_f0), 1, schlick_weight(typical));
     float fresnel = fresnel_dielectric(typical, mixture.eta);
-    float3 reflectance = saturate(lerp(fresnel, schlick, saturate(m.specular_f0_weight)));
+    float3 reflectance = saturate(m.specular_level) * saturate(lerp(fresnel, schlick, saturate(m.specular_f0_weight)));
     float3 passed = mixture.clear * (1 - reflectance);
     if (mixture.glass > 0 && (mixture.is_glass_unbent || (through_glass && is_clear_glass(m))))
     {

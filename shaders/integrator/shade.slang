@@ -49,7 +49,8 @@ struct Vertex
     {
         if (HAS_SKIN && path.has(SOUNDS_SKIN | LEAVES_SKIN) && steer_under_skin(shot, hit, path, ray))
             return any(path.throughput > 0);
-        if (HAS_GLASS && path.has(IN_MEDIUM) && hit.found && scatter_in_medium())
+        // Under an open mesh, a subsurface is endlessly deep and glass has no depth.
+        if (HAS_GLASS && path.has(IN_MEDIUM) && (hit.found || path.has(IN_SUBSURFACE)) && scatter_in_medium())
             return any(path.throughput > 0);
         if (path.has(IS_PROBE))
         {

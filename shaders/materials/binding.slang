@@ -59,15 +59,20 @@ void apply(Binding* address, float4 source, inout OpenPbr m)
     case 39: m.base_opacity = value.x; break;
     case 40: m.specular_f0_weight = value.x; break;
     case 41: m.specular_f0 = value; break;
-    case 42: m.skin_weight = value.x; break;
-    case 43: m.skin_melanin = value.x; break;
-    case 44: m.skin_blood = value.x; break;
-    case 45: m.skin_oxygenation = value.x; break;
-    case 46: m.skin_ink = value; break;
-    case 47: m.skin_epidermis = value.x; break;
-    case 48: m.skin_dermis = value.x; break;
-    case 49: m.skin_fat = value.x; break;
-    case 50: m.skin_pore_depth = value.x; break;
-    case 51: m.skin_pore_spacing = value.x; break;
+    case 42: m.specular_level = value.x; break;
+    case 43: m.metal_weight = value.x; break;
+    case 44: m.metal_color = value; break;
+    case 45: m.transmission_tint = value; break;
+    case 46: m.coat_influence = value.x; break;
+    case 47: m.skin_weight = value.x; break;
+    case 48: m.skin_melanin = value.x; break;
+    case 49: m.skin_blood = value.x; break;
+    case 50: m.skin_oxygenation = value.x; break;
+    case 51: m.skin_ink = value; break;
+    case 52: m.skin_epidermis = value.x; break;
+    case 53: m.skin_dermis = value.x; break;
+    case 54: m.skin_fat = value.x; break;
+    case 55: m.skin_pore_depth = value.x; break;
+    case 56: m.skin_pore_spacing = value.x; break;
     }
 }

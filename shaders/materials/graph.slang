@@ -3,6 +3,7 @@
 // That code holds only the graph's wiring. Every value is in `inputs`, so materials of one topology share it.
 import core.affine;
 import core.math;
+import materials.hex_tiles;
 import materials.lookup;
 __exported import core.dispatch;
 __exported import geometry.surface;
@@ -83,6 +84,11 @@ struct GraphPoint
     float3 transformvector_to_object(float3 v) { return world_from_object.inverse().direction(v); }
     float3 transformnormal_to_object(float3 n) { return normalize(world_from_object.transposed_direction(n)); }
     float3 world_to_tangent(float3 v) { return frame.to_local(v); }
+    float4 hex_tile(float3 uv, float3 degrees, float3 scales, float3 offsets, float3 corner)
+    {
+        return place_hexagon(uv.xy, degrees.xy, scales.xy, offsets.xy, uint(corner.x));
+    }
+    float gain(float3 share, float3 falloff) { return schlick_gain(share.x, falloff.x); }
 }
 
 // MaterialX's heighttonormal, which differences over the three steps since a ray has no neighbours.

@@ -81,7 +81,7 @@ def read_graph(material: UsdShade.Material) -> NodeGraphView:
 
 def surface_of(material: UsdShade.Material) -> NodeView | None:
     """The surface shader that is rendered."""
-    shader = material.ComputeSurfaceSource("mtlx")[0]
+    shader = material.ComputeSurfaceSource(["mtlx", "kma"])[0]
     return _node(shader.GetPrim()) if shader else None
 
 

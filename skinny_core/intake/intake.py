@@ -16,7 +16,7 @@ from skinny_core.intake.instancing.census import Census
 from skinny_core.intake.ledger import Ledger
 from skinny_core.intake.lights import LIGHT_KINDS, read_light
 from skinny_core.intake.making import Job, Value, run_jobs
-from skinny_core.intake.materials import image_requests, read_material
+from skinny_core.intake.materials import Clock, image_requests, read_material
 from skinny_core.intake.objects import is_heavy, make_object, material_paths
 from skinny_core.intake.prims import Prims
 from skinny_core.intake.records import Batch, Fields, NetworkRecord, Record
@@ -48,6 +48,7 @@ class Intake:
         }
         self._shared = SharedResults()
         self._timing: motion.Timing | None = None
+        self._time: float | None = None
         self._purposes: frozenset[str] | None = None
         self._streaming: list[Job] = []
         self._rejected: dict[str, tuple[NetworkRecord | None, str]] = {}
@@ -70,7 +71,9 @@ class Intake:
         rate = batch.time_codes_per_second
         timing = motion.Timing(batch.shutter, rate if rate > 0 else motion.STILL.time_codes_per_second)
         stale = self._merge(batch, everything=(timing, purposes) != (self._timing, self._purposes))
-        self._timing, self._purposes = timing, purposes
+        if (batch.time, timing) != (self._time, self._timing):
+            stale.update(path for path, material in self._ledger.materials.items() if material.follows_time)
+        self._time, self._timing, self._purposes = batch.time, timing, purposes
 
         by_kind: defaultdict[str, dict[str, Record]] = defaultdict(dict)
         for path in sorted(stale):
@@ -121,7 +124,7 @@ class Intake:
         is_new = self._fault_of(problem.path, network) == ""
         self._rejected[problem.path] = network, problem.message
         records = {problem.path: Record("material", {})} if is_new else {}
-        batch = Batch(records, shutter=self._timing.shutter, time_codes_per_second=self._timing.time_codes_per_second)
+        batch = Batch(records, frozenset(), self._time, self._timing.shutter, self._timing.time_codes_per_second)
         return self.ingest(batch, purposes=self._purposes)
 
     def _fault_of(self, path: str, network: NetworkRecord | None) -> str:
@@ -184,7 +187,9 @@ class Intake:
         return {path: record for path, record in users.items() if record.kind in DRAWN_KINDS}
 
     def _material(self, path: str, network: NetworkRecord | None, steps: Steps) -> Material:
-        return read_material(network, self.images, steps.warn, self._fault_of(path, network))
+        assert self._timing, "ingest comes first"
+        clock = Clock(self._time or 0.0, self._timing.time_codes_per_second)
+        return read_material(network, self.images, steps.warn, self._fault_of(path, network), clock)
 
     def _light(self, path: str, record: Record, timing: motion.Timing, steps: Steps) -> Light | None:
         """Lights do not blur: they stand where they are at mid-shutter."""

@@ -20,6 +20,7 @@ _OF_OBJECTS = {
     "HAS_SKIN": ("shade",),
 }
 _OF_MATERIALS = {
+    "HAS_COAT": ("shade",),
     "HAS_GLASS": ("shade",),
     "HAS_RARE_LOBES": ("shade",),
 }
@@ -38,6 +39,7 @@ _RARE_PARAMETERS = (
     "base_diffuse_roughness",
     "coat_roughness_anisotropy",
     "fuzz_weight",
+    "metal_weight",
     "specular_roughness_anisotropy",
     "subsurface_weight",
     "thin_film_weight",
@@ -51,8 +53,10 @@ def linked_into(module: str, switches: Mapping[str, bool]) -> dict[str, bool]:
 def lobe_switches(material: Material) -> tuple[str, ...]:
     """Those that the kernels which shade it must be linked with."""
     if any(material.input(name) != (0.0,) for name in _RARE_PARAMETERS):
-        return "HAS_GLASS", "HAS_RARE_LOBES"
-    return ("HAS_GLASS",) if material.input("transmission_weight") != (0.0,) else ()
+        return "HAS_COAT", "HAS_GLASS", "HAS_RARE_LOBES"
+    if material.input("transmission_weight") != (0.0,):
+        return "HAS_COAT", "HAS_GLASS"
+    return ("HAS_COAT",) if material.input("coat_weight") != (0.0,) else ()
 
 
 def _object_switches(draw: Draw, materials: Sequence[Material]) -> tuple[str, ...]:

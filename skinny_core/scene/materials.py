@@ -50,7 +50,7 @@ PARAMETERS: Mapping[str, Constant] = {
     "geometry_normal": (0.0, 0.0, 1.0),
     "geometry_coat_normal": (0.0, 0.0, 1.0),
     "geometry_tangent": (1.0, 0.0, 0.0),
-    # The rest is what UsdPreviewSurface has and OpenPBR lacks.
+    # The rest is what other surface models have and OpenPBR lacks.
     # Above 0, geometry_opacity is a hard mask: solid at or over the threshold, absent under it.
     "opacity_threshold": (0.0,),
     # As it falls, light passes the base unbent, while highlights and emission stay.
@@ -58,6 +58,15 @@ PARAMETERS: Mapping[str, Constant] = {
     # At weight 1, specular_f0 is the reflectance of the dielectric at normal incidence.
     "specular_f0_weight": (0.0,),
     "specular_f0": (0.0, 0.0, 0.0),
+    # Scales the dielectric's reflection at every angle. Unlike specular_weight, it leaves metal and refraction alone.
+    "specular_level": (1.0,),
+    # At weight 1, metal_color takes the place of the base's colour in the metal.
+    "metal_weight": (0.0,),
+    "metal_color": (1.0, 1.0, 1.0),
+    # Colours what goes through the surface of glass, whatever its depth.
+    "transmission_tint": (1.0, 1.0, 1.0),
+    # At 0, the base keeps its index and roughness under the coat.
+    "coat_influence": (1.0,),
     # Above 0, the subsurface is layered skin. The rest is described in shaders/skin/tissue.slang and pores.slang.
     "skin_weight": (0.0,),
     "skin_melanin": (0.0,),
@@ -72,6 +81,19 @@ PARAMETERS: Mapping[str, Constant] = {
 }
 """Every surface parameter with its default."""
 
+
+# A weight, and the beginnings of the names of the other parameters that mean nothing while it is 0.
+_LOBES = {
+    "transmission_weight": ("transmission_",),
+    "subsurface_weight": ("subsurface_",),
+    "coat_weight": ("coat_", "geometry_coat_normal"),
+    "fuzz_weight": ("fuzz_",),
+    "thin_film_weight": ("thin_film_",),
+    "metal_weight": ("metal_",),
+    "specular_f0_weight": ("specular_f0",),
+    "skin_weight": ("skin_",),
+    "emission_luminance": ("emission_",),
+}
 
 DIRECTIONS = ("geometry_normal", "geometry_coat_normal", "geometry_tangent")
 
@@ -193,6 +215,8 @@ class Material:
     """In object units: a height, or a vector along u, v and the normal. It needs no graph, and intake applies it."""
     media: tuple[Medium, ...] | None = None
     """What it fills a volume with. None: it has no volume shader."""
+    follows_time: bool = False
+    """It has to be read again for another frame."""
 
     def input(self, name: str) -> Input:
         return self.inputs.get(name, PARAMETERS[name])
@@ -215,6 +239,13 @@ class Material:
     @property
     def is_anisotropic(self) -> bool:
         return any(self.may_be_positive(f"{lobe}_roughness_anisotropy") for lobe in ("specular", "coat"))
+
+    @property
+    def idle_parameters(self) -> set[str]:
+        """Those that change nothing, as their lobes are off."""
+        starts = [start for weight, starts in _LOBES.items() if not self.may_be_positive(weight) for start in starts]
+        idle = {name for name in PARAMETERS if name.startswith(tuple(starts)) and name not in _LOBES}
+        return idle if self.is_anisotropic else idle | {"geometry_tangent"}
 
     @cached_property
     def tangent_uvs(self) -> Read | None:

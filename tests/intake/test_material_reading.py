@@ -66,7 +66,7 @@ def test_preview_defaults():
             {"useSpecularWorkflow": 1, "metallic": 1, "specularColor": Gf.Vec3f(1, 0, 0)},
             {"base_metalness": 0, "specular_f0_weight": 1, "specular_f0": (1, 0, 0)},
         ),
-        (PREVIEW, {"clearcoat": 1}, {"coat_roughness": 0.01, "coat_ior": 1.5, "specular_f0": 0.04}),
+        (PREVIEW, {"clearcoat": 1}, {"coat_roughness": 0.01, "coat_ior": 1.5, "coat_influence": 0}),
         (PREVIEW, {"opacity": 0.3}, {"base_opacity": 0.3, "geometry_opacity": 1}),
         (PREVIEW, {"opacity": 0.3, "opacityMode": "presence"}, {"base_opacity": 1, "geometry_opacity": 0.3}),
         (PREVIEW, {"opacity": 0.3, "opacityThreshold": 0.2}, {"geometry_opacity": 0.3, "opacity_threshold": 0.2}),
@@ -79,15 +79,30 @@ def test_preview_defaults():
             {"base_color": (1.705, -0.13, -0.024)},
         ),
         (STANDARD, {}, {"base_weight": 1, "specular_roughness": 0.2, "geometry_opacity": 1, "thin_film_weight": 0}),
-        (STANDARD, {"specular": 0.2, "metalness": 0.5}, {"specular_weight": 0.6}),
+        (STANDARD, {"specular": 0.2}, {"specular_weight": 1, "specular_level": 0.2, "specular_color": 1}),
+        (STANDARD, {"metalness": 1, "specular_color": (1, 0, 0)}, {"specular_color": (1, 0.7, 0.7)}),
+        (STANDARD, {"subsurface": 0.5, "thin_walled": True}, {"subsurface_scatter_anisotropy": 1}),
+        (STANDARD, {"transmission": 1, "transmission_extra_roughness": 0.3}, {"specular_roughness": 0.5}),
+        (STANDARD, {"coat": 1, "coat_roughness": 0.5, "coat_affect_roughness": 1}, {"specular_roughness": 0.6}),
+        (STANDARD, {"coat": 1, "coat_anisotropy": 0.5, "coat_rotation": 0.5}, {"geometry_tangent": (-1, 0, 0)}),
+        (GLTF, {"specular_color": (2, 1, 0)}, {"specular_f0": (0.08, 0.04, 0), "specular_color": 1}),
+        (GLTF, {"sheen_color": (0.2, 0.1, 0)}, {"fuzz_weight": 0.2, "fuzz_color": (1, 0.5, 0)}),
+        (
+            GLTF,
+            {"transmission": 1, "thickness": 1, "base_color": (1, 0, 0)}
+            | {"attenuation_distance": 2, "attenuation_color": (0, 1, 0)},
+            {"transmission_tint": (1, 0, 0), "transmission_color": (0, 1, 0), "transmission_depth": 2},
+        ),
+        ("ND_surface_unlit", {"transmission": 0.5}, {"transmission_weight": 0.5}),
+        ("ND_disney_principled", {"baseColor": (1, 0, 0)}, {"base_color": (1, 0, 0), "specular_roughness": 0.5}),
         (STANDARD, {"thin_film_thickness": 300}, {"thin_film_weight": 1, "thin_film_thickness": 0.3}),
-        (STANDARD, {"specular_anisotropy": 0.5, "specular_rotation": 0.25}, {"geometry_tangent": (0, 1, 0)}),
+        (STANDARD, {"specular_anisotropy": 0.5, "specular_rotation": 0.25}, {"geometry_tangent": (0, -1, 0)}),
         (GLTF, {"alpha": 0.3}, {"geometry_opacity": 1, "base_metalness": 1, "geometry_thin_walled": 0}),
         (GLTF, {"alpha": 0.3, "alpha_mode": 1}, {"geometry_opacity": 0.3, "opacity_threshold": 0.5}),
         (
             GLTF,
             {"transmission": 1, "base_color": (1, 0, 0)},
-            {"geometry_thin_walled": 1, "transmission_color": (1, 0, 0)},
+            {"geometry_thin_walled": 1, "transmission_tint": (1, 0, 0)},
         ),
         (
             "ND_convert_color4_surfaceshader",
@@ -101,6 +116,20 @@ def test_surfaces_map_onto_openpbr(identifier, inputs, wanted):
     material = read(node(identifier, **inputs))
     for name, value in wanted.items():
         assert_allclose(material.input(name), value, atol=1e-3, err_msg=name)
+
+
+@pytest.mark.parametrize(
+    ("identifier", "inputs", "alphas"),
+    [
+        (STANDARD, {"specular_roughness": 0.4, "specular_anisotropy": 0.75}, (0.32, 0.08)),
+        (GLTF, {"roughness": 0.2, "anisotropy_strength": 0.5}, (0.28, 0.04)),
+    ],
+)
+def test_anisotropic_highlights_are_as_wide_as_their_own_models_say(identifier, inputs, alphas):
+    material = read(node(identifier, **inputs))
+    (roughness,), (anisotropy,) = material.input("specular_roughness"), material.input("specular_roughness_anisotropy")
+    along = roughness**2 * np.sqrt(2 / (1 + (1 - anisotropy) ** 2))
+    assert_allclose((along, along * (1 - anisotropy)), alphas)
 
 
 def test_texture_channels_scale_and_bias(file):
@@ -247,8 +276,31 @@ def test_surfaces_are_mixed():
     mix = node("ND_mix_surfaceshader", fg=Link("a.out"), bg=Link("b.out"), mix=0.25)
     material = read(mix, a=node(STANDARD, metalness=1), b=node(OPEN_PBR))
     assert (material.input("base_metalness"), material.input("geometry_opacity")) == ((0.25,), (1,))
-    with pytest.raises(BadPrim, match="deep"):
+    with pytest.raises(BadPrim, match="feeds itself"):
         read(mix, a=mix, b=mix)
+
+
+def test_nodes_of_materialx_1_38(file):
+    material = read(
+        node(STANDARD, base_color=Link("swizzle.out"), normal=Link("map.out"), metalness=Link("angle.out")),
+        swizzle=node("ND_swizzle_vector3_color3", in_=Link("image.out"), channels="z1x"),
+        map=node("ND_normalmap", in_=Link("image.out"), space="tangent"),
+        image=node("ND_image_vector3", file=file),
+        angle=node("ND_atan2_float", in1=2, in2=3),
+    )
+    assert_allclose(material.typical("base_color"), (0.8, 1, 0.2), atol=1e-6)
+    assert_allclose(material.typical("geometry_normal"), (-0.6, -0.2, 0.6), atol=1e-6)
+    assert material.input("base_metalness").source.inputs == {"iny": (2,), "inx": (3,)}
+
+
+def test_a_tangent_turned_about_the_normal_needs_no_graph():
+    material = read(
+        node(OPEN_PBR, specular_roughness_anisotropy=0.5, geometry_tangent=Link("turn.out")),
+        turn=node("ND_rotate3d_vector3", in_=Link("t.out"), axis=Link("n.out"), amount=-90),
+        t=node("ND_tangent_vector3", space="world"),
+        n=node("ND_normal_vector3", space="world"),
+    )
+    assert_allclose(material.input("geometry_tangent"), (0, 1, 0), atol=1e-9)
 
 
 def test_a_diamond_of_nodes_is_read_in_linear_time():
@@ -286,8 +338,16 @@ def test_another_uv_set_stands_in():
 
 _IDENTIFIERS = [PREVIEW, "UsdUVTexture", "UsdTransform2d", "UsdPrimvarReader_float2", "ND_image_float", "ND_mix_color3"]
 _IDENTIFIERS += ["ND_extract_color3", "ND_switch_float", "ND_normalmap_float", "ND_divide_float", "ND_texcoord_vector2"]
+_IDENTIFIERS += ["ND_mix_bsdf", "ND_layer_bsdf", "ND_conductor_bsdf", "ND_dielectric_bsdf", "ND_anisotropic_vdf"]
+_IDENTIFIERS += [
+    "ND_swizzle_color3_float",
+    "ND_hextiledimage_color3",
+    "ND_invertmatrix_matrix33",
+    "ND_mix_surfaceshader",
+]
 _NAMES = (
     "diffuseColor normal opacity base_color in in1 in2 index which mix st file scale varname fallback default wrapS"
+    " fg bg top base roughness ior extinction weight channels absorption texcoord"
 )
 _VALUES = st.one_of(
     st.floats(),
@@ -300,7 +360,7 @@ _INPUTS = st.dictionaries(st.sampled_from(_NAMES.split()), _VALUES, max_size=6)
 
 @settings(derandomize=True, deadline=None, max_examples=200, database=None)
 @given(
-    st.sampled_from([PREVIEW, STANDARD, GLTF]),
+    st.sampled_from([PREVIEW, STANDARD, GLTF, "ND_surface"]),
     _INPUTS,
     st.lists(st.tuples(st.sampled_from(_IDENTIFIERS), _INPUTS), min_size=3, max_size=3),
 )
@@ -308,7 +368,11 @@ def test_any_network_is_read_or_refused(surface, inputs, upstream):
     nodes = {name: node(identifier, **values) for name, (identifier, values) in zip("abc", upstream, strict=True)}
     try:
         material = read(
-            node(surface, **{"base_color": Link("a.out"), "diffuseColor": Link("a.rgb"), **inputs}), [], **nodes
+            node(
+                surface, **{"base_color": Link("a.out"), "bsdf": Link("a.out"), "diffuseColor": Link("a.rgb"), **inputs}
+            ),
+            [],
+            **nodes,
         )
     except BadPrim:
         return

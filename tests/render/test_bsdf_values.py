@@ -180,3 +180,22 @@ def test_a_walk_in_a_thick_slab_returns_the_subsurface_colour(probe):
         returned += (depths < 0).sum() * medium["albedo"] ** events / len(samples)
         depths = depths[depths >= 0]
     assert returned == pytest.approx(color, abs=0.01)
+
+
+def test_specular_level_scales_the_highlight_and_leaves_refraction_alone(probe):
+    wo, smooth = direction(np.array([1, 0.3])), {"base_weight": 0, "specular_roughness": 0}
+    np.testing.assert_allclose(probe.furnace(smooth | {"specular_level": 0.5}, wo), probe.furnace(smooth, wo) / 2, 1e-3)
+    glass = probe.ask(smooth | {"transmission_weight": 1, "specular_level": 0}, wo)["sample"]
+    np.testing.assert_allclose(glass["eta"], 1.5, 1e-5)
+
+
+def test_a_coat_without_influence_leaves_the_highlight_under_it(probe):
+    material = {"base_weight": 0, "specular_roughness": 0, "coat_weight": 1, "coat_ior": 1.5, "coat_darkening": 0}
+    seen = [probe.furnace(material | {"coat_influence": share}, direction(1.0))[0, 0] for share in (0, 1)]
+    np.testing.assert_allclose(seen, (0.04 + 0.96 * 0.04, 0.04), 1e-3)
+
+
+def test_metal_and_glass_can_have_colours_of_their_own(probe):
+    material = {"base_metalness": 0.5, "metal_weight": 1, "metal_color": (0, 1, 0), "base_color": (1, 0, 0)}
+    material |= {"transmission_weight": 0.5, "transmission_tint": (0, 0, 1), "specular_ior": 1, "specular_roughness": 0}
+    np.testing.assert_allclose(probe.furnace(material, direction(1.0))[0], (0.25, 0.5, 0.25), atol=5e-3)

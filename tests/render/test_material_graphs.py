@@ -1,8 +1,11 @@
 """Generated code, run by baking it. Rendered graphs are in test_materials_rendered.py."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from pxr import Sdf
 
 from skinny_core.intake.images import ImageLibrary
 from skinny_core.intake.materials import read_material
@@ -47,7 +50,7 @@ def test_every_pattern_node_is_valid_slang_or_refused(gpu, lookups):
                     sources += sources_of([color_of(nodes, output.getName())])
                 except BadPrim:
                     refused.add(nodedef.getNodeString().split("_")[0].rstrip("23d"))
-    assert refused == {"hextiledimage", "hextilednormalmap", "flake", "chiang", "deon", "time", "frame"}
+    assert refused == {"flake", "chiang", "deon"}
     # One of each, with constant inputs so that nothing else comes along.
     nodes = {(s.definition, s.output): s for s in sources if isinstance(s, NodeSource)}.values()
     alone = [
@@ -86,6 +89,30 @@ def test_a_bump_follows_the_slope_of_its_height(lookups):
     height = Read(DEFAULT_UVS.source, ((12, 0, 0, 0, 0),))
     normal = call("heighttonormal_vector3", 3, in_=height, scale=(1.0,), texcoord=DEFAULT_UVS)
     assert_allclose(2 * kernels.bake(normal.source, ["st"], 1, lookups)[0, 0, :3] - 1, (-0.6, 0, 0.8), atol=0.005)
+
+
+def test_constant_matrices_transform_a_row_vector(lookups):
+    rows = {"in1": (0, 2, 0), "in2": (-2, 0, 0), "in3": (0, 0, 1), "in4": (1, 0, 0)}
+    nodes = {
+        "matrix": NodeRecord("ND_creatematrix_vector3_matrix44", rows, {}),
+        "inverse": NodeRecord("ND_invertmatrix_matrix44", {}, {"in": ("matrix", "out")}),
+        "node": NodeRecord("ND_transformmatrix_vector3M4", {"in": (-3, 2, 3)}, {"mat": ("inverse", "out")}),
+    }
+    assert_allclose(kernels.bake(color_of(nodes).source, [], 1, lookups)[0, 0, :3], (1, 2, 3), atol=1e-6)
+
+
+def test_hexagons_that_are_not_moved_add_up_to_the_image(lookups):
+    file = Sdf.AssetPath(*[str(Path(__file__).parents[1] / "conformance/tex/quadrants.png")] * 2)
+    plain, still, moved = (
+        kernels.bake(color_of({"node": record}).source, ["st"], 32, lookups)[..., 0]
+        for record in (
+            NodeRecord("ND_image_color3", {"file": file}, {}),
+            NodeRecord("ND_hextiledimage_color3", {"file": file, "rotation": 0, "scale": 0, "offset": 0}, {}),
+            NodeRecord("ND_hextiledimage_color3", {"file": file}, {}),
+        )
+    )
+    assert_allclose(still, plain, atol=1e-4)
+    assert abs(moved - plain).mean() > 0.1 and abs(moved.mean() - plain.mean()) < 0.1
 
 
 def test_a_graph_of_constants_runs_once_and_not_at_every_hit(gpu):

@@ -1,13 +1,15 @@
 """Gives one prim's fields the names, units and shapes that records have, where Hydra's differ."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, cast
 
 from pxr import Sdf
 
 from skinny_core.intake.assets import find_from_windows, is_from_windows
+from skinny_core.intake.contexts import choose_terminals
 from skinny_core.intake.records import Fields, NetworkRecord, NodeRecord, PrimvarRecord
 
+_ALL_CONTEXTS = "__all"
 _PRIMVAR_PREFIX = "primvars:"
 
 _CAMERA_NAMES = {
@@ -71,15 +73,15 @@ def _camera_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _network(networks: Sequence[Mapping[str, Any] | None]) -> NetworkRecord | None:
-    """One network from those of the render contexts, the most wanted first. A second surface is the fallback."""
-    nodes: dict[str, NodeRecord] = {}
-    terminals: dict[str, tuple[str, str]] = {}
-    for network in filter(None, networks):
-        nodes |= {path: _node(node) for path, node in network.get("nodes", {}).items()}
-        for name, connection in network.get("terminals", {}).items():
-            is_second_surface = name == "surface" and name in terminals
-            terminals.setdefault("fallback" if is_second_surface else name, _upstream(connection))
+def _network(by_context: Mapping[str, Any] | None) -> NetworkRecord | None:
+    networks = {context: network for context, network in (by_context or {}).items() if context != _ALL_CONTEXTS}
+    terminals = choose_terminals(
+        {
+            context: {name: _upstream(connection) for name, connection in network.get("terminals", {}).items()}
+            for context, network in networks.items()
+        }
+    )
+    nodes = {path: _node(node) for network in networks.values() for path, node in network.get("nodes", {}).items()}
     return NetworkRecord(nodes, terminals) if terminals else None
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skinny_core.scene.materials import IDENTITY, Constant, Input, NodeSource, Read, whole
+from skinny_core.scene.materials import IDENTITY, Constant, Input, Read
 
 _ORIGIN = (0.0, 0.0, 0.0, 0.0)
 _AXES = tuple(row[:4] for row in IDENTITY)
@@ -49,21 +49,6 @@ def fold(function: Callable[..., Any], *values: Input) -> Input:
             return tuple(offset.tolist())
         rows = np.stack([*(at(axis) - offset for axis in _AXES), offset], axis=1).clip(-_LARGEST, _LARGEST)
     return Read(source, tuple(map(tuple, rows.tolist())))
-
-
-def blend(front: Input, back: Input, share: Input) -> Input:
-    """`share` of the first and the rest of the second, by a graph if it must be."""
-    if front == back:
-        return front
-    varying_ends = isinstance(front, Read) or isinstance(back, Read)
-    if have_one_source((front, back)) and not (varying_ends and isinstance(share, Read)):
-        return fold(mix, front, back, share)
-    inputs = {"fg": resize(front, 3), "bg": resize(back, 3), "mix": share}
-    return whole(NodeSource("ND_mix_vector3", "out", inputs), size_of(front))
-
-
-def mix(front: np.ndarray, back: np.ndarray, share: np.ndarray) -> Any:
-    return back + share * (front - back)
 
 
 def turn(point: np.ndarray, degrees: np.ndarray) -> np.ndarray:

@@ -28,8 +28,6 @@ class Definition:
     """The type of each, in order."""
     outputs: Mapping[str, str]
     defaults: Mapping[str, Value]
-    graph: NetworkRecord | None
-    """For a compound pattern node, what it is made of. The terminals are its outputs."""
 
 
 @cache
@@ -40,12 +38,8 @@ def find_definition(name: str) -> Definition | None:
     inputs = nodedef.getActiveInputs()
     outputs = {output.getName(): output.getType() for output in nodedef.getActiveOutputs()}
     defaults = {port.getName(): value for port in inputs if (value := _value(port)) is not None}
-    implementation = nodedef.getImplementation("genslang")
-    compound = implementation and implementation.getCategory() == "nodegraph" and SIZES.keys() >= {*outputs.values()}
     types = {port.getName(): port.getType() for port in inputs}
-    return Definition(
-        name, nodedef.getNodeString(), types, outputs, defaults, _graph(implementation) if compound else None
-    )
+    return Definition(name, nodedef.getNodeString(), types, outputs, defaults)
 
 
 def _value(port: Any) -> Value | None:
@@ -67,7 +61,12 @@ def _connection(port: Any) -> tuple[str, str] | None:
     return (INTERFACE, port.getAttribute("interfacename")) if port.hasAttribute("interfacename") else None
 
 
-def _graph(nodegraph: Any) -> NetworkRecord:
+@cache
+def graph_of(definition: str) -> NetworkRecord | None:
+    """What a compound node is made of. The terminals are its outputs."""
+    nodegraph = standard_library().getNodeDef(definition).getImplementation("genslang")
+    if not nodegraph or nodegraph.getCategory() != "nodegraph":
+        return None
     nodes = {}
     for node in nodegraph.getNodes():
         ports = node.getInputs()

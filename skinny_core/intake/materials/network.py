@@ -10,11 +10,12 @@ from pxr import Sdf
 from skinny_core.intake.color_spaces import UnknownColorSpace, to_working_space
 from skinny_core.intake.images import ImageLibrary
 from skinny_core.intake.materials.affine import resize
+from skinny_core.intake.materials.lobes import Closure
 from skinny_core.intake.records import NodeRecord
-from skinny_core.scene.materials import Constant, Input, Read
+from skinny_core.scene.materials import Constant, Input, Material, Read
 from skinny_core.scene.problems import Warn
 
-Value: TypeAlias = Input | str | Sdf.AssetPath
+Value: TypeAlias = Input | str | Sdf.AssetPath | Closure | Material
 
 INTERFACE = ""
 """The node path by which a compound node's graph connects to that node's inputs."""
@@ -28,12 +29,24 @@ class BadNetwork(Exception):
 
 
 @dataclass
+class Clock:
+    frame: float = 0.0
+    frames_per_second: float = 24.0
+    was_read: bool = False
+
+    def read(self, *, in_seconds: bool) -> float:
+        self.was_read = True
+        return self.frame / self.frames_per_second if in_seconds else self.frame
+
+
+@dataclass
 class Walk:
     """What the nodes of one material share."""
 
     evaluate: Callable[["Node", str], Value]
     images: ImageLibrary
     warn: Warn
+    clock: Clock
     depth: int = 0
     outputs: int = 0
 
@@ -124,6 +137,19 @@ class Node:
         if not isinstance(value, str | None):
             raise BadNetwork(f"the input {name} of {self.name} is not text")
         return value or default
+
+    def closure(self, name: str) -> Closure:
+        value = self.value(name) or Closure()
+        if not isinstance(value, Closure):
+            raise BadNetwork(f"the input {name} of {self.name} is not a BSDF or an EDF")
+        return value
+
+    def surface(self, name: str) -> Mapping[str, Input]:
+        """One that is not connected is absent."""
+        value = self.value(name) or Material({"geometry_opacity": (0.0,)})
+        if not isinstance(value, Material):
+            raise BadNetwork(f"the input {name} of {self.name} is not a surface shader")
+        return value.inputs
 
     def color_space(self, name: str) -> str:
         """That of the attribute that the input's value comes from; empty when it has none."""

@@ -26,13 +26,14 @@ def preview_surface(node: Node) -> dict[str, Input]:
         "coat_roughness": read("clearcoatRoughness", 0.01),
         "coat_ior": ior,
         "coat_darkening": (0.0,),
+        "coat_influence": (0.0,),
         "geometry_normal": normal,
         "geometry_coat_normal": normal,
     }
     if typical(read("useSpecularWorkflow", 0.0))[0]:
         inputs |= {"specular_f0_weight": (1.0,), "specular_f0": read("specularColor", 0.0, 0.0, 0.0)}
     else:
-        inputs |= {"base_metalness": read("metallic", 0.0)} | reflectance_under_coat(inputs["coat_weight"], ior)
+        inputs["base_metalness"] = read("metallic", 0.0)
 
     opacity, threshold = read("opacity", 1.0), typical(read("opacityThreshold", 0.0))
     if threshold[0] > 0:
@@ -40,13 +41,6 @@ def preview_surface(node: Node) -> dict[str, Input]:
     # MaterialX spells the mode as a number.
     presence = node.own_value("opacityMode") in ("presence", (1.0,))
     return inputs | {"geometry_opacity" if presence else "base_opacity": opacity}
-
-
-def reflectance_under_coat(coat_weight: Input, ior: Input) -> dict[str, Input]:
-    """For models whose coat only adds a highlight: under OpenPBR's, a base of the same index would lose its own."""
-    if coat_weight == (0.0,) or not isinstance(ior, tuple) or ior[0] <= 1:
-        return {}
-    return {"specular_f0_weight": (1.0,), "specular_f0": (((ior[0] - 1) / (ior[0] + 1)) ** 2,) * 3}
 
 
 def _forgiving(node: Node, name: str, default: Constant) -> Input:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from skinny_core.intake.materials.affine import blend
+from skinny_core.intake.materials.arithmetic import blend
 from skinny_core.intake.materials.network import BadNetwork, Node
 from skinny_core.scene.materials import Input
 

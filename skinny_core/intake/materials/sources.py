@@ -53,13 +53,12 @@ def without_flat_texture(value: Input) -> Input:
     return value
 
 
-def materialx_image(node: Node, is_color: bool, size: int) -> Input:
+def materialx_image(node: Node, is_color: bool, size: int, coordinates: Input) -> Input:
     default = node.input("default", (0.0,) * size)
     image = _load(node, (is_color and node.color_space("file")) or "raw")
     if image is None:
         return default
     wrap = _wrap(node.text("uaddressmode"), Wrap.REPEAT), _wrap(node.text("vaddressmode"), Wrap.REPEAT)
-    coordinates = node.input("texcoord", (0.0, 0.0))
     if isinstance(coordinates, tuple):
         coordinates = Read(PrimvarSource(""), tuple((0.0, 0.0, 0.0, 0.0, number) for number in coordinates))
     source = TextureSource(image, coordinates, wrap, nearest=node.text("filtertype") == "closest")

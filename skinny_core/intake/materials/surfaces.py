@@ -4,22 +4,33 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from skinny_core.intake.materials.affine import blend, fold, select
-from skinny_core.intake.materials.definitions import GEOMETRY
+from skinny_core.intake.materials import facets, fresnel
+from skinny_core.intake.materials.affine import fold
+from skinny_core.intake.materials.arithmetic import (
+    BLACK,
+    ONE,
+    WHITE,
+    ZERO,
+    blend,
+    brightest,
+    minus,
+    over,
+    plus,
+    power,
+    times,
+)
+from skinny_core.intake.materials.mixing import mixed_surfaces
 from skinny_core.intake.materials.network import Node
-from skinny_core.intake.materials.preview import reflectance_under_coat
+from skinny_core.intake.materials.preview import preview_surface
 from skinny_core.intake.materials.skin import skin_layers
-from skinny_core.scene.materials import DIRECTIONS, PARAMETERS, Input, NodeSource, Read, typical, whole
+from skinny_core.scene.materials import DIRECTIONS, PARAMETERS, Input, typical
 
 _STANDARD_SURFACE = {
     "base_weight": "base",
     "base_color": "base_color",
     "base_diffuse_roughness": "diffuse_roughness",
     "base_metalness": "metalness",
-    "specular_weight": "specular",
-    "specular_color": "specular_color",
-    "specular_roughness": "specular_roughness",
-    "specular_roughness_anisotropy": "specular_anisotropy",
+    "specular_level": "specular",
     "specular_ior": "specular_IOR",
     "transmission_weight": "transmission",
     "transmission_color": "transmission_color",
@@ -33,14 +44,9 @@ _STANDARD_SURFACE = {
     "subsurface_scatter_anisotropy": "subsurface_anisotropy",
     "coat_weight": "coat",
     "coat_color": "coat_color",
-    "coat_roughness": "coat_roughness",
-    "coat_roughness_anisotropy": "coat_anisotropy",
     "coat_ior": "coat_IOR",
     "coat_darkening": "coat_affect_color",
-    "fuzz_weight": "sheen",
     "fuzz_color": "sheen_color",
-    "fuzz_roughness": "sheen_roughness",
-    "thin_film_thickness": "thin_film_thickness",
     "thin_film_ior": "thin_film_IOR",
     "emission_luminance": "emission",
     "emission_color": "emission_color",
@@ -52,18 +58,14 @@ _STANDARD_SURFACE = {
 _GLTF_PBR = {
     "base_color": "base_color",
     "base_metalness": "metallic",
-    "specular_weight": "specular",
-    "specular_color": "specular_color",
+    "specular_level": "specular",
     "specular_roughness": "roughness",
-    "specular_roughness_anisotropy": "anisotropy_strength",
     "specular_ior": "ior",
     "transmission_weight": "transmission",
     "coat_weight": "clearcoat",
+    "transmission_tint": "base_color",
     "coat_roughness": "clearcoat_roughness",
-    "fuzz_color": "sheen_color",
-    "fuzz_roughness": "sheen_roughness",
     "thin_film_weight": "iridescence",
-    "thin_film_thickness": "iridescence_thickness",
     "thin_film_ior": "iridescence_ior",
     "emission_luminance": "emissive_strength",
     "emission_color": "emissive",
@@ -71,42 +73,75 @@ _GLTF_PBR = {
     "geometry_coat_normal": "clearcoat_normal",
     "geometry_tangent": "tangent",
 }
-_UNLIT: dict[str, Input] = {"base_weight": (0.0,), "specular_weight": (0.0,)}
 _GLTF_MASK, _GLTF_BLEND = (1.0,), (2.0,)
 _ACES_LUMINANCE = (0.2722287, 0.6740818, 0.0536895)  # As standard_surface weighs its opacity.
-_TANGENT_AXES = {"Tworld": (1.0, 0.0, 0.0), "Bworld": (0.0, 1.0, 0.0), "Nworld": (0.0, 0.0, 1.0)}
 
 
 def _open_pbr_surface(node: Node) -> dict[str, Input]:
-    return _renamed(node, {name: name for name in PARAMETERS if name in node.defaults})
+    names = {name: name for name in PARAMETERS if name in node.defaults}
+    if node.input("specular_roughness_anisotropy", ZERO) == ZERO:
+        names["geometry_tangent"] = "geometry_coat_tangent"
+    return _renamed(node, names)
 
 
 def _standard_surface(node: Node) -> dict[str, Input]:
+    def read(name: str) -> Input:
+        return node.input(name, ZERO)
+
     inputs = _renamed(node, _STANDARD_SURFACE)
-    inputs |= _in_openpbr_terms(inputs, node.input("specular_rotation", (0.0,)), 2 * np.pi)
+    roughness = plus(read("specular_roughness"), times(read("transmission_extra_roughness"), read("transmission")))
+    roughness = blend(ONE, roughness, times(read("coat_affect_roughness"), read("coat"), read("coat_roughness")))
+    for lobe, own in (("specular", roughness), ("coat", read("coat_roughness"))):
+        pair = facets.from_aspect(own, read(f"{lobe}_anisotropy"))
+        inputs[f"{lobe}_roughness"], inputs[f"{lobe}_roughness_anisotropy"] = pair
+    turns = read("coat_rotation" if read("specular_anisotropy") == ZERO else "specular_rotation")
+    color = node.input("specular_color", WHITE)
+    edge = fresnel.edge_tint(times(color, typical(inputs["specular_level"])))
     return inputs | {
-        "thin_film_weight": (float(inputs["thin_film_thickness"] != (0.0,)),),
-        "geometry_opacity": fold(lambda rgb: 1 - (1 - rgb) @ _ACES_LUMINANCE, node.input("opacity", (1.0, 1.0, 1.0))),
+        "specular_color": blend(edge, color, inputs["base_metalness"]),
+        # A thin wall's subsurface only transmits.
+        "subsurface_scatter_anisotropy": blend(ONE, read("subsurface_anisotropy"), inputs["geometry_thin_walled"]),
+        "coat_influence": ZERO,
+        "fuzz_weight": times(read("sheen"), minus(ONE, read("metalness")), minus(ONE, read("transmission"))),
+        "fuzz_roughness": facets.fuzz_roughness(read("sheen_roughness")),
+        "thin_film_weight": (float(read("thin_film_thickness") != ZERO),),
+        "thin_film_thickness": times(read("thin_film_thickness"), facets.MICROMETRES_PER_NANOMETRE),
+        "geometry_tangent": facets.turned(inputs["geometry_tangent"], times(turns, (-360.0,))),
+        "geometry_opacity": fold(lambda rgb: 1 - (1 - rgb) @ _ACES_LUMINANCE, node.input("opacity", WHITE)),
     }
 
 
 def _gltf_pbr(node: Node) -> dict[str, Input]:
     inputs = _renamed(node, _GLTF_PBR)
-    inputs |= _in_openpbr_terms(inputs, node.input("anisotropy_rotation", (0.0,)), 1.0)
-    inputs |= {"coat_ior": (1.5,), "coat_darkening": (0.0,), "transmission_color": inputs["base_color"]}
-    inputs |= {"fuzz_weight": (float(inputs["fuzz_color"] != (0.0, 0.0, 0.0)),)}
-    inputs |= reflectance_under_coat(inputs["coat_weight"], inputs["specular_ior"])
-    distance = typical(node.input("attenuation_distance", (0.0,)))
-    if node.input("thickness", (0.0,)) == (0.0,):
-        inputs["geometry_thin_walled"] = (float(inputs["transmission_weight"] != (0.0,)),)
+    sheen = node.input("sheen_color", BLACK)
+    degrees = fold(np.degrees, node.input("anisotropy_rotation", ZERO))
+    inputs |= {
+        "coat_ior": (1.5,),
+        "coat_darkening": ZERO,
+        "coat_influence": ZERO,
+        "fuzz_weight": brightest(sheen),
+        "fuzz_color": over(sheen, brightest(sheen)),
+        "fuzz_roughness": facets.fuzz_roughness(power(node.input("sheen_roughness", ZERO), 2)),
+        "thin_film_thickness": times(node.input("iridescence_thickness", ZERO), facets.MICROMETRES_PER_NANOMETRE),
+        "geometry_tangent": facets.turned(inputs["geometry_tangent"], degrees),
+    }
+    if (color := node.input("specular_color", WHITE)) != WHITE:
+        inputs |= {"specular_f0_weight": ONE, "specular_f0": times(color, fresnel.reflectance(inputs["specular_ior"]))}
+    if (strength := node.input("anisotropy_strength", ZERO)) != ZERO:
+        alpha = power(inputs["specular_roughness"], 2)
+        pair = facets.from_alphas(blend(ONE, alpha, power(strength, 2)), alpha)
+        inputs["specular_roughness"], inputs["specular_roughness_anisotropy"] = pair
+    distance = typical(node.input("attenuation_distance", ZERO))
+    if node.input("thickness", ZERO) == ZERO:
+        inputs["geometry_thin_walled"] = (float(inputs["transmission_weight"] != ZERO),)
     elif distance[0] > 0 and node.has("attenuation_color"):
-        inputs |= {"transmission_depth": distance, "transmission_color": node.input("attenuation_color", (1.0,) * 3)}
-    mode = node.constant("alpha_mode", (0.0,))
+        inputs |= {"transmission_depth": distance, "transmission_color": node.input("attenuation_color", WHITE)}
+    mode = node.constant("alpha_mode", ZERO)
     cutoff = typical(node.input("alpha_cutoff", (0.5,)))
     if mode == _GLTF_BLEND:
-        inputs["geometry_opacity"] = node.input("alpha", (1.0,))
+        inputs["geometry_opacity"] = node.input("alpha", ONE)
     elif mode == _GLTF_MASK and cutoff[0] > 0:
-        inputs |= {"geometry_opacity": node.input("alpha", (1.0,)), "opacity_threshold": cutoff}
+        inputs |= {"geometry_opacity": node.input("alpha", ONE), "opacity_threshold": cutoff}
     return inputs
 
 
@@ -116,74 +151,37 @@ def _skin_surface(node: Node) -> dict[str, Input]:
 
 
 def _surface_unlit(node: Node) -> dict[str, Input]:
-    names = {"emission_luminance": "emission", "emission_color": "emission_color", "geometry_opacity": "opacity"}
-    return _UNLIT | _renamed(node, names)
-
-
-def _converted_value(node: Node) -> dict[str, Input]:
-    rgba = node.input("in", (0.0, 0.0, 0.0, 1.0))
-    opacity = select(rgba, [3]) if "4_" in node.record.identifier else (1.0,)
-    return _UNLIT | {
-        "emission_luminance": (1.0,),
-        "emission_color": select(rgba, range(3)),
-        "geometry_opacity": opacity,
+    names = {
+        "emission_luminance": "emission",
+        "emission_color": "emission_color",
+        "transmission_weight": "transmission",
+        "transmission_color": "transmission_color",
+        "geometry_opacity": "opacity",
     }
+    return {"base_weight": ZERO, "specular_weight": ZERO} | _renamed(node, names)
 
 
-def mixed_surfaces(front: Mapping[str, Input], back: Mapping[str, Input], share: Input) -> dict[str, Input]:
-    """One surface with blended parameters, which is the true mix only where the share is 0 or 1."""
-    ends = {name: (front.get(name, default), back.get(name, default)) for name, default in PARAMETERS.items()}
-    return {name: blend(*pair, share) for name, pair in ends.items()}
+def _surface(node: Node) -> dict[str, Input]:
+    inputs = (node.closure("bsdf") + node.closure("edf")).as_openpbr()
+    if node.input("thin_walled", ZERO) != ZERO:
+        inputs["geometry_thin_walled"] = ONE
+    return inputs | {"geometry_opacity": node.input("opacity", ONE)}
 
 
-SURFACES: Mapping[str, Callable[[Node], dict[str, Input]]] = {
+SURFACES: Mapping[str, Callable[[Node], Mapping[str, Input]]] = {
+    "UsdPreviewSurface": preview_surface,
     "open_pbr_surface": _open_pbr_surface,
     "standard_surface": _standard_surface,
     "gltf_pbr": _gltf_pbr,
     "skinny_skin": _skin_surface,
     "surface_unlit": _surface_unlit,
-    "convert": _converted_value,
+    "surface": _surface,
+    "surfacematerial": lambda node: node.surface("surfaceshader"),
+    "mix": lambda node: mixed_surfaces(node.surface("fg"), node.surface("bg"), node.input("mix", ZERO)),
 }
-"""By node category."""
+"""By node category. The library makes other surfaces, such as disney_principled and Lama's, out of these."""
 
 
 def _renamed(node: Node, names: Mapping[str, str]) -> dict[str, Input]:
     inputs = {ours: node.input(theirs, PARAMETERS[ours]) for ours, theirs in names.items()}
-    return inputs | {name: _in_tangent_space(inputs[name]) for name in DIRECTIONS if name in inputs}
-
-
-def _in_openpbr_terms(inputs: Mapping[str, Input], rotation: Input, radians_per_unit: float) -> dict[str, Input]:
-    """What standard_surface and gltf_pbr both do otherwise than OpenPBR."""
-    changed = {"thin_film_thickness": fold(lambda nanometres: nanometres / 1000, inputs["thin_film_thickness"])}
-
-    # Their specular weight leaves metal alone.
-    changed["specular_weight"] = blend((1.0,), inputs["specular_weight"], inputs["base_metalness"])
-
-    tangent = inputs["geometry_tangent"]
-    if isinstance(rotation, tuple):
-        cos, sin = np.cos(rotation[0] * radians_per_unit), np.sin(rotation[0] * radians_per_unit)
-        changed["geometry_tangent"] = fold(lambda t: [cos * t[0] - sin * t[1], sin * t[0] + cos * t[1], t[2]], tangent)
-    else:
-        degrees = fold(lambda amount: -np.degrees(amount * radians_per_unit), rotation)
-        turned = {"in": tangent, "amount": degrees, "axis": (0.0, 0.0, 1.0)}
-        changed["geometry_tangent"] = whole(NodeSource("ND_rotate3d_vector3", "out", turned), 3)
-    return changed
-
-
-def _in_tangent_space(direction: Input) -> Input:
-    """MaterialX's directions are in world space. The usual ones come from tangent space, and need no shader."""
-    for name, axis in _TANGENT_AXES.items():
-        if direction == GEOMETRY[name]:
-            return axis
-    if isinstance(direction, Read) and isinstance(source := direction.source, NodeSource):
-        inputs = source.inputs
-        if direction == whole(source, 3) and source.definition == "ND_normalize_vector3":
-            return _in_tangent_space(inputs["in"])
-        if direction == whole(source, 3) and source.definition.startswith("ND_normalmap"):
-            frame = [inputs[name] for name in ("tangent", "bitangent", "normal")]
-            if frame == [GEOMETRY[name] for name in _TANGENT_AXES] and isinstance(inputs["scale"], tuple):
-                scale = (inputs["scale"][0], inputs["scale"][-1], 1.0)
-                # Black stands for a map that is missing.
-                flat = inputs["in"] == (0.0, 0.0, 0.0)
-                return _TANGENT_AXES["Nworld"] if flat else fold(lambda texel: (2 * texel - 1) * scale, inputs["in"])
-    return whole(NodeSource("world_to_tangent", "out", {"in": direction}, (0.0, 0.0, 0.0, 0.0)), 3)
+    return inputs | {name: facets.in_tangent_space(inputs[name]) for name in DIRECTIONS if name in inputs}

@@ -4,6 +4,7 @@ from typing import Any
 
 from pxr import Sdf, UsdShade
 
+from skinny_core.intake.contexts import choose_terminals
 from skinny_core.intake.records import NetworkRecord, NodeRecord
 from skinny_core.intake.stage.tracking import Prim
 
@@ -12,11 +13,13 @@ _INPUT, _OUTPUT = "inputs:", "outputs:"
 
 
 def read_network(material: Prim) -> NetworkRecord:
-    terminals: dict[str, tuple[str, str]] = {}
-    for name in _TERMINALS:
-        sources = (_producer(material, f"{_OUTPUT}{context}{name}") for context in ("mtlx:", ""))
-        outputs = [_connection(*source) for source in sources if source and source[1].startswith(_OUTPUT)]
-        terminals |= dict(zip((name, "fallback") if name == "surface" else (name,), outputs, strict=False))
+    by_context: dict[str, dict[str, tuple[str, str]]] = {}
+    for output in material.names:
+        context, _, name = output.removeprefix(_OUTPUT).rpartition(":")
+        source = _producer(material, output) if output.startswith(_OUTPUT) and name in _TERMINALS else None
+        if source and source[1].startswith(_OUTPUT):
+            by_context.setdefault(context, {})[name] = _connection(*source)
+    terminals = choose_terminals(by_context)
     nodes: dict[str, NodeRecord] = {}
     waiting = [path for path, _ in terminals.values()]
     while waiting:

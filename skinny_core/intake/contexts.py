@@ -1,0 +1,21 @@
+"""Chooses among the terminals that a material has for different renderers."""
+
+from collections.abc import Mapping
+
+Terminals = Mapping[str, tuple[str, str]]
+
+_UNIVERSAL = ""
+# Houdini's Karma materials are MaterialX networks, beside a preview surface that is often a placeholder.
+_WANTED = ("mtlx", "kma", _UNIVERSAL)
+
+
+def choose_terminals(by_context: Mapping[str, Terminals]) -> Terminals:
+    """As `NetworkRecord` has them. Another renderer's surface is taken if it is the only one, to be read or refused."""
+    terminals: dict[str, tuple[str, str]] = {}
+    for context in reversed(_WANTED):
+        terminals |= by_context.get(context, {})
+    if "surface" not in terminals:
+        others = (each for _, each in sorted(by_context.items()) if "surface" in each)
+        return terminals | next(({"surface": each["surface"]} for each in others), {})
+    preview = by_context.get(_UNIVERSAL, {}).get("surface", terminals["surface"])
+    return terminals if preview == terminals["surface"] else terminals | {"fallback": preview}
