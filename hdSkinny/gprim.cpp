@@ -67,6 +67,7 @@ void HdSkinnyGprim::_Fetch(HdDirtyBits bits) {
     }
     if (bits & (Tracker::DirtyPoints | Tracker::DirtyNormals | Tracker::DirtyWidths | Tracker::DirtyPrimvar)) {
         _FetchPrimvarsAndSkin(source, bits);
+        _record.Set("definition", source.Get("skinny/definition"));
     }
     if (bits & Tracker::DirtyPrimvar) {
         HdSkinnyPrimSource const light(_scene->GetRenderIndex(),

@@ -24,6 +24,9 @@ HdSkinnyRenderDelegate::HdSkinnyRenderDelegate(HdRenderSettingsMap const& settin
     for (auto const& [key, value] : settings) {
         SetRenderSetting(key, value);
     }
+    for (auto const& light : _Ask("describe_lights")) {
+        _sprimTypes.emplace_back(light.first);
+    }
 }
 
 VtDictionary HdSkinnyRenderDelegate::_Ask(char const* method, std::vector<VtValue> const& arguments) const {
@@ -33,13 +36,6 @@ VtDictionary HdSkinnyRenderDelegate::_Ask(char const* method, std::vector<VtValu
 TfTokenVector const& HdSkinnyRenderDelegate::GetSupportedRprimTypes() const {
     static TfTokenVector const types = TfToTokenVector(
         {"mesh", "basisCurves", "points", "sphere", "cube", "cylinder", "cone", "capsule", "plane", "volume"});
-    return types;
-}
-
-TfTokenVector const& HdSkinnyRenderDelegate::GetSupportedSprimTypes() const {
-    static TfTokenVector const types =
-        TfToTokenVector({"camera", "material", "extComputation", "distantLight", "domeLight", "sphereLight",
-                         "rectLight", "diskLight", "cylinderLight"});
     return types;
 }
 

@@ -1,7 +1,7 @@
 // The render delegate: says what Skinny supports, makes its prims, and owns the record queue and the door to Python.
 //
 // A host makes one when the renderer is chosen and destroys it, after its prims, on a switch, a reload or exit.
-// Python holds the tables of settings and AOVs, and opens no device before the first draw.
+// Python holds the tables of settings, AOVs and lights, and opens no device before the first draw.
 
 #pragma once
 
@@ -22,7 +22,7 @@ public:
     HdSkinnyPython const& GetPython() const { return _python; }
 
     TfTokenVector const& GetSupportedRprimTypes() const override;
-    TfTokenVector const& GetSupportedSprimTypes() const override;
+    TfTokenVector const& GetSupportedSprimTypes() const override { return _sprimTypes; }
     TfTokenVector const& GetSupportedBprimTypes() const override;
     TfTokenVector GetMaterialRenderContexts() const override;
     TfToken GetMaterialBindingPurpose() const override;
@@ -62,6 +62,7 @@ private:
     HdSkinnyRecordQueue _queue;
     HdSkinnyTurns _turns;
     HdResourceRegistrySharedPtr _resourceRegistry;
+    TfTokenVector _sprimTypes = TfToTokenVector({"camera", "material", "extComputation"});
     bool _paused = false;
 };
 

@@ -15,6 +15,7 @@ from pxr import Gf, Sdf, Tf, Usd, Vt  # noqa: F401
 from skinny_core.highlight import InstanceSelection
 from skinny_core.intake.cameras import host_camera
 from skinny_core.intake.hydra.batches import BatchReader, RawBatch
+from skinny_core.intake.lights import LIGHT_KINDS
 from skinny_core.live import HANDLE_SETTING, Live
 from skinny_core.scene.problems import Problem, SkinnyError
 from skinny_core.scene.settings import SETTINGS, Settings, Value, parse_settings, resolve_settings
@@ -47,6 +48,9 @@ class Delegate:
             _PREFIX + name: {"label": name.replace("_", " ").capitalize(), "default": default}
             for name, default in vars(self._defaults).items()
         }
+
+    def describe_lights(self) -> dict[str, None]:
+        return dict.fromkeys(LIGHT_KINDS)
 
     def get_setting(self, key: str) -> Value | None:
         """The value in force, wherever it came from."""

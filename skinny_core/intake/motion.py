@@ -23,12 +23,21 @@ MAX_TURN = math.radians(10)
 """Between keys. Blending them linearly then shrinks a thing by under 0.4%."""
 ACCELERATED_KEYS = 5
 RATE_NAMES = ("velocities", "accelerations", "angularVelocities")
+BLUR_SCALE = "skinny:blurScale"
+"""The constant primvar that both routes make of `motion:blurScale`."""
 
 
 @dataclass(frozen=True)
 class Timing:
     shutter: Shutter = (0.0, 0.0)
     time_codes_per_second: float = 24.0
+
+    def of(self, primvars: Mapping[str, PrimvarRecord | None]) -> "Timing":
+        """For a prim with those primvars. Its samples reach no further than the shutter, so blur cannot grow."""
+        scale = record.samples[0][1] if (record := primvars.get(BLUR_SCALE)) and record.samples else None
+        if not isinstance(scale, float) or not 0 <= scale < 1:
+            return self
+        return Timing((self.shutter[0] * scale, self.shutter[1] * scale), self.time_codes_per_second)
 
     def if_moving(self, *primvars: PrimvarRecord | None, rates: Mapping[str, PrimvarRecord]) -> "Timing":
         """`STILL` for what does not move, so that it is not made again when the shutter changes."""

@@ -10,6 +10,7 @@ from skinny_core.intake.geometry.displacement import displace, is_vector
 from skinny_core.intake.geometry.limits import MAX_REFINE_LEVEL
 from skinny_core.intake.geometry.lines import as_thin_curves
 from skinny_core.intake.geometry.polygons import Polygons
+from skinny_core.intake.geometry.restating import restate
 from skinny_core.intake.geometry.shapes import Shape, make_shape
 from skinny_core.intake.geometry.subdivision import Subdivision
 from skinny_core.intake.geometry.tessellation import read_primvar
@@ -59,7 +60,8 @@ def make_object(
     if levels is None:
         steps.keep_earlier()
         return None
-    shape = make_shape(kind, as_thin_curves(fields), refinement, timing, steps)
+    timing = timing.of(fields.get("primvars", {}))
+    shape = make_shape(kind, restate(kind, as_thin_curves(fields), steps), refinement, timing, steps)
     if shape is None:
         return None
     made = Object(

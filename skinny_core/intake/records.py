@@ -84,6 +84,8 @@ class Fields(TypedDict, total=False):
     topology: TopologyRecord
     subdivision: Mapping[str, Any]
     """The mesh's crease, corner, boundary and triangle rule attributes, by their schema names."""
+    definition: Mapping[str, Any] | None
+    """The attributes that NurbsPatch, NurbsCurves, HermiteCurves or TetMesh add to their base schemas."""
     refine_level: int | None
     """The host's. None leaves it to intake, within a triangle budget."""
     skin: Mapping[str, Any] | None

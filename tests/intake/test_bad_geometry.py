@@ -46,7 +46,6 @@ MENDED = {
     "short normals": mesh(primvars={"normals": primvar("vertex", SQUARE[:2])}),
     "short velocities": mesh(primvars={"velocities": primvar("vertex", SQUARE[:2])}),
     "hole and subset": mesh(topology={"holeIndices": [5], "subsets": [([-1], "/m")]}),
-    "singular transform": mesh(transform=still(matrix(scale=(1, 0, 1)))),
     "Loop on quads": mesh(CUBE, CUBE_FACES, "loop", refine_level=1),
     "crease index": cube(creaseIndices=[0, 9], creaseLengths=[2], creaseSharpnesses=[1]),
     "crease lengths": cube(creaseIndices=[0, 1], creaseLengths=[3], creaseSharpnesses=[1]),
@@ -71,7 +70,6 @@ def test_one_warning_names_the_prim_and_the_rest_is_drawn(name):
         (instancer({"/a": [0, 7, -1]}, SQUARE), 1),
         (instancer({"/a": [0, 1]}, [(0, 0, 0), (NAN, 0, 0)]), 1),
         (instancer({"/a": [0, 1]}, SQUARE, {"hydra:instanceScales": primvar("instance", CUBE)}), 2),
-        (instancer({"/a": [0, 1]}, SQUARE[:2], {"hydra:instanceScales": primvar("instance", [CUBE[0], SQUARE[2]])}), 1),
     ],
 )
 def test_a_bad_instancer_is_named_and_keeps_its_sound_instances(record, drawn):

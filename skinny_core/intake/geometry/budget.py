@@ -109,7 +109,7 @@ def dicing_demand(fields: Fields, materials: Iterable[Material]) -> Demand | Non
     """The level that shows the detail of a displacement map, whatever level the host asks for."""
     sources = sources_of(material.displacement for material in materials if material.displacement)
     maps = [source.image for source in sources if isinstance(source, TextureSource)]
-    if not maps or fields.get("skin"):
+    if not maps or fields.get("skin") or fields.get("definition"):
         return None
     images = [image for each in maps for image in ([each] if isinstance(each, Image) else each.images.values())]
     wanted = min(_TRIANGLES_PER_TEXEL * sum(image.pixels[..., 0].size for image in images), _MOST_DICED_TRIANGLES)

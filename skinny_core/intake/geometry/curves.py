@@ -119,8 +119,7 @@ def tessellate_curves(topology: TopologyRecord, point_count: int, ribbons: bool,
         warn(f"{misfits} of its curves have a number of vertices that does not fit their basis, and are cut short")
     if not spans.any():
         return None
-    steps = max(int(basis.steps * np.clip(np.cbrt(_FINE_SPANS / spans.sum()), 1 / 8, 1)), 1)
-    refuse_over(MAX_ELEMENTS, int(spans.sum()) * steps, "curve segments")
+    steps = steps_per_span(basis.steps, int(spans.sum()))
 
     curve, place = (part.astype(np.int32) for part in run_members(spans * steps + (spans > 0)))
     span = np.minimum(place // steps, spans[curve] - 1)
@@ -136,6 +135,12 @@ def tessellate_curves(topology: TopologyRecord, point_count: int, ribbons: bool,
     samples = _Samples(spans, periodic, pinned, steps, curve, span, step)
     as_authored = linear and not ribbons and not periodic and len(curve) == point_count
     return Curves(drawn, Stencils() if as_authored else _vertex_stencils(samples, counts, basis), samples, point_count)
+
+
+def steps_per_span(wanted: int, spans: int) -> int:
+    steps = max(int(wanted * np.clip(np.cbrt(_FINE_SPANS / spans), 1 / 8, 1)), 1)
+    refuse_over(MAX_ELEMENTS, spans * steps, "curve segments")
+    return steps
 
 
 def _vertex_stencils(samples: _Samples, counts: Array, basis: _Basis) -> Stencils:

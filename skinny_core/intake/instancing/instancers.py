@@ -9,6 +9,7 @@ import numpy as np
 from skinny_core.intake import motion
 from skinny_core.intake.geometry.arrays import Array, floats, integers, is_finite, unit_vectors
 from skinny_core.intake.geometry.limits import MAX_COORDINATE, MAX_INSTANCES, refuse_over
+from skinny_core.intake.instancing.flattening import is_singular, thickened
 from skinny_core.intake.motion import Timing, Track
 from skinny_core.intake.records import Fields, PrimvarRecord, Samples
 from skinny_core.intake.steps import Steps
@@ -54,6 +55,7 @@ def read_instancer(fields: Fields, timing: Timing, steps: Steps) -> Instancer:
     primvars = fields.get("primvars", {})
     arrays = {name: record for name in _ARRAY_NAMES if (record := primvars.get(name))}
     transform, rates = fields.get("transform", ()), motion.rate_records(primvars)
+    timing = timing.of(primvars)
     timing = timing if len(transform) > 1 else timing.if_moving(*arrays.values(), rates=rates)
     rows = steps.run(_read_rows, arrays, rates, transform, timing)
     count = rows.parent_from_instance.shape[1]
@@ -143,8 +145,12 @@ def _read_rows(
         broken = ~(abs(keys) <= MAX_COORDINATE).all(axis=(0, 2, 3))
         warn(f"{broken.sum()} of its instances have transforms that are not numbers, and are left out")
         keys[:, broken] = 0
-    if flat := _flattened(keys).sum():
-        warn(f"{flat} of its instances have singular transforms, and are left out")
+    rows = keys.reshape(-1, 3, 4)
+    for start in range(0, len(rows), _BLOCK):
+        block = rows[start : start + _BLOCK]
+        flat = is_singular(np.ascontiguousarray(block[..., :3].transpose(1, 2, 0)))
+        flat[flat] = block[flat, :, :3].any(axis=(1, 2))
+        block[flat] = thickened(block[flat])
     return Rows(keys)
 
 
@@ -177,19 +183,3 @@ def _spun(degrees: Array) -> Doubles:
 
 def is_identity(transforms: Doubles) -> bool:
     return bool((transforms == np.eye(3, 4)).all())
-
-
-def _flattened(keys: Doubles) -> Array:
-    """Which instances are singular at every key, other than by the zero scale that hides things."""
-    flat = np.empty(keys.shape[1], bool)
-    for start in range(0, len(flat), _BLOCK):
-        linear = keys[:, start : start + _BLOCK, :, :3]
-        singular = (determinant(np.ascontiguousarray(linear.transpose(2, 3, 0, 1))) == 0).all(axis=0)
-        singular[singular] = linear[:, singular].any(axis=(0, 2, 3))
-        flat[start : start + _BLOCK] = singular
-    return flat
-
-
-def determinant(rows: Sequence[Sequence[Array]] | Array) -> Array:
-    (a, b, c), (d, e, f), (g, h, i) = rows
-    return a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)  # type: ignore[no-any-return]

@@ -9,7 +9,8 @@ import numpy as np
 from skinny_core.intake import motion
 from skinny_core.intake.geometry.arrays import Array, is_finite
 from skinny_core.intake.geometry.limits import MAX_COORDINATE, MAX_INSTANCES, MAX_NESTING, refuse_over
-from skinny_core.intake.instancing.instancers import Instancer, Rows, affordable_keys, determinant, is_identity
+from skinny_core.intake.instancing.flattening import is_singular, thickened
+from skinny_core.intake.instancing.instancers import Instancer, Rows, affordable_keys, is_identity
 from skinny_core.intake.motion import Timing
 from skinny_core.intake.records import Fields, Samples
 from skinny_core.intake.steps import Steps
@@ -57,8 +58,8 @@ def _place(
     levels: Sequence[tuple[Rows, Array]], transform: Samples, scale: float, shutter: motion.Shutter, warn: Warn
 ) -> Floats:
     own = motion.transform_keys(transform, shutter)
-    if all(determinant(rows) == 0 for rows in own[..., :3].tolist()) and own[..., :3].any():
-        warn("its transform is singular, so it is not drawn")
+    if any(is_singular(rows) for rows in own[..., :3].tolist()):
+        own = thickened(own)
     placed = (own if scale == 1 else own * (scale, scale, scale, 1))[:, None]
     count = math.prod(len(chosen) for _, chosen in levels)
     key_count = affordable_keys(max([len(own), *(len(rows.parent_from_instance) for rows, _ in levels)]), count)

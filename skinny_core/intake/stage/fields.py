@@ -14,7 +14,7 @@ from skinny_core.intake.stage.inherited import Inherited
 from skinny_core.intake.stage.primvars import attribute_primvar, moving_primvars
 from skinny_core.intake.stage.schemas import SHAPES, fallbacks
 from skinny_core.intake.stage.skeletons import skinning_fields
-from skinny_core.intake.stage.topology import curves_topology, mesh_fields
+from skinny_core.intake.stage.topology import curves_fields, mesh_fields
 from skinny_core.intake.stage.tracking import Prim
 from skinny_core.intake.stage.transforms import world_transform
 from skinny_core.scene.problems import Warn
@@ -48,8 +48,12 @@ def gprim_fields(prim: Prim, inherited: Inherited, own: Mapping[str, PrimvarReco
     if prim.schema.kind == "mesh":
         fields |= mesh_fields(prim, inherited.bindings)
     elif prim.schema.kind == "basisCurves":
-        fields["topology"] = curves_topology(prim)
-    if inherited.rig.under_root and (skinning := skinning_fields(prim, inherited.rig, warn)):
+        fields |= curves_fields(prim)
+    if (
+        inherited.rig.under_root
+        and "definition" not in fields
+        and (skinning := skinning_fields(prim, inherited.rig, warn))
+    ):
         for name in ("points", *RATE_NAMES):  # The pose says where the points are.
             primvars.pop(name, None)
         fields |= skinning
@@ -63,7 +67,8 @@ def field_targets(volume: Prim) -> dict[str, str]:
 
 def parameters(prim: Prim) -> dict[str, Any]:
     found = dict(_fallback_parameters(prim.usd.GetTypeName(), tuple(prim.usd.GetAppliedSchemas())))
-    for name in prim.names:
+    # Lights from before USD 21.02 have no `inputs:`. Where both are authored, the newer comes last and wins.
+    for name in sorted(prim.names, key=lambda name: name.startswith("inputs:")):
         if not name.startswith(_NOT_PARAMETERS) and (value := prim.get(name)) is not None:
             found[name.removeprefix("inputs:")] = value
     return found

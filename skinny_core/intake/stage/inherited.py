@@ -11,7 +11,7 @@ from skinny_core.intake.stage.primvars import own_primvars
 from skinny_core.intake.stage.tracking import Prim
 
 _RENDER_TAGS = {"render": "render", "proxy": "proxy", "guide": "guide"}
-_RELEVANT = ("visibility", "purpose", "primvars:", "material:", "skel:", "model:")
+_RELEVANT = ("visibility", "purpose", "primvars:", "material:", "skel:", "model:", "motion:")
 
 
 class Rig(NamedTuple):

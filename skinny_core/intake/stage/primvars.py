@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 
-from skinny_core.intake.motion import RATE_NAMES
+from pxr import UsdGeom
+
+from skinny_core.intake.motion import BLUR_SCALE, RATE_NAMES
 from skinny_core.intake.records import PrimvarRecord
 from skinny_core.intake.stage.tracking import Prim
 
@@ -17,6 +19,8 @@ def own_primvars(prim: Prim) -> dict[str, PrimvarRecord]:
             record = attribute_primvar(prim, name, "constant")
             if record:
                 primvars[name.removeprefix(_PREFIX)] = record
+        elif name == "motion:blurScale" and prim.usd.HasAPI(UsdGeom.MotionAPI):
+            primvars[BLUR_SCALE] = PrimvarRecord("constant", ((0.0, prim.get(name)),))
     return primvars
 
 

@@ -1,8 +1,9 @@
-"""The topology of meshes and curves. Like Hydra, it shows NURBS and Hermite curves by their control points."""
+"""The topology of meshes and curves."""
 
-import numpy as np
+from typing import Any, cast
+
 from numpy.typing import ArrayLike
-from pxr import UsdGeom, Vt
+from pxr import UsdGeom
 
 from skinny_core.intake.records import Fields, TopologyRecord
 from skinny_core.intake.stage.bindings import Bindings, bound_material, own_bindings
@@ -24,24 +25,27 @@ _SUBDIVISION = (
 
 def mesh_fields(prim: Prim, bindings: Bindings) -> Fields:
     if prim.schema.base is not UsdGeom.Mesh:
-        faces = _tet_surface(prim) if prim.schema.base is UsdGeom.TetMesh else _control_net(prim)
-        topology = TopologyRecord(
-            faceVertexCounts=np.full(len(faces), faces.shape[1], np.int32),
-            faceVertexIndices=faces.ravel(),
-            orientation=prim.get("orientation"),
-            subdivisionScheme="none" if prim.schema.base is UsdGeom.TetMesh else "catmullClark",
-        )
-        return {"topology": topology, "refine_level": None}
-    topology = {name: value for name in _FACES if (value := prim.get(name)) is not None}  # type: ignore[assignment]
+        return {"topology": {"orientation": prim.get("orientation")}, "definition": _definition(prim)}
+    topology = _values(prim, _FACES)
     topology["subsets"] = _subsets(prim, bindings)
     subdivided = topology["subdivisionScheme"] != "none"
     subdivision = {name: prim.get(name) for name in _SUBDIVISION} if subdivided else {}
     return {"topology": topology, "subdivision": subdivision, "refine_level": None}
 
 
-def curves_topology(prim: Prim) -> TopologyRecord:
-    linear = TopologyRecord(type="linear", basis="bezier", wrap="nonperiodic")
-    return linear | {name: value for name in _CURVES if (value := prim.get(name)) is not None}  # type: ignore[return-value]
+def curves_fields(prim: Prim) -> Fields:
+    topology = TopologyRecord(type="linear") | _values(prim, _CURVES)
+    if prim.schema.base is UsdGeom.BasisCurves:
+        return {"topology": topology}
+    return {"topology": topology, "definition": _definition(prim)}
+
+
+def _values(prim: Prim, names: tuple[str, ...]) -> TopologyRecord:
+    return cast(TopologyRecord, {name: value for name in names if (value := prim.get(name)) is not None})
+
+
+def _definition(prim: Prim) -> dict[str, Any]:
+    return {name: prim.get(name) for name in prim.schema.base.GetSchemaAttributeNames(False)}
 
 
 def _subsets(mesh: Prim, bindings: Bindings) -> tuple[tuple[ArrayLike, str], ...]:
@@ -54,18 +58,3 @@ def _subsets(mesh: Prim, bindings: Bindings) -> tuple[tuple[ArrayLike, str], ...
             if own or material != bound_material(bindings, mesh.path):
                 subsets.append((child.get("indices"), material))
     return tuple(subsets)
-
-
-def _tet_surface(prim: Prim) -> np.ndarray:
-    faces = prim.get_as("surfaceFaceVertexIndices", Vt.Vec3iArray)
-    if not faces and prim.get_as("tetVertexIndices", Vt.Vec4iArray):
-        faces = UsdGeom.TetMesh.ComputeSurfaceFaces(UsdGeom.TetMesh(prim.usd), prim.tracker.moment.code)
-    return np.asarray(faces or (), np.int32).reshape(-1, 3)
-
-
-def _control_net(prim: Prim) -> np.ndarray:
-    across, up = prim.get_as("uVertexCount", int) or 0, prim.get_as("vVertexCount", int) or 0
-    if min(across, up) < 2 or across * up != len(prim.get_as("points", Vt.Vec3fArray) or ()):
-        return np.empty((0, 4), np.int32)
-    grid = np.arange(across * up, dtype=np.int32).reshape(up, across)
-    return np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=-1).reshape(-1, 4)

@@ -1,0 +1,147 @@
+// Puts into the scene the attributes of USD's own schemas that UsdImaging drops:
+//
+//   skinny/definition          on NURBS, Hermite and tetrahedral prims: all that their schemas add
+//   skinny/oldInputs           on lights: those authored without `inputs:`, as they were before USD 21.02
+//   primvars/skinny:blurScale  with MotionAPI: a constant primvar, so that it is inherited
+//
+// UsdImaging also makes no prim at all for HermiteCurves. They become NURBS curves without knots, which any other
+// renderer draws through their points.
+
+#include <pxr/imaging/hd/light.h>
+#include <pxr/imaging/hd/lightSchema.h>
+#include <pxr/imaging/hd/overlayContainerDataSource.h>
+#include <pxr/imaging/hd/primvarsSchema.h>
+#include <pxr/imaging/hd/retainedDataSource.h>
+#include <pxr/imaging/hd/tokens.h>
+#include <pxr/usd/usdGeom/hermiteCurves.h>
+#include <pxr/usd/usdGeom/motionAPI.h>
+#include <pxr/usd/usdGeom/nurbsCurves.h>
+#include <pxr/usd/usdGeom/nurbsPatch.h>
+#include <pxr/usd/usdGeom/tetMesh.h>
+#include <pxr/usd/usdLux/lightAPI.h>
+#include <pxr/usdImaging/usdImaging/apiSchemaAdapter.h>
+#include <pxr/usdImaging/usdImaging/dataSourceAttribute.h>
+#include <pxr/usdImaging/usdImaging/dataSourceNurbsCurves.h>
+
+#include <algorithm>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+static TfTokenVector DefinitionNames(UsdPrim const& prim) {
+    return prim.IsA<UsdGeomNurbsPatch>()      ? UsdGeomNurbsPatch::GetSchemaAttributeNames(false)
+           : prim.IsA<UsdGeomNurbsCurves>()   ? UsdGeomNurbsCurves::GetSchemaAttributeNames(false)
+           : prim.IsA<UsdGeomHermiteCurves>() ? UsdGeomHermiteCurves::GetSchemaAttributeNames(false)
+           : prim.IsA<UsdGeomTetMesh>()       ? UsdGeomTetMesh::GetSchemaAttributeNames(false)
+                                              : TfTokenVector();
+}
+
+static bool Holds(TfTokenVector const& names, TfToken const& name) {
+    return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+static TfTokenVector OldInputNames(UsdPrim const& light) {
+    TfTokenVector names;
+    for (TfToken const& name : light.GetAuthoredPropertyNames()) {
+        if (Holds(HdLightTokens->allTokens, name) && light.HasAttribute(name)) {
+            UsdAttribute const input = light.GetAttribute(TfToken("inputs:" + name.GetString()));
+            if (!input || !input.HasAuthoredValue()) {
+                names.push_back(name);
+            }
+        }
+    }
+    return names;
+}
+
+/// Some of a prim's attributes. Those that are animated dirty `locator` on each frame.
+class HdSkinnyAttributes final : public HdContainerDataSource {
+public:
+    HD_DECLARE_DATASOURCE(HdSkinnyAttributes);
+
+    TfTokenVector GetNames() override { return _prim ? _names(_prim) : TfTokenVector(); }
+
+    HdDataSourceBaseHandle Get(TfToken const& name) override {
+        UsdAttribute const attribute = _prim ? _prim.GetAttribute(name) : UsdAttribute();
+        return attribute ? UsdImagingDataSourceAttributeNew(attribute, _globals, _prim.GetPath(), _locator) : nullptr;
+    }
+
+private:
+    using Names = TfTokenVector (*)(UsdPrim const&);
+
+    HdSkinnyAttributes(UsdPrim const& prim, Names names, HdDataSourceLocator const& locator,
+                       UsdImagingDataSourceStageGlobals const& globals)
+        : _prim(prim), _names(names), _locator(locator), _globals(globals) {}
+
+    UsdPrim const _prim;
+    Names const _names;
+    HdDataSourceLocator const _locator;
+    UsdImagingDataSourceStageGlobals const& _globals;
+};
+
+class HdSkinnySchemaAdapter final : public UsdImagingAPISchemaAdapter {
+public:
+    TfToken GetImagingSubprimType(UsdPrim const& prim, TfToken const& subprim, TfToken const&) override {
+        return subprim.IsEmpty() && prim.IsA<UsdGeomHermiteCurves>() ? HdPrimTypeTokens->nurbsCurves : TfToken();
+    }
+
+    HdContainerDataSourceHandle GetImagingSubprimData(UsdPrim const& prim, TfToken const& subprim, TfToken const&,
+                                                      UsdImagingDataSourceStageGlobals const& globals) override {
+        if (!subprim.IsEmpty()) {
+            return nullptr;
+        }
+        std::vector<HdContainerDataSourceHandle> parts;
+        auto const add = [&](TfToken const& outer, TfToken const& inner, HdDataSourceBaseHandle const& source) {
+            parts.push_back(
+                HdRetainedContainerDataSource::New(outer, HdRetainedContainerDataSource::New(inner, source)));
+        };
+        if (!DefinitionNames(prim).empty()) {
+            add(TfToken("skinny"), TfToken("definition"),
+                HdSkinnyAttributes::New(prim, DefinitionNames, HdPrimvarsSchema::GetPointsLocator(), globals));
+        }
+        if (prim.IsA<UsdGeomHermiteCurves>()) {
+            parts.push_back(UsdImagingDataSourceNurbsCurvesPrim::New(prim.GetPath(), prim, globals));
+        }
+        if (prim.HasAPI<UsdLuxLightAPI>()) {
+            add(TfToken("skinny"), TfToken("oldInputs"),
+                HdSkinnyAttributes::New(prim, OldInputNames, HdLightSchema::GetDefaultLocator(), globals));
+        }
+        if (auto const scale =
+                prim.HasAPI<UsdGeomMotionAPI>() ? UsdGeomMotionAPI(prim).GetMotionBlurScaleAttr() : UsdAttribute();
+            scale && scale.HasAuthoredValue()) {
+            add(HdPrimvarsSchema::GetSchemaToken(), _blurScale.GetLastElement(),
+                HdPrimvarSchema::Builder()
+                    .SetPrimvarValue(UsdImagingDataSourceAttributeNew(scale, globals, prim.GetPath(), _blurScale))
+                    .SetInterpolation(HdPrimvarSchema::BuildInterpolationDataSource(HdPrimvarSchemaTokens->constant))
+                    .Build());
+        }
+        return parts.empty() ? nullptr : HdOverlayContainerDataSource::New(parts.size(), parts.data());
+    }
+
+    HdDataSourceLocatorSet InvalidateImagingSubprim(UsdPrim const& prim, TfToken const& subprim, TfToken const&,
+                                                    TfTokenVector const& properties,
+                                                    UsdImagingPropertyInvalidationType type) override {
+        HdDataSourceLocatorSet dirty;
+        if (prim.IsA<UsdGeomHermiteCurves>()) {
+            dirty = UsdImagingDataSourceNurbsCurvesPrim::Invalidate(prim, subprim, properties, type);
+        }
+        for (TfToken const& name : properties) {
+            if (Holds(DefinitionNames(prim), name)) {
+                dirty.insert(HdPrimvarsSchema::GetPointsLocator());
+            } else if (Holds(HdLightTokens->allTokens, name) && prim.HasAPI<UsdLuxLightAPI>()) {
+                dirty.insert(HdLightSchema::GetDefaultLocator());
+            } else if (name == UsdGeomTokens->motionBlurScale) {
+                dirty.insert(HdPrimvarsSchema::GetDefaultLocator());
+            }
+        }
+        return dirty;
+    }
+
+private:
+    HdDataSourceLocator const _blurScale = HdPrimvarsSchema::GetDefaultLocator().Append(TfToken("skinny:blurScale"));
+};
+
+TF_REGISTRY_FUNCTION(TfType) {
+    TfType::Define<HdSkinnySchemaAdapter, TfType::Bases<UsdImagingAPISchemaAdapter>>()
+        .SetFactory<UsdImagingAPISchemaAdapterFactory<HdSkinnySchemaAdapter>>();
+}
+
+PXR_NAMESPACE_CLOSE_SCOPE
