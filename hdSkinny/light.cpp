@@ -12,10 +12,18 @@ HdSkinnyLight::HdSkinnyLight(HdSkinnyRecordQueue* queue, TfToken const& kind, Sd
 
 void HdSkinnyLight::Sync(HdSceneDelegate* scene, HdRenderParam*, HdDirtyBits* dirtyBits) {
     _scene = scene;
+    _tracker = &scene->GetRenderIndex().GetChangeTracker();
     _UpdateInstancer(scene, dirtyBits);
     HdInstancer::_SyncInstancerAndParents(scene->GetRenderIndex(), GetInstancerId());
     _Fetch();
     *dirtyBits = Clean;
+}
+
+void HdSkinnyLight::Finalize(HdRenderParam*) {
+    // Hydra does this only for drawn prims, and would fail on the instancer's next change.
+    if (!GetInstancerId().IsEmpty()) {
+        _tracker->RemoveInstancerSprimDependency(GetInstancerId(), GetId());
+    }
 }
 
 void HdSkinnyLight::_Fetch() {

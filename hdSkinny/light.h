@@ -14,11 +14,13 @@ public:
 
     HdDirtyBits GetInitialDirtyBitsMask() const override { return AllDirty; }
     void Sync(HdSceneDelegate* scene, HdRenderParam*, HdDirtyBits* dirtyBits) override;
+    void Finalize(HdRenderParam*) override;
 
 private:
     void _Fetch();
 
     HdSceneDelegate* _scene = nullptr;
+    HdChangeTracker* _tracker = nullptr;
     HdSkinnyRecord _record;
 };
 

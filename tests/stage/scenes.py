@@ -1,6 +1,7 @@
 """The `Scene` that each route makes of a stage, with no renderer, and what of it a picture would show."""
 
-from collections import Counter
+import zlib
+from collections import Counter, defaultdict
 from contextlib import closing
 from dataclasses import fields, is_dataclass, replace
 from unittest import mock
@@ -13,6 +14,7 @@ from skinny_core.intake.intake import Intake
 from skinny_core.intake.stage import StageSource
 from skinny_core.scene.geometry import Rate
 from skinny_core.scene.materials import DISPLAY_MATERIAL
+from skinny_core.scene.settings import Settings
 
 _PURPOSES = ("geometry", "render")
 
@@ -46,8 +48,9 @@ class HydraScenes:
     def at(self, frame):
         renderer = mock.Mock(device_name="nothing", converged=True, samples_done=1, cameras={})
         renderer.advance.return_value, renderer.image.return_value = False, None
+        engine = mock.Mock(renderer=renderer, settings=Settings(), feed=self._intake.ingest)
         self._drawing.frame = frame
-        with mock.patch.multiple("skinny_core.engine", Renderer=lambda *_: renderer, Intake=lambda: self._intake):
+        with mock.patch("skinny_core.engine.Engine", return_value=engine):
             self._hydra.Render(self._stage.GetPseudoRoot(), self._drawing)
         return self._intake.scene
 
@@ -84,15 +87,25 @@ def shown(scene):
     found = Counter(each for _, each in lights)
     for obj in scene.objects.values():
         if obj.visible and obj.purpose in _PURPOSES:
-            materials = [scene.materials.get(path, DISPLAY_MATERIAL) for path in obj.materials]
-            slots = [0] if obj.geometry.topology.slots is None else obj.geometry.topology.slots
-            look = _digest(geometry=obj.geometry, materials=[materials[slot] for slot in np.unique(slots)])
+            look = _look(obj, scene)
             for number, matrix in enumerate(obj.world_from_object[0]):
                 links = obj.links.sets[0 if obj.links.set_of_instance is None else obj.links.set_of_instance[number]]
                 own = {name: _on_instance(primvar, number) for name, primvar in obj.primvars.items()}
                 lit = sorted((each, *_linked(light, links)) for light, each in lights)
                 found[look + _digest(at=matrix, primvars=own, lit=str([flags for _, *flags in lit]))] += 1
     return found
+
+
+def _look(obj, scene):
+    topology = obj.geometry.topology
+    slots = np.zeros(len(topology.elements), int) if topology.slots is None else topology.slots
+    elements = defaultdict(list)
+    for slot in np.unique(slots):
+        material = scene.materials.get(obj.materials[slot], DISPLAY_MATERIAL)
+        elements[_digest(material=material)] += np.flatnonzero(slots == slot).tolist()
+    painted = sorted((sorted(numbers), material) for material, numbers in elements.items())
+    bare = _digest(geometry=replace(obj.geometry, topology=replace(topology, slots=None)))
+    return sum((_digest(elements=np.array(numbers)) + material for numbers, material in painted), bare)
 
 
 def _lamps(light):
@@ -110,9 +123,12 @@ def _on_instance(primvar, number):
 
 
 def _digest(**parts):
-    # The odd shift keeps round numbers away from where rounding turns.
-    def text(value):
-        is_real = isinstance(value, float | np.ndarray)
-        return str((np.asarray(value, float) + 1.37e-4).round(3).tolist() if is_real else value)
+    return tuple(sorted((where, _text(value)) for where, value in leaves(parts)))
 
-    return tuple(sorted((where, text(value)) for where, value in leaves(parts)))
+
+def _text(value):
+    if not isinstance(value, float | np.ndarray):
+        return str(value)
+    # The odd shift keeps round numbers away from where rounding turns.
+    rounded = (np.asarray(value, float) + 1.37e-4).round(3) + 0.0
+    return str(rounded.tolist() if rounded.size <= 16 else zlib.crc32(rounded.tobytes()))

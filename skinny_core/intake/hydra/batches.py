@@ -45,6 +45,9 @@ class BatchReader:
             records[path] = Record(kind, read_fields(kind, entries))
             if from_host:
                 records[path].fields["from_host"] = True
+            if kind == "instancer" and _NATIVE_PROTOTYPE in path:
+                # Hydra tests the path of its own copy against the collections, which no exclusion can name.
+                records[path].fields.update({"categories": (), "instance_categories": ()})
             self._instancers.note(path, entries)
         for path, indices in self._instancers.take_changes().items():
             records.setdefault(path, Record("instancer", cast(Fields, {}))).fields["instance_indices"] = indices

@@ -1,0 +1,189 @@
+"""A sound stage with most kinds of prim, and random edits that keep it sound."""
+
+import random
+
+from pxr import Sdf, Usd, UsdGeom, UsdShade
+from stages import add_instance, add_light, add_material, add_prim, add_primvar, add_quad, bind, new_stage, set_value
+
+LIBRARY = """
+class Xform "Leaf" {
+    def Sphere "Ball" {}
+}
+class Xform "Asset" (variants = { string shape = "round" }; prepend variantSets = "shape") {
+    def Mesh "Body" {
+        point3f[] points = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)]
+        int[] faceVertexCounts = [3, 3]
+        int[] faceVertexIndices = [0, 1, 2, 0, 2, 3]
+        uniform token subdivisionScheme = "none"
+        def GeomSubset "Part" (prepend apiSchemas = ["MaterialBindingAPI"]) {
+            uniform token familyName = "materialBind"
+            int[] indices = [0]
+            rel material:binding = </Asset/Paint>
+        }
+    }
+    def Material "Paint" {
+        color3f inputs:tint = (1, 0, 0)
+        token outputs:surface.connect = </Asset/Paint/Surface.outputs:surface>
+        def Shader "Surface" {
+            uniform token info:id = "UsdPreviewSurface"
+            color3f inputs:diffuseColor.connect = </Asset/Paint.inputs:tint>
+            token outputs:surface
+        }
+    }
+    variantSet "shape" = {
+        "round" { def Xform "Extra" (instanceable = true; references = </Leaf>) {}
+        }
+        "square" { def Cube "Extra" {}
+        }
+        "bare" {}
+    }
+}
+def Xform "World" {}
+"""
+FRAMES = (0, 1, 2)
+
+
+class Editor:
+    """Each `do_` method makes one edit near a random prim. `log` names them, for a failure's message."""
+
+    def __init__(self, seed):
+        self.random, self.stage, self.log = random.Random(seed), new_stage(LIBRARY), []
+        self._count = 0
+        self._edits = [name for name in dir(self) if name.startswith("do_")]
+        for number in range(2):
+            add_material(self.stage, f"/M{number}", diffuseColor=self.triple())
+        for _ in range(5):
+            self.edit("do_add")
+
+    def edit(self, name=None):
+        name, prim = name or self.random.choice(self._edits), self.pick(UsdGeom.Imageable)
+        self.log.append(f"{name} {prim.GetPath()}")
+        getattr(self, name)(prim)
+
+    def pick(self, *schemas):
+        """The world stands in where there is none."""
+        world = self.stage.GetPrimAtPath("/World")
+        prims = [prim for prim in Usd.PrimRange(world) if any(map(prim.IsA, schemas))]
+        return self.random.choice(prims or [world])
+
+    def triple(self):
+        return tuple(self.random.randrange(1, 9) / 8 for _ in range(3))
+
+    def put(self, attribute, make):
+        attribute.Clear()
+        varies = attribute.GetVariability() == Sdf.VariabilityVarying and self.random.random() < 0.3
+        set_value(attribute, {frame: make() for frame in FRAMES} if varies else make())
+
+    def new_path(self):
+        self._count += 1
+        return self.pick(UsdGeom.Scope, UsdGeom.Xform).GetPath(), f"P{self._count}"
+
+    def do_add(self, _):
+        parent, name = self.new_path()
+        path = parent.AppendChild(name) if not self.stage.GetPrimAtPath(parent).IsInstance() else f"/World/{name}"
+        kinds = ["Xform", "Xform", "Mesh", "Cone", "BasisCurves", "Points", "PointInstancer", "asset", "asset", "light"]
+        stage, kind, at = self.stage, self.random.choice(kinds), self.triple()
+        points = [self.triple() for _ in range(4)]
+        self.log[-1] = f"add {kind} {path}"
+        if kind == "Mesh":
+            add_quad(stage, path, at=at)
+        elif kind == "asset":
+            add_instance(stage, path, "/Asset", at=at).SetInstanceable(self.random.random() < 0.7)
+        elif kind == "light":
+            add_light(stage, path, self.random.choice(["Sphere", "Rect", "Distant"]), at=at, color=self.triple())
+        elif kind == "PointInstancer":
+            prim = add_prim(stage, path, kind, at=at, protoIndices=[0, 1, 0, 1], positions=points)
+            seeds = add_prim(stage, f"{path}/Seed", "Xform"), add_instance(stage, f"{path}/Twin", "/Asset")
+            add_prim(stage, f"{path}/Seed/Box", "Cube")
+            prim.GetRelationship("prototypes").SetTargets([seed.GetPath() for seed in seeds])
+        elif kind in ("BasisCurves", "Points"):
+            counts = {"curveVertexCounts": [4]} if kind == "BasisCurves" else {}
+            add_prim(stage, path, kind, at=at, points=points, widths=[0.1] * 4, **counts)
+        else:
+            add_prim(stage, path, kind, at=at)
+
+    def do_remove(self, prim):
+        if prim.GetName().startswith("P"):
+            self.stage.RemovePrim(prim.GetPath())
+
+    def do_activate(self, prim):
+        # Hydra goes on reading a shader that is not active.
+        prims = [
+            each for each in Usd.PrimRange.AllPrims(self.stage.GetPrimAtPath("/World")) if each.GetName() != "Surface"
+        ]
+        prim = self.random.choice(prims) if self.random.random() < 0.75 else self.stage.GetPrimAtPath("/M0")
+        self.log[-1] = f"activate {prim.GetPath()} {not prim.IsActive()}"
+        prim.SetActive(prim.GetName() == "World" or not prim.IsActive())
+
+    def do_reparent(self, prim):
+        parent, name = self.new_path()
+        if prim.GetName().startswith("P") and not parent.HasPrefix(prim.GetPath()):
+            layer, path = self.stage.GetRootLayer(), parent.AppendChild(name)
+            self.log[-1] += f" to {path}"
+            with Sdf.ChangeBlock():
+                Sdf.CreatePrimInLayer(layer, parent)
+                Sdf.CopySpec(layer, prim.GetPath(), layer, path)
+                self.stage.RemovePrim(prim.GetPath())
+
+    def do_move(self, prim):
+        if xformable := UsdGeom.Xformable(prim):
+            self.put(prim.GetAttribute("xformOp:translate") or xformable.AddTranslateOp().GetAttr(), self.triple)
+
+    def do_hide(self, prim):
+        # USD 25.11's Hydra draws the root of a prototype even if it is invisible.
+        if not prim.GetParent().IsA(UsdGeom.PointInstancer):
+            self.put(prim.GetAttribute("visibility"), lambda: self.random.choice(["inherited"] * 2 + ["invisible"]))
+
+    def do_purpose(self, prim):
+        prim.GetAttribute("purpose").Set(self.random.choice(["default", "render", "proxy"]))
+
+    def do_tint(self, prim):
+        self.put(add_primvar(prim, "displayColor", "color3f[]", {}).GetAttr(), lambda: [self.triple()])
+
+    def do_clear_tint(self, prim):
+        prim.RemoveProperty("primvars:displayColor")
+
+    def do_bind(self, prim):
+        strength = self.random.choice(["strongerThanDescendants", "weakerThanDescendants"])
+        material = UsdShade.Material.Get(self.stage, self.random.choice(["/M0", "/M1"]))
+        self.log[-1] += f" {material.GetPath()} {strength}"
+        bind(prim, material, bindingStrength=strength)
+
+    def do_unbind(self, prim):
+        prim.RemoveProperty("material:binding")
+
+    def do_repaint(self, _):
+        paths = ["/M0/Surface.inputs:diffuseColor", "/M1/Surface.inputs:diffuseColor", "/Asset/Paint.inputs:tint"]
+        if attribute := self.stage.GetAttributeAtPath(self.random.choice(paths)):
+            self.log[-1] = f"repaint {attribute.GetPath()}"
+            self.put(attribute, self.triple)
+
+    def do_reshape(self, _):
+        prim = self.pick(UsdGeom.PointBased, UsdGeom.PointInstancer)
+        self.log[-1] = f"reshape {prim.GetPath()}"
+        if attribute := prim.GetAttribute("points") or prim.GetAttribute("positions"):
+            self.put(attribute, lambda: [self.triple() for _ in range(4)])
+
+    def do_scatter(self, _):
+        if instancer := UsdGeom.PointInstancer(self.pick(UsdGeom.PointInstancer)):
+            self.log[-1] = f"scatter {instancer.GetPath()}"
+            name, count, below = self.random.choice([("protoIndices", 4, 2), ("invisibleIds", 1, 5)])
+            self.put(instancer.GetPrim().GetAttribute(name), lambda: self.random.choices(range(below), k=count))
+
+    def do_subset(self, _):
+        self.stage.GetAttributeAtPath("/Asset/Body/Part.indices").Set([self.random.randrange(2)])
+
+    def do_variant(self, prim):
+        prim = prim if prim.HasVariantSets() else self.stage.GetPrimAtPath("/Asset")
+        prim.GetVariantSet("shape").SetVariantSelection(self.random.choice(["round", "square", "bare"]))
+
+    def do_instance(self, prim):
+        prim.SetInstanceable(not prim.IsInstanceable())
+
+    def do_link(self, prim):
+        lights = [each for each in self.stage.Traverse() if each.HasAPI("LightAPI")]
+        # Hydra links nothing inside a point instancer.
+        if lights and not any(path.name in ("Seed", "Twin") for path in prim.GetPath().GetPrefixes()):
+            collection = Usd.CollectionAPI(self.random.choice(lights), self.random.choice(["lightLink", "shadowLink"]))
+            self.log[-1] += f" out of {collection.GetCollectionPath()}"
+            collection.CreateExcludesRel().SetTargets([prim.GetPath()])
