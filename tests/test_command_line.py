@@ -144,7 +144,7 @@ def test_a_mistake_gets_one_line_with_its_cure(shot, capfd, arguments, cure):
     [
         ("a.usda", "#usda 1.0\r\n".encode("utf-8-sig"), "starts with a byte order mark"),
         ("a.usd", "#usda 1.0\r\n".encode("utf-16"), "is UTF-16"),
-        ("a.usda", '#usda 1.0\n(doc = "café")'.encode("latin-1"), "save it as UTF-8"),
+        ("a.usda", '#usda 1.0\n(doc = "café")'.encode("latin-1"), "text that is not UTF-8"),
         ("a.usdc", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("a.USDZ", (Path(__file__).parent / "conformance" / "packaged.usdz").read_bytes(), "small letters"),
         ("a.GLB", b"glTF", "skinny import"),

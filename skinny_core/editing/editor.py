@@ -22,6 +22,7 @@ from skinny_core.scene.materials import PARAMETERS, Constant
 
 PrimPath: TypeAlias = str | Sdf.Path
 _GREY = (0.7, 0.7, 0.7)
+_DEEPEST_NEW_PRIM = 100
 
 
 class Editor:
@@ -248,6 +249,8 @@ class Editor:
     @contextmanager
     def _adding(self, kind: str, parent: PrimPath, name: str) -> Iterator[Usd.Prim]:
         path = free_path(self.stage, _prim_path(parent), name)
+        if path.pathElementCount > _DEEPEST_NEW_PRIM:
+            raise EditError(f"nothing can be added over {_DEEPEST_NEW_PRIM} prims deep: choose a parent higher up")
         with self._authoring(f"Add {path.name}", path):
             for ancestor in path.GetPrefixes()[:-1]:
                 group = self.stage.GetPrimAtPath(ancestor) or self.stage.DefinePrim(ancestor, "Xform")

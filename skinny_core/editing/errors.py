@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from pxr import Tf
 
-from skinny_core.scene.problems import SkinnyError
+from skinny_core.scene.problems import SkinnyError, usd_message
 
 
 class EditError(SkinnyError):
@@ -18,4 +18,4 @@ def usd_errors(doing: str) -> Iterator[None]:
     try:
         yield
     except Tf.ErrorException as error:
-        raise EditError(f"cannot {doing}: {error.args[0].commentary.strip()}") from None
+        raise EditError(f"cannot {doing}: {usd_message(error)}") from None

@@ -103,7 +103,8 @@ def _asset_paths(layer: Sdf.Layer) -> list[str]:
             f"{layer.GetDisplayName()} has variable expressions, which may lead outside the root folder: "
             "write their values out"
         )
-    return list(dict.fromkeys([*paths, *map(with_slashes, paths)]))
+    # Each tile is anchored by itself: a relative path that names no file is left for the search path.
+    return list(dict.fromkeys(tile for path in (*paths, *map(with_slashes, paths)) for tile in tile_paths(path)))
 
 
 def _is_document(asset: str) -> bool:

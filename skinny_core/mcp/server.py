@@ -10,6 +10,7 @@ from typing import Any
 from mcp.server.mcpserver import Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
+from skinny_core.editing.errors import usd_errors
 from skinny_core.mcp.root import Root
 from skinny_core.mcp.tools import Picture, Tools
 from skinny_core.scene.problems import SkinnyError
@@ -44,7 +45,8 @@ def make_server(tools: Tools, thread: Executor) -> MCPServer[None]:
 def _served(method: Callable[..., Any], tools: Tools, thread: Executor) -> Callable[..., Any]:
     def call(arguments: dict[str, Any]) -> Any:
         tools.abandoned.clear()
-        return method(**arguments)
+        with usd_errors(f"finish {method.__name__}"):
+            return method(**arguments)
 
     @wraps(method)
     async def tool(**arguments: Any) -> Any:

@@ -1,5 +1,6 @@
 """The tools. Their names, signatures and docstrings are what a client's model reads."""
 
+import os
 import threading
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from skinny_core.mcp.root import Root
 from skinny_core.mcp.values import from_json, to_json
 from skinny_core.mcp.workbench import Workbench
 from skinny_core.output import check_output
+from skinny_core.scene.files import check_writable
 from skinny_core.scene.problems import Cancelled, Problem, SkinnyError
 
 Triple: TypeAlias = tuple[float, float, float]
@@ -42,7 +44,8 @@ class Tools:
     def files_list(self, folder: str = ".") -> Json:
         """The files and folders in a folder. Every file name in these tools counts from the root folder."""
         entries = sorted(self._root.locate(folder).iterdir())
-        return _page("entries", [entry.name + "/" * (entry.is_dir() and not entry.is_symlink()) for entry in entries])
+        names = (entry.name + "/" * (entry.is_dir() and not entry.is_symlink()) for entry in entries)
+        return _page("entries", [os.fsencode(name).decode(errors="replace") for name in names])
 
     def scene_open(self, file: str, discard_edits: bool = False) -> Json:
         """Opens a USD file in the place of the open one. Edits never change it: scene_save writes them apart."""
@@ -60,8 +63,9 @@ class Tools:
         """Writes an empty .usda file, in metres with Y up, and opens it."""
         self._spare_edits(discard_edits)
         path = self._root.locate(file)
-        if path.suffix not in SUFFIXES or path.exists():
+        if path.suffix.lower() not in SUFFIXES or path.exists():
             raise SkinnyError(f"cannot make {file}: choose a new name that ends in {', '.join(SUFFIXES)}")
+        check_writable(path)
         stage = Usd.Stage.CreateInMemory()
         UsdGeom.SetStageUpAxis(stage, UsdGeom.Tokens.y)
         UsdGeom.SetStageMetersPerUnit(stage, 1)

@@ -15,6 +15,8 @@ def check_writable(path: Path) -> None:
             raise SkinnyError(f"{path} is a folder: name a file in it, such as {path / 'image.png'}")
         if path.exists() and not path.is_file():
             raise SkinnyError(f"{path} is not an ordinary file: choose another name")
+        if Path(os.path.realpath(path)).is_symlink():
+            raise SkinnyError(f"{path} is a link that leads back to itself: choose another name")
         if not path.parent.is_dir():
             raise SkinnyError(f"there is no folder {path.parent}: make it, or write somewhere else")
         if not os.access(path.resolve().parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeAlias
@@ -44,3 +45,12 @@ def once_each(report: Report) -> Report:
 
 def log_problem(problem: Problem) -> None:
     logging.getLogger("skinny").warning("%s", problem)
+
+
+def usd_message(error: Exception) -> str:
+    """The first cause of a `Tf.ErrorException`, on one line."""
+    # USD quotes the text that it could not parse, which Python then cannot decode.
+    with suppress(UnicodeDecodeError):
+        if not isinstance(error, UnicodeDecodeError):
+            return " ".join(error.args[0].commentary.split())[:300]
+    return "it holds text that is not UTF-8"

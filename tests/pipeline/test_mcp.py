@@ -115,6 +115,7 @@ def tools(tmp_path, monkeypatch):
         folder.mkdir()
         shutil.copy(TEXTURE, folder / "t.1001.png")
         (folder / "ball.usda").write_text('#usda 1.0\ndef Sphere "Ball" {}')
+        shutil.copy(folder / "ball.usda", folder / "clip.1.usda")
         (folder / "part.mtlx").write_text('<materialx version="1.39"/>')
     (root / "door").symlink_to(outside)
     (root / "t.1002.png").symlink_to(outside / "t.1001.png")
@@ -205,6 +206,7 @@ WAYS_IN = {
     "variant": 'def "A" (variantSets = "v") {\nvariantSet "v" = {\n"x" (payload = @FOLDER/ball.usda@) {}\n}\n}',
     "clip": 'def "A" (clips = {dictionary default = {asset[] assetPaths = [@FOLDER/ball.usda@]\n}\n}) {}',
     "sample": 'def "A" {\nasset file.timeSamples = {5: @FOLDER/t.1001.png@}\n}',
+    "template": 'def "A" (clips = {dictionary default = {string templateAssetPath = "FOLDER/clip.#.usda"\n}\n}) {}',
     "nested": 'def "A" (references = @./inner.usda@</A>) {}',
     "packaged": 'def "A" (references = @./inner.usdz@</A>) {}',
     "include": 'def "A" (references = @./include.mtlx@</MaterialX>) {}',
@@ -244,6 +246,27 @@ def test_an_asset_that_may_lie_outside_is_refused_in_a_file_and_in_an_edit(tools
     with pytest.raises(SkinnyError, match="the root folder"):
         tools.scene_set_attribute(sky, "files", [asset], "asset[]")
     assert tools.scene_describe(sky)["attributes"]["inputs:texture:file"]["value"] is None
+
+
+def test_tiles_behind_a_link_are_refused_from_any_working_folder(tools, tmp_path, monkeypatch):
+    Path("a.usda").write_text('#usda 1.0\ndef "A" {\nasset file = @door/t.<UDIM>.png@\n}')
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SkinnyError, match="outside the root folder"):
+        tools.scene_open("a.usda")
+
+
+def test_odd_files_and_paths_are_listed_or_refused(tools):
+    Path(os.fsdecode(b"caf\xe9.txt")).touch()
+    Path("latin.usda").write_bytes('#usda 1.0\n(doc = "café")'.encode("latin-1"))
+    Path("loop.usda").symlink_to("loop.usda")
+    assert "caf\ufffd.txt" in tools.files_list()["entries"]
+    for attempt, cause in (
+        (lambda: tools.scene_add_model("latin.usda"), "not UTF-8"),
+        (lambda: tools.scene_new("loop.usda"), "leads back to itself"),
+        (lambda: tools.scene_add_primitive("Cube", "/a" * 3000), "prims deep"),
+    ):
+        with pytest.raises(SkinnyError, match=cause):
+            attempt()
 
 
 def test_a_variable_cannot_move_an_asset_outside(tools):

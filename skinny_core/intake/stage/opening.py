@@ -10,7 +10,7 @@ from pxr import Ar, Sdf, Tf, Usd, UsdGeom, UsdRender
 
 from skinny_core.intake.mtlx.stand_ins import open_with_documents
 from skinny_core.intake.stage.info import render_settings_path
-from skinny_core.scene.problems import SkinnyError
+from skinny_core.scene.problems import SkinnyError, usd_message
 
 _PRIMARY_CAMERA = "main_cam"
 _MOST_CAMERAS_LISTED = 8
@@ -42,7 +42,7 @@ def open_stage(path: str | os.PathLike[str]) -> Usd.Stage:
         raise SkinnyError(f"USD cannot open {name}: {_why_refused(name, error)}") from None
 
 
-def _why_refused(name: str, error: Tf.ErrorException | UnicodeDecodeError) -> str:
+def _why_refused(name: str, error: Exception) -> str:
     if name.lower().endswith(".usdz") and not name.endswith(".usdz"):
         return "a package's name must end in .usdz in small letters, so rename it"
     start = b""
@@ -50,17 +50,7 @@ def _why_refused(name: str, error: Tf.ErrorException | UnicodeDecodeError) -> st
         start = file.read(max(map(len, _BAD_STARTS)))
     if cause := next((cause for mark, cause in _BAD_STARTS.items() if start.startswith(mark)), None):
         return cause
-    try:
-        if not isinstance(error, UnicodeDecodeError):
-            return f"{usd_message(error)}; mend it or export it again"
-    except UnicodeDecodeError:  # USD's message quotes the text.
-        pass
-    return f"it holds text in another encoding, so {_SAVE_AS_UTF8}"
-
-
-def usd_message(error: Tf.ErrorException) -> str:
-    """The first cause, on one line."""
-    return " ".join(error.args[0].commentary.split())[:300]
+    return f"{usd_message(error)}; mend it or export it again"
 
 
 def render_settings(stage: Usd.Stage) -> UsdRender.Settings | None:

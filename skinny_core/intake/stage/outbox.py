@@ -7,8 +7,7 @@ from pxr import Tf
 
 from skinny_core.intake.comparing import comparison
 from skinny_core.intake.records import Fields, Record
-from skinny_core.intake.stage.opening import usd_message
-from skinny_core.scene.problems import Problem
+from skinny_core.scene.problems import Problem, usd_message
 
 
 class Outbox:
