@@ -39,14 +39,14 @@ Box fit_leaf(Shape* shape, uint4* address)
     return box;
 }
 
-Cell quantise(Box whole, Box boxes[WIDTH])
+Cell quantise(Box whole, Box boxes[WIDTH], uint instance_slots)
 {
     // The least powers of two that span the box in 255 steps.
     uint3 exponents = (asuint(max(whole.size * (1.00001 / 255), 1e-30)) >> 23) + 1;
     float3 per_step = asfloat((254 - exponents) << 23);
     float3 corner = whole.is_empty ? 0 : whole.low;
     Cell node = {};
-    node.head = uint4(asuint(corner), exponents.x | exponents.y << 8 | exponents.z << 16);
+    node.head = uint4(asuint(corner), exponents.x | exponents.y << 8 | exponents.z << 16 | instance_slots << 24);
     [ForceUnroll]
     for (int slot = 0; slot < WIDTH; slot++)
     {
@@ -68,12 +68,18 @@ Summary fit_node(FitJob job, Cell* address, Links links, Summary* summaries)
     Summary whole = { Box.empty(), 0, 0 };
     Box boxes[WIDTH] = {};
     float areas = 0;
+    uint instance_slots = 0;
     [loop]
     for (uint slot = 0; slot < WIDTH; slot++)
     {
         Summary part = { Box.empty(), 0, 0 };
         if ((links.slots & Links.cell_bit(slot)) != 0)
-            part = collect(summaries + links.first_child + rank_of(slot, links.cell_slots));
+        {
+            uint child = links.first_child + rank_of(slot, links.cell_slots);
+            part = collect(summaries + child);
+            if (job.shape == nullptr && job.tree[child].links.is_instance)
+                instance_slots |= 1u << slot;
+        }
         [loop]
         for (uint leaves = links.slots & Links.leaf_bits(slot); leaves != 0; leaves &= leaves - 1)
         {
@@ -85,7 +91,7 @@ Summary fit_node(FitJob job, Cell* address, Links links, Summary* summaries)
         areas += part.box.area;
         whole = { whole.box.joined(part.box), whole.elements + part.elements, whole.overlap + part.overlap };
     }
-    quantise(whole.box, boxes).store_all_but_links(address);
+    quantise(whole.box, boxes, instance_slots).store_all_but_links(address);
     float met = max(areas / max(whole.box.area, 1e-36), 1);
     whole.overlap += whole.elements * met * met;
     return whole;

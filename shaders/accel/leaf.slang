@@ -12,10 +12,11 @@ struct Leaf
     uint4 rows[LEAF_QUADS];
 
     // A ray starts at row `first`, which turns a triangle's axes at no cost.
-    static Leaf load(uint4* address, uint first)
+    static Leaf load(uint4* quads, uint start, uint first)
     {
-        return { { load_quad(address + first), load_quad(address + (first == 2 ? 0 : first + 1)),
-                   load_quad(address + (first == 0 ? 2 : first - 1)) } };
+        uint second = first == 2 ? 0 : first + 1;
+        return { { load_quad(quads + (start + first)), load_quad(quads + (start + second)),
+                   load_quad(quads + (start + 3 - first - second)) } };
     }
 
     void store(uint4* address)

@@ -6,9 +6,10 @@ import accel.tree;
 // how far those of the leaf tests can move an element.
 static const float SLACK = 1.0 / (1 << 20);
 
+// Written with shifts, the two middle bytes take three instructions each on NVIDIA, in place of one.
 float4 bytes_of(uint word)
 {
-    return float4((word >> uint4(0, 8, 16, 24)) & 255);
+    return float4(spirv_asm { OpCapability Int8; result:$$uint8_t4 = OpBitcast $word });
 }
 
 // A ray in the space of the tree that it is in.

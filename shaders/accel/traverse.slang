@@ -34,17 +34,16 @@ interface IRayQueue
     [mutating] void count_step() {}
 }
 
-// A wave stops to fetch rays when no more than this many eighths of its lanes are still busy.
-static const uint REFILL_EIGHTHS = 5;
-// It goes on testing leaves, while the other lanes wait, as long as more than this many eighths have some.
-static const uint LEAF_EIGHTHS = 2;
+// Lanes that have finished fetch rays after this many steps. Counting the busy lanes instead costs more than it
+// saves: around a wave operation, NVIDIA's compiler tracks the active lanes through every branch.
+static const uint STEPS_A_ROUND = 6;
 static const uint NO_ELEMENT = ~0u;
 
 // Cells of one parent that a ray has yet to visit.
 struct Siblings
 {
     uint first;
-    uint slots; // The low byte: those to visit. The next: all that are stored.
+    uint slots; // The low byte: those to visit. The next: all that are stored. The top one: the instances.
 
     static Siblings root() { return { ROOT, 0x101 }; }
 
@@ -72,9 +71,9 @@ struct Walk
     [mutating] void begin(Cell* top)
     {
         nearest.element = NO_ELEMENT;
-        depth = 0;
-        leaves = 0;
-        siblings = Siblings.root();
+        stop();
+        if (top != nullptr)
+            siblings = Siblings.root();
         return_to(top);
     }
 
@@ -85,28 +84,27 @@ struct Walk
         entry_depth = -1;
     }
 
-    [mutating] Cell take_cell()
+    [mutating] Cell* take_cell(out bool is_instance)
     {
         uint slot = local.first_slot(siblings.slots);
+        is_instance = (siblings.slots >> 24 & 1u << slot) != 0;
         siblings.slots ^= 1u << slot;
-        return Cell.load(tree + (siblings.first + rank_of(slot, siblings.slots >> 8)));
+        return tree + (siblings.first + rank_of(slot, siblings.slots >> 8));
     }
 
     [mutating] void open(Cell node)
     {
         uint met = local.slots_met(node, ray.reach);
-        siblings = { node.links.first_child, met >> 16 | node.links.cell_slots << 8 };
+        siblings = { node.links.first_child, met >> 16 | node.links.cell_slots << 8 | node.instance_slots << 24 };
         first_leaf = node.links.first_leaf;
         stored_leaves = node.links.slots;
         leaves = met & 0xFFFF;
     }
 
-    // Replaces an instance with its tree's root, unless it is not drawn.
-    [mutating] void enter(inout Cell cell, Accel* accel, uint filtered_flags)
+    // Gives the instance's root. One that is not drawn stands for its own root, as it has no slots.
+    [mutating] Cell* enter(Cell* address, Accel* accel, uint filtered_flags)
     {
-        siblings.slots = 0;
-        if (cell.tree == nullptr)
-            return;
+        let cell = Cell.load(address);
         object = cell.links.first_child;
         instance = cell.links.first_leaf;
         traits = cell.traits;
@@ -120,16 +118,16 @@ struct Walk
         shear = Shear(direction);
         tree = cell.tree;
         entry_depth = depth;
-        cell = Cell.load(tree + ROOT);
+        return tree == nullptr ? address : tree + ROOT;
     }
 
     [mutating] Crossing cross_leaf(Accel* accel, out uint element)
     {
         uint bit = firstbithigh(leaves);
         leaves ^= 1u << bit;
-        let address = (uint4*)tree + (first_leaf + LEAF_QUADS * rank_of(bit, stored_leaves));
+        uint start = first_leaf + LEAF_QUADS * rank_of(bit, stored_leaves);
         bool is_round = HAS_ROUND && traits.kind == LeafKind.Segment;
-        var leaf = Leaf.load(address, is_round ? 0 : shear.first_axis);
+        var leaf = Leaf.load((uint4*)tree, start, is_round ? 0 : shear.first_axis);
         element = leaf.element;
         if (HAS_FIELDS && traits.kind == LeafKind.Cell)
             return cross_cell(accel.objects[object].shape, element, local.origin, direction);
@@ -146,22 +144,15 @@ struct Walk
         return cross_triangle(leaf, local.origin, shear);
     }
 
-    // At equal distances the lowest site wins, so that the picture does not depend on the trees' shapes.
-    bool is_nearer(float distance, uint element)
-    {
-        if (distance != ray.reach)
-            return distance > 0 && distance < ray.reach;
-        Site site = { object, instance, element, float2(0) };
-        return nearest.element != NO_ELEMENT && site.precedes(nearest);
-    }
+    // Of a crossing that is as far as the nearest hit. The lowest site wins, so that the picture does not depend
+    // on the trees' shapes.
+    bool wins_tie(Site site) { return nearest.element != NO_ELEMENT && site.precedes(nearest); }
+
+    [mutating] void stop() { leaves = siblings.slots = depth = 0; }
+
+    property bool is_busy { get { return (leaves | (siblings.slots & 255) | depth) != 0; } }
 
     property Hit hit { get { return { nearest, nearest.element == NO_ELEMENT ? FAR : ray.reach }; } }
-}
-
-// Whether more than so many eighths of `lanes` are here. It steers only the order of the work.
-bool is_crowded(uint eighths, uint lanes)
-{
-    return 8 * WaveActiveCountBits(true) > eighths * lanes;
 }
 
 // Traces the queue's rays, each to its nearest accepted hit or, with ANY_HIT, to the first one found.
@@ -173,71 +164,63 @@ void trace<Q : IRayQueue, let ANY_HIT : bool>(Accel* accel, inout Q queue, uint 
     Walk walk;
     // Slang cannot tell that neither is read before it is written, and clearing all of the stack is slow.
     stack[0] = walk.depth = 0;
-    bool busy = false;
+    walk.stop();
     [loop]
     while (true)
     {
-        if (!busy)
+        if (!walk.is_busy)
         {
             if (!queue.next(walk.ray))
                 break;
             walk.begin(top);
-            busy = top != nullptr;
         }
-        uint lanes = WaveActiveCountBits(true);
+        // No lane leaves early: each way out of a loop costs a copy of the walk's registers.
         [loop]
-        while (busy)
+        for (uint step = 0; step < STEPS_A_ROUND; step++)
         {
-            if (walk.leaves == 0)
+            if (walk.leaves == 0 && walk.is_busy)
             {
                 queue.count_step();
-                var cell = walk.take_cell();
+                if (!walk.siblings.any_left)
+                {
+                    if (walk.depth == walk.entry_depth)
+                        walk.return_to(top);
+                    uint2 pushed = stack[--walk.depth];
+                    walk.siblings = { pushed.x, pushed.y };
+                }
+                bool is_instance;
+                var cell = walk.take_cell(is_instance);
                 if (walk.siblings.any_left)
                     stack[walk.depth++] = uint2(walk.siblings.first, walk.siblings.slots);
-                if (cell.links.is_instance)
-                    walk.enter(cell, accel, filtered_flags);
-                if (!cell.links.is_instance)
-                    walk.open(cell);
+                if (is_instance)
+                    cell = walk.enter(cell, accel, filtered_flags);
+                walk.open(Cell.load(cell));
             }
-
-            [loop]
-            while (walk.leaves != 0)
+            if (walk.leaves != 0)
             {
                 queue.count_step();
                 uint element;
                 let crossing = walk.cross_leaf(accel, element);
-                if (walk.is_nearer(crossing.distance, element))
+                if (crossing.distance > 0 && crossing.distance <= walk.ray.reach)
                 {
                     Site site = { walk.object, walk.instance, element, crossing.weights };
-                    bool counts = true;
-                    if (walk.traits.has(Traits.FILTERED))
+                    bool counts = crossing.distance < walk.ray.reach;
+                    [branch]
+                    if (!counts)
+                        counts = walk.wins_tie(site);
+                    if (counts && walk.traits.has(Traits.FILTERED))
                         counts = queue.accepts(site);
                     if (counts)
                     {
                         walk.nearest = site;
                         walk.ray.reach = crossing.distance;
                         if (ANY_HIT)
-                            walk.leaves = walk.siblings.slots = walk.depth = 0;
+                            walk.stop();
                     }
                 }
-                if (walk.leaves == 0 || !is_crowded(LEAF_EIGHTHS, lanes))
-                    break;
             }
-
-            if (walk.leaves == 0 && !walk.siblings.any_left)
-            {
-                busy = walk.depth > 0;
-                if (!busy)
-                    break;
-                if (walk.depth == walk.entry_depth)
-                    walk.return_to(top);
-                uint2 pushed = stack[--walk.depth];
-                walk.siblings = { pushed.x, pushed.y };
-            }
-            if (!is_crowded(REFILL_EIGHTHS, lanes))
-                break;
         }
-        if (!busy)
+        if (!walk.is_busy)
             queue.finish(walk.hit);
     }
 }

@@ -79,7 +79,8 @@ uint rank_of(uint bit, uint stored)
 // A node or an instance. A child on the positive side of axis k tends to have bit k of its slot set.
 struct Cell
 {
-    // A node's low corner, and the exponent of each axis's step. An instance's tree, flags and traits.
+    // A node's low corner, the exponent of each axis's step, and the slots that hold instances.
+    // An instance's tree, flags and traits.
     uint4 head;
     Links links;
     // For each axis of a node, a byte for each slot's low side and then for each slot's high side, in steps.
@@ -106,6 +107,8 @@ struct Cell
     property float3 corner { get { return asfloat(head.xyz); } }
 
     property float3 step { get { return asfloat((head.w << uint3(23, 15, 7)) & 0x7F800000); } }
+
+    property uint instance_slots { get { return head.w >> 24; } }
 
     Box box_in(uint slot)
     {

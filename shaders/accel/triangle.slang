@@ -65,8 +65,12 @@ Crossing cross_triangle(Leaf leaf, float3 origin, Shear shear)
         return Crossing.none();
     // Seen edge-on, a triangle has such zeros all along its line.
     float area = edges.x + edges.y + edges.z;
-    if (area == 0 || excludes_zero(x) || excludes_zero(y))
-        return Crossing.none();
+    [branch]
+    if (edges.x * edges.y * edges.z == 0)
+    {
+        if (area == 0 || excludes_zero(x) || excludes_zero(y))
+            return Crossing.none();
+    }
 
     // On a sliver or a huge triangle the weights give a point that is well off the ray, though in the plane.
     // Meeting the plane through that point restores the digits that rays leaving the surface depend on.

@@ -63,7 +63,8 @@ void advance(uniform Queues* queues, uniform uint side, uniform uint all_slots, 
     queues.idle_slots = idle;
     queues.shadow_rays = queues.shadow_count;
     queues.generate = Dispatch(idle, WAVE_GROUP);
-    queues.shade = Dispatch(busy, WAVE_GROUP);
+    queues.paths = Dispatch(busy, WAVE_GROUP);
+    queues.shade = Dispatch(busy, SHADE_GROUP);
     queues.trace = Dispatch(min(busy, most_tracers), WAVE_GROUP);
     queues.shadow = Dispatch(min(queues.shadow_count, most_tracers), WAVE_GROUP);
     queues.path_counts[1 - side] = 0;

@@ -307,7 +307,7 @@ struct Vertex
 }
 
 [shader("compute")]
-[numthreads(WAVE_GROUP, 1, 1)]
+[numthreads(SHADE_GROUP, 1, 1)]
 void shade(uint3 id: SV_DispatchThreadID, uniform Shot* shot, uniform uint side)
 {
     uint index = thread_index(id);

@@ -22,6 +22,9 @@ __exported import integrator.passes;
 __exported import integrator.path;
 
 static const uint WAVE_GROUP = 64;
+// The code of `shade` is larger than a GPU's instruction cache. A large group runs through it in step, and so
+// shares each fetch.
+static const uint SHADE_GROUP = 512;
 // In place of a hit's distance: the path met a volume first, and has been dealt with.
 static const float COLLIDED = -3e38;
 
@@ -54,7 +57,7 @@ struct Queues
     uint shadow_cursor;
     uint64_t jobs_done;
     uint busy_slots;
-    Dispatch generate, trace, shade, shadow;
+    Dispatch generate, trace, paths, shade, shadow;
 }
 
 // Everything that stays the same from a picture's first sample to its last.

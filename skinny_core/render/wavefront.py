@@ -110,12 +110,12 @@ class Wavefront:
         gpu.launch(self._trace, self._size("trace"), shot=self._shot, side=self._side)
         if self._volumes:
             gpu.launch(
-                self._cross_volumes, self._size("shade"), shot=self._shot, side=self._side, volumes=self._volumes
+                self._cross_volumes, self._size("paths"), shot=self._shot, side=self._side, volumes=self._volumes
             )
         for graph in self._graphs:
             last = graph is self._graphs[-1]
             uniforms = {"shot": self._shot, "side": self._side, "graph": graph.number}
-            gpu.launch(graph.kernel, self._size("shade"), barrier=last, **uniforms)
+            gpu.launch(graph.kernel, self._size("paths"), barrier=last, **uniforms)
         gpu.launch(self._shade, self._size("shade"), shot=self._shot, side=self._side)
         self._side = 1 - self._side
         self._size_queues(0)
@@ -131,7 +131,7 @@ class Wavefront:
         """Completes the last wave, which must be done before the film is developed."""
         if self._shadows_queued:
             if self._volumes:
-                self._gpu.launch(self._dim_shadows, self._size("shade"), shot=self._shot, volumes=self._volumes)
+                self._gpu.launch(self._dim_shadows, self._size("paths"), shot=self._shot, volumes=self._volumes)
             self._gpu.launch(self._shadow, self._size("shadow"), barrier=barrier, shot=self._shot)
             self._shadows_queued = False
 
