@@ -64,6 +64,7 @@ void advance(uniform Queues* queues, uniform uint side, uniform uint all_slots, 
     queues.shadow_rays = queues.shadow_count;
     queues.generate = Dispatch(idle, WAVE_GROUP);
     queues.paths = Dispatch(busy, WAVE_GROUP);
+    queues.sort = Dispatch((busy + SORT_WINDOW - 1) / SORT_WINDOW * SORT_GROUP, SORT_GROUP);
     queues.shade = Dispatch(busy, SHADE_GROUP);
     queues.trace = Dispatch(min(busy, most_tracers), WAVE_GROUP);
     queues.shadow = Dispatch(min(queues.shadow_count, most_tracers), WAVE_GROUP);

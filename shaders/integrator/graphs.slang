@@ -7,10 +7,11 @@ import materials.graph;
 import materials.material;
 __exported import integrator.state;
 
-void run_graph<G : IGraph>(G graph, uint number, Shot* shot, uint side, uint index)
+void run_graph<G : IGraph>(G graph, uint number, Shot* shot, uint side, uint place)
 {
-    if (index >= shot.queues.path_counts[side])
+    if (place >= shot.queues.path_counts[side])
         return;
+    uint index = shot.order[place];
     let hit = shot.hits[index];
     if (!hit.found || hit.distance == COLLIDED)
         return;

@@ -313,7 +313,7 @@ void shade(uint3 id: SV_DispatchThreadID, uniform Shot* shot, uniform uint side)
     uint index = thread_index(id);
     if (index >= shot.queues.path_counts[side])
         return;
-    var vertex = Vertex.at(shot, side, index);
+    var vertex = Vertex.at(shot, side, shot.order[index]);
     if (vertex.hit.distance == COLLIDED)
         return;
     bool goes_on = vertex.shade();

@@ -3,6 +3,7 @@
 //   generate  idle slots start their next camera ray
 //   trace     each path's ray finds its nearest hit
 //   volumes   paths cross the volumes, and those that collide there are shaded at once
+//   sort      paths that hit the same material are put side by side
 //   graphs    a kernel for each MaterialX graph in the scene computes its outputs at the hits
 //   shade     light at the hit is added, a shadow ray is queued, and the path goes on or frees its slot
 //   advance   the queues are sized for the next wave
@@ -25,6 +26,8 @@ static const uint WAVE_GROUP = 64;
 // The code of `shade` is larger than a GPU's instruction cache. A large group runs through it in step, and so
 // shares each fetch.
 static const uint SHADE_GROUP = 512;
+static const uint SORT_GROUP = 512;
+static const uint SORT_WINDOW = 4096;
 // In place of a hit's distance: the path met a volume first, and has been dealt with.
 static const float COLLIDED = -3e38;
 
@@ -57,7 +60,7 @@ struct Queues
     uint shadow_cursor;
     uint64_t jobs_done;
     uint busy_slots;
-    Dispatch generate, trace, paths, shade, shadow;
+    Dispatch generate, trace, paths, sort, shade, shadow;
 }
 
 // Everything that stays the same from a picture's first sample to its last.
@@ -74,6 +77,7 @@ struct Shot
     Ray* rays[2]; // Each wave reads one side and fills the other.
     Path* paths[2];
     Hit* hits;
+    uint* order; // Of the paths, for shading.
     uint* idle_slots;
     ShadowRay* shadow_rays;
     ShadowKind* shadow_kinds;

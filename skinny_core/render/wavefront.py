@@ -72,6 +72,7 @@ class Wavefront:
             "rays": [self._per_slot("Ray"), self._per_slot("Ray")],
             "paths": [self._per_slot("Path"), self._per_slot("Path")],
             "hits": self._per_slot("Hit"),
+            "order": self._per_slot("uint"),
             "idle_slots": self._per_slot("uint"),
             "shadow_rays": self._per_slot("ShadowRay"),
             "shadow_kinds": self._per_slot("ShadowKind"),
@@ -94,6 +95,7 @@ class Wavefront:
         self._shot = gpu.upload(gpu.record(_STATE, "Shot", fields))
         self._generate = self._kernel("generate", "generate")
         self._advance = self._kernel("generate", "advance")
+        self._sort = self._kernel("sort", "sort_paths")
         self._trace, self._shade, self._shadow = load_main_kernels(gpu, view, tables.tracer, tables.switches)
         if self._volumes:
             self._cross_volumes = self._kernel("volumes", "cross_volumes")
@@ -112,6 +114,7 @@ class Wavefront:
             gpu.launch(
                 self._cross_volumes, self._size("paths"), shot=self._shot, side=self._side, volumes=self._volumes
             )
+        gpu.launch(self._sort, self._size("sort"), shot=self._shot, side=self._side)
         for graph in self._graphs:
             last = graph is self._graphs[-1]
             uniforms = {"shot": self._shot, "side": self._side, "graph": graph.number}
