@@ -202,3 +202,16 @@ def test_a_graphs_opacity_cuts_the_picture_and_the_shadow(render):
     image, lit = render(stage, max_bounces=1), 0.5**0.5
     seen = [color_at(image, x, y) for y in (1, -1) for x in (-0.5, 0.5)]
     assert_allclose(seen, [(0, lit, 0), (lit, 0, 0), (0, lit, 0), (0, 0, 0)], atol=0.01)
+
+
+def test_each_of_many_materials_stays_on_its_own_surface(render):
+    """Hits are sorted by material in windows, with fewer buckets than this stage has materials."""
+    stage = stage_with_camera()
+    add_light(stage)
+    colors = np.random.default_rng(0).uniform(0.1, 0.9, (9, 9, 3))
+    for row, column in np.ndindex(9, 9):
+        material = add_material(stage, f"/M{row}{column}", diffuseColor=tuple(colors[row, column]))
+        add_quad(stage, f"/Q{row}{column}", size=0.18, at=(0.4 * (column - 4), 0.4 * (4 - row), 0), material=material)
+    image = render(stage, size=80, samples=4)
+    found = [color_at(image, 0.4 * (column - 4), 0.4 * (4 - row)) for row, column in np.ndindex(9, 9)]
+    assert_allclose(found, colors.reshape(-1, 3), rtol=0.03)

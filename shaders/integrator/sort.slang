@@ -28,7 +28,7 @@ void sort_paths(uint3 id: SV_DispatchThreadID, uint thread: SV_GroupIndex, unifo
         counts[thread] = 0;
     GroupMemoryBarrierWithGroupSync();
 
-    uint2 places[PATHS_A_THREAD]; // A bucket, and a rank in it.
+    uint2 places[PATHS_A_THREAD] = {}; // A bucket, and a rank in it.
     [ForceUnroll]
     for (uint i = 0; i < PATHS_A_THREAD; i++)
         places[i].x = bucket_of(shot, shot.hits[min(first + i * SORT_GROUP + thread, max(count, 1) - 1)]);
