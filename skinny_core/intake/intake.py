@@ -9,7 +9,7 @@ from operator import attrgetter
 from skinny_core.intake import instancing, motion
 from skinny_core.intake.cameras import read_camera
 from skinny_core.intake.geometry import budget
-from skinny_core.intake.geometry.limits import MAX_SCENE_INSTANCES, MAX_SCENE_LIGHTS
+from skinny_core.intake.geometry.limits import MAX_INSTANCES, MAX_LIGHTS
 from skinny_core.intake.geometry.shapes import DRAWN_KINDS
 from skinny_core.intake.images import ImageLibrary
 from skinny_core.intake.instancing.census import Census
@@ -43,8 +43,8 @@ class Intake:
         self._budget = budget.RefinementBudget(budget.smoothing_demand)
         self._dicing_budget = budget.RefinementBudget(partial(_dicing_demand, self._ledger.materials))
         self._censuses = {
-            "object": Census(MAX_SCENE_INSTANCES, "instances"),
-            "light": Census(MAX_SCENE_LIGHTS, "instanced lights"),
+            "object": Census(MAX_INSTANCES, "instances"),
+            "light": Census(MAX_LIGHTS, "instanced lights"),
         }
         self._shared = SharedResults()
         self._timing: motion.Timing | None = None

@@ -51,6 +51,10 @@ class Wavefront:
     ) -> None:
         self._gpu = gpu
         self._camera = DeviceCamera(gpu, view, meters_per_unit)
+        graph_output_count = max((graph.output_count for graph in tables.graphs), default=0)
+        # The widest array of the slots is a path's, a graph's outputs, or the light found for each group.
+        widest = max(gpu.dtype(_STATE, "Path").itemsize, 16 * graph_output_count, 12 * (len(view.aovs) + 1))
+        most_slots = min(most_slots, gpu.physical.largest_buffer // (2 * widest))  # A layout rounds its slots up.
         self.film = Film(gpu, view, self._camera, settings, labels, most_slots)
         self._switches = _switches(tables.switches, view)
         self._graphs = tables.graphs
@@ -63,7 +67,6 @@ class Wavefront:
         self._next_check = max(_FIRST_CHECK * view.width * view.height // self.film.layout.slots, 1)
         self._shadows_queued = False
 
-        graph_output_count = max((graph.output_count for graph in tables.graphs), default=0)
         fields = {
             **tables.addresses,
             "film": self.film.block,

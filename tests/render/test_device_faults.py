@@ -104,7 +104,7 @@ def test_no_memory_for_reading_back_is_told(spare_gpu):
 
 
 def test_a_picture_past_the_largest_buffer_is_refused_before_tracing(session, spare_gpu, monkeypatch):
-    assert 1 << 30 <= spare_gpu.physical.largest_buffer <= 1 << 34  # Vulkan promises the first.
+    assert 1 << 30 <= spare_gpu.physical.largest_buffer <= 1 << 32  # Vulkan promises the first.
     monkeypatch.setattr(spare_gpu.heap, "_physical", replace(spare_gpu.physical, largest_buffer=1 << 27))
     session.look(size=4096)
     with pytest.raises(SkinnyError, match=r"largest buffer .* holds 128 MiB"):

@@ -4,10 +4,12 @@ from skinny_core.scene.problems import BadPrim
 
 MAX_COORDINATE = 1e18
 """Its square is still a float32."""
-MAX_ELEMENTS = 200_000_000
-MAX_INSTANCES = 50_000_000
-MAX_SCENE_INSTANCES = 250_000_000
-MAX_SCENE_LIGHTS = 10_000_000
+MAX_ELEMENTS = 64_000_000
+MAX_INSTANCES = 40_000_000
+"""Of a whole scene. A tree over so many, or over `MAX_ELEMENTS`, fills the 4 GiB that a shader can index."""
+MAX_LIGHTS = 10_000_000
+MAX_INFINITE_LIGHTS = 1000
+"""Instances of one distant light or dome. Every path visits them all."""
 MAX_NESTING = 64
 MAX_REFINE_LEVEL = 8
 MAX_REFINED_TRIANGLES = 50_000_000

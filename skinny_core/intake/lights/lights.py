@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from skinny_core.intake.geometry.limits import MAX_INFINITE_LIGHTS, refuse_over
 from skinny_core.intake.images import ImageLibrary, UnreadableImage
 from skinny_core.intake.lights.areas import triangle_patches, world_areas
 from skinny_core.intake.lights.controls import read_brightness, read_influence, read_shaping
@@ -32,6 +33,8 @@ _THINNEST = 1e-4
 
 def read_light(kind: str, fields: Fields, world_from_light: Floats, images: ImageLibrary, warn: Warn) -> Light:
     """A light that cannot shine comes back with no instances: it is still the author's light."""
+    if LIGHT_KINDS[kind] in (LightKind.DISTANT, LightKind.DOME):
+        refuse_over(MAX_INFINITE_LIGHTS, len(world_from_light), "instances")
     parameters = Parameters(fields.get("parameters", {}), warn)
     transforms = np.asarray(world_from_light, np.float64)
     if not (finite := (np.abs(transforms) < LARGEST).all(axis=(1, 2))).all():

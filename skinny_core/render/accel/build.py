@@ -9,9 +9,7 @@ from skinny_core.render.accel.sort import KEY_SIZE, sort_keys
 from skinny_core.render.accel.tree import Source, Tree, fit, range_starts
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
-from skinny_core.scene.problems import SkinnyError
 
-_MOST_ELEMENTS = 1 << 28
 _BATCH_ELEMENTS = 1 << 21  # Scratch memory is about 150 bytes for each.
 _CODE_BYTES = 8
 _UNSORTED_ELEMENTS = 8  # Clustering compares all of so few with one another.
@@ -35,11 +33,6 @@ def build_trees(gpu: Gpu, accel: Block, sources: Sequence[Source], *, balanced: 
 def batches(sources: Sequence[Source]) -> Iterator[Sequence[Source]]:
     start = elements = 0
     for index, (_, count, _) in enumerate(sources):
-        if count > _MOST_ELEMENTS:
-            raise SkinnyError(
-                f"a mesh or the scene's instances number {count:,} elements, and the limit is {_MOST_ELEMENTS:,}: "
-                "split the mesh, or draw fewer instances"
-            )
         if elements and elements + count > _BATCH_ELEMENTS:
             yield sources[start:index]
             start, elements = index, 0

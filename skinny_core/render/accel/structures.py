@@ -54,10 +54,11 @@ class Structure:
         self.scratch_size = max(sizes.scratch_size, sizes.update_scratch_size)
         is_top = isinstance(like, spy.AccelerationStructureBuildInputInstances)
         try:
-            self.resource = gpu.device.create_acceleration_structure(
-                _Kind.top_level if is_top else _Kind.bottom_level, sizes.acceleration_structure_size
-            )
-        except RuntimeError:
+            with gpu.heap.allocating(sizes.acceleration_structure_size):
+                self.resource = gpu.device.create_acceleration_structure(
+                    _Kind.top_level if is_top else _Kind.bottom_level, sizes.acceleration_structure_size
+                )
+        except SkinnyError:
             raise SkinnyError(
                 "the driver has no room for the scene's trees: set tracer to compute, or render a smaller scene"
             ) from None

@@ -109,7 +109,7 @@ class Heap:
         """Around any call that asks the driver for memory."""
         if size > self._physical.largest_buffer:
             raise SkinnyError(
-                f"one array needs {size >> 20} MiB, and the device's largest buffer (maxMemoryAllocationSize) holds "
+                f"one array needs {size >> 20} MiB, and the device's largest buffer holds "
                 f"{self._physical.largest_buffer >> 20} MiB: render a smaller image, split the largest mesh, or draw "
                 "fewer instances"
             )

@@ -8,8 +8,7 @@ import slangpy as spy
 
 _DEVICE_LOCAL = 1
 _INTEGRATED_GPU, _CPU = 1, 4
-# Shaders index with 32 bits, which drivers take as signed, and their longest arrays have 8 bytes or more an element.
-_LARGEST_INDEXED = 16 << 30
+_LARGEST_INDEXED = 1 << 32  # NVIDIA adds an index to a pointer as a 32-bit offset in bytes.
 # VkPhysicalDeviceProperties2, with room to spare for the fields that are not read, and two structs for its chain.
 _LINK = [("structure", "u8"), ("next", "u8")]
 _PROPERTIES = np.dtype(
