@@ -47,6 +47,7 @@ class HydraScenes:
 
     def at(self, frame):
         renderer = mock.Mock(device_name="nothing", converged=True, samples_done=1, cameras={})
+        renderer.physical = mock.Mock(memory=1 << 34, largest_buffer=1 << 32)
         renderer.advance.return_value, renderer.image.return_value = False, None
         engine = mock.Mock(renderer=renderer, settings=Settings(), feed=self._intake.ingest)
         self._drawing.frame = frame
