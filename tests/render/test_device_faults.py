@@ -107,7 +107,7 @@ def test_a_picture_past_the_largest_buffer_is_refused_before_tracing(session, sp
     assert 1 << 30 <= spare_gpu.physical.largest_buffer <= 1 << 32  # Vulkan promises the first.
     monkeypatch.setattr(spare_gpu.heap, "_physical", replace(spare_gpu.physical, largest_buffer=1 << 27))
     session.look(size=4096)
-    with pytest.raises(SkinnyError, match=r"largest buffer .* holds 128 MiB"):
+    with pytest.raises(SkinnyError, match="largest buffer holds 128 MiB"):
         session.render(progress=pytest.fail)
     session.look(size=16)
     assert is_green(session)
