@@ -40,7 +40,7 @@ _NAP = 0.002
 class Session:
     """Follows one stage. Each render takes in only what edits, or another frame, have changed.
 
-    It is for one thread at a time, apart from `cancel`. Different sessions may render on different threads.
+    Threads that share one take turns, apart from `cancel`. Different sessions render side by side.
     """
 
     def __init__(
@@ -61,6 +61,7 @@ class Session:
         self._loaded: tuple[StageSource, Engine] | None = None
         self._closed = False
         self._cancelled = threading.Event()
+        self._busy = threading.RLock()
         self._frame: Time = None
         self.stage: Usd.Stage = stage if isinstance(stage, Usd.Stage) else open_stage(stage)
         self.asset_paths: set[str] = set()
@@ -83,21 +84,22 @@ class Session:
 
     def configure(self, settings: Mapping[str, object]) -> None:
         """Replaces the settings that were given explicitly."""
-        self._load()[1].configure(settings)
-        self._settings = parse_settings(settings)
+        with self._busy:
+            self._load()[1].configure(settings)
+            self._settings = parse_settings(settings)
 
     def look(self, *, camera: str | None = None, size: Size = None, aovs: Iterable[str] = ("color",)) -> None:
         """Replaces all three, and keeps the loaded scene. Where there is no camera, the scene is framed anew."""
         layers = {name: name for name in ([aovs] if isinstance(aovs, str) else aovs)}
         check_aovs(frozenset(layers) - {LIGHT_GROUPS})
-        if size is not None:
-            check_size(*((size, 1) if isinstance(size, int) else size))
-        chosen = choose_camera(self.stage, camera)
-        self.camera_path: str | None = chosen.GetPath().pathString if chosen else None
-        """For products that name no camera. None for the default one, which frames the scene."""
-        self._insists_on_camera, self._size, self._layers = camera is not None, size, layers
-        if self._loaded:
-            self.renderer.forget_framing()
+        size = None if size is None else _checked(size)
+        chosen = choose_camera(self.stage, None if camera is None else str(camera))
+        with self._busy:
+            self.camera_path: str | None = chosen.GetPath().pathString if chosen else None
+            """For products that name no camera. None for the default one, which frames the scene."""
+            self._insists_on_camera, self._size, self._layers = camera is not None, size, layers
+            if self._loaded:
+                self.renderer.forget_framing()
 
     def main_product(self, frame: Time = None, file: Path | None = None) -> Product:
         """The session's AOVs, framed as the stage's first product in colour is, else as its render settings say.
@@ -126,17 +128,18 @@ class Session:
 
     def update(self, frame: Time = None, product: Product | None = None) -> Header:
         """Catches up with the stage, and aims at the product. No frame means the start time code, as in usdrecord."""
-        time, product = self._time(frame), product or self.main_product(frame)
-        camera = UsdGeom.Camera.Get(self.stage, product.camera) if product.camera and product.motion_blur else None
-        # Intake starts again when its purposes change, which products that take turns must not cause.
-        self._purposes |= product.purposes
-        self._frame = frame
-        source, engine = self._load()
-        # The source tells of each change once, so any that the engine has missed call for a fresh load.
-        with self._interruptible((KeyboardInterrupt, SkinnyError, MemoryError)):
-            engine.feed(source.read(time, shutter_of(camera, time), engine.furnace_for), self._purposes)
-        with self._interruptible():
-            return products.aim(engine.renderer, product)
+        with self._busy:
+            time, product = self._time(frame), product or self.main_product(frame)
+            camera = UsdGeom.Camera.Get(self.stage, product.camera) if product.camera and product.motion_blur else None
+            # Intake starts again when its purposes change, which products that take turns must not cause.
+            self._purposes |= product.purposes
+            self._frame = frame
+            source, engine = self._load()
+            # The source tells of each change once, so any that the engine has missed call for a fresh load.
+            with self._interruptible((KeyboardInterrupt, SkinnyError, MemoryError)):
+                engine.feed(source.read(time, shutter_of(camera, time), engine.furnace_for), self._purposes)
+            with self._interruptible():
+                return products.aim(engine.renderer, product)
 
     def render(self, frame: Time = None, progress: Progress = None) -> Images:
         """The finished picture. Its arrays are read-only, as the session may hand them out again."""
@@ -146,12 +149,13 @@ class Session:
                 progress(fraction)
             self._stop_if_cancelled()
 
-        self._cancelled.clear()
-        header = self.update(frame)
-        self._stop_if_cancelled()
-        with self._interruptible():
-            self.renderer.finish(tell)
-        return self._images(header)
+        with self._busy:
+            self._cancelled.clear()
+            header = self.update(frame)
+            self._stop_if_cancelled()
+            with self._interruptible():
+                self.renderer.finish(tell)
+            return self._images(header)
 
     def progressive(self, frame: Time = None) -> Iterator[Images]:
         """Ever better pictures, up to the finished one. An edit between two of them starts the picture again."""
@@ -163,9 +167,11 @@ class Session:
         self._cancelled.set()
 
     def close(self) -> None:
-        """Frees the device's memory."""
+        """Cancels the render under way, and frees the device's memory."""
         self._closed = True
-        self._unload()
+        self.cancel()
+        with self._busy:
+            self._unload()
 
     def __enter__(self) -> Self:
         return self
@@ -205,16 +211,19 @@ class Session:
             raise Cancelled
 
     def _refine(self, frame: Time) -> Iterator[Images]:
-        final = False
-        while not final:
+        while not (images := self._next_picture(frame)).final:
+            yield images
+        yield images
+
+    def _next_picture(self, frame: Time) -> Images:
+        with self._busy:
             header, renderer = self.update(frame), self.renderer
             self._stop_if_cancelled()
             with self._interruptible():
                 while not (renderer.converged or (renderer.advance() and renderer.picture_is_current)):
                     sleep(_NAP)
                     self._stop_if_cancelled()
-            final = renderer.converged
-            yield self._images(header)
+            return self._images(header)
 
     def _images(self, header: Header) -> Images:
         renderer, arrays = self.renderer, {}
@@ -235,6 +244,16 @@ class Session:
         if self._insists_on_camera or product.camera is None:
             product = replace(product, camera=self.camera_path)
         return product.resized(self._size) if self._size else product
+
+
+def _checked(size: tuple[int, int] | int) -> tuple[int, int] | int:
+    """In Python's own integers, as sizes are often worked out with numpy or by dividing."""
+    numbers = np.asarray(size)
+    if numbers.dtype.kind not in "iuf" or numbers.shape not in ((), (2,)) or not np.isfinite(numbers).all():
+        raise SkinnyError(f"{size!r} is not a size: give (width, height) in pixels, or just a width")
+    width, height = map(round, numbers.tolist() if numbers.shape else (numbers.item(), 1))
+    check_size(width, height)
+    return (width, height) if numbers.shape else width
 
 
 def render(

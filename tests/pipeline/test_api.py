@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pxr import Gf, Sdf
 from routes import read_image
 from stages import add_camera, add_material, add_quad, color_at, new_stage
 
@@ -137,3 +138,27 @@ def test_a_long_render_leaves_the_device_to_other_sessions(sliding):
         finally:
             endless.cancel()
         assert isinstance(job.exception(), Cancelled)
+
+
+def test_threads_that_share_a_session_each_get_their_frame(sliding):
+    with Session(sliding, **QUICK) as session, ThreadPoolExecutor(3) as pool:
+        shared = list(pool.map(session.render, (1, 5, 9)))
+        for frame, images in zip((1, 5, 9), shared, strict=True):
+            np.testing.assert_array_equal(images["color"], session.render(frame)["color"])
+
+
+def test_closing_stops_the_render_under_way(sliding):
+    session, started = Session(sliding, size=16, settings={"samples": 1_000_000}), threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        job = pool.submit(session.render, 1, lambda _: started.set())
+        started.wait(60)
+        session.close()
+        assert isinstance(job.exception(60), Cancelled)
+
+
+def test_sizes_and_cameras_are_taken_as_programs_make_them(sliding):
+    for size, plain in ((np.int64(8), 8), ((1920 / 2, 1080 / 2), (960, 540)), (Gf.Vec2i(4, 2), (4, 2))):
+        assert Session(sliding, camera=Sdf.Path("/Cam"), size=size).main_product().size == plain
+    for size in ("16x9", (1, 2, 3), float("nan")):
+        with pytest.raises(SkinnyError, match="is not a size"):
+            Session(sliding, size=size)
