@@ -27,9 +27,11 @@ def load_main_kernels(
 ) -> tuple[Kernel | RayKernel, Kernel, Kernel | RayKernel]:
     """Trace, shade and shadow, which take the longest to load."""
     switches = _switches(of_scene, view)
+    # First, as lavapipe does its long work on a kernel at once, but then waits for the device to finish the rest.
+    shade = gpu.kernel("integrator.shade", "shade", **linked_into("shade", switches))
     return (
         tracer.kernel("integrator.trace", "trace_paths", "PathRays", **linked_into("trace", switches)),
-        gpu.kernel("integrator.shade", "shade", **linked_into("shade", switches)),
+        shade,
         tracer.kernel("integrator.shadow", "trace_shadows", "ShadowRays", **linked_into("shadow", switches)),
     )
 
