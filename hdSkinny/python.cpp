@@ -8,39 +8,65 @@
 
 #include <pybind11/pybind11.h>
 
+#include <string_view>
+#include <unordered_map>
+
 PXR_NAMESPACE_OPEN_SCOPE
 
 namespace py = pybind11;
 
 struct HdSkinnyPython::Delegate {
     py::object object;
+    py::object collectorPaused;
 };
 
+/// A batch names the same few fields and tokens for every prim. Each is made once.
+using Texts = std::unordered_map<std::string_view, py::object>;
+
+/// One value that Python cannot hold, such as text that is not UTF-8, must not cost the whole batch.
+template <typename T>
+static py::object Wrapped(T const& value) {
+    return py::reinterpret_borrow<py::object>(TfPyObject(value, /* complainOnFailure = */ false).ptr());
+}
+
+static py::object const& ToPython(std::string const& text, Texts* texts) {
+    py::object& known = (*texts)[text];
+    if (!known) {
+        known = Wrapped(text);
+    }
+    return known;
+}
+
 /// Tokens and paths become `str`. USD's own bindings wrap the rest, and share an array's memory.
-static py::object ToPython(VtValue const& value) {
+static py::object ToPython(VtValue const& value, Texts* texts) {
     if (value.IsEmpty()) {
         return py::none();
     }
+    if (value.IsHolding<TfToken>()) {
+        return ToPython(value.UncheckedGet<TfToken>().GetString(), texts);
+    }
     if (value.IsHolding<SdfPath>()) {
-        return ToPython(VtValue(value.UncheckedGet<SdfPath>().GetString()));
+        return ToPython(value.UncheckedGet<SdfPath>().GetString(), texts);
+    }
+    if (value.IsHolding<float>()) {
+        return py::float_(value.UncheckedGet<float>());
     }
     if (value.IsHolding<std::vector<VtValue>>()) {
         auto const& elements = value.UncheckedGet<std::vector<VtValue>>();
         py::tuple tuple(elements.size());
         for (size_t i = 0; i < elements.size(); ++i) {
-            tuple[i] = ToPython(elements[i]);
+            tuple[i] = ToPython(elements[i], texts);
         }
         return tuple;
     }
     if (value.IsHolding<VtDictionary>()) {
         py::dict dict;
         for (auto const& [name, entry] : value.UncheckedGet<VtDictionary>()) {
-            dict[name.c_str()] = ToPython(entry);
+            dict[ToPython(name, texts)] = ToPython(entry, texts);
         }
         return dict;
     }
-    // One value that Python cannot hold, such as text that is not UTF-8, must not cost the whole batch.
-    return py::reinterpret_borrow<py::object>(TfPyObject(value, /* complainOnFailure = */ false).ptr());
+    return Wrapped(value);
 }
 
 static VtValue FromPython(py::handle object) {
@@ -78,17 +104,6 @@ static HdFormat GetFormat(py::buffer_info const& image) {
     return HdFormat(component + image.shape[2] - 1);
 }
 
-/// A batch is many small objects that all survive. Python would search them for cycles again and again as they come.
-struct CollectorPause {
-    ~CollectorPause() {
-        if (wasEnabled) {
-            PyGC_Enable();
-        }
-    }
-
-    bool const wasEnabled = PyGC_Disable();
-};
-
 /// Runs `body` with the GIL, and returns whether it got to its end.
 template <typename Body>
 static bool Guarded(Body const& body) {
@@ -119,8 +134,9 @@ static bool Guarded(Body const& body) {
 HdSkinnyPython::HdSkinnyPython() {
     TfPyInitialize();
     Guarded([&] {
-        _delegate =
-            std::make_unique<Delegate>(Delegate{py::module_::import("skinny_core.delegate").attr("Delegate")()});
+        _delegate = std::make_unique<Delegate>(
+            Delegate{py::module_::import("skinny_core.delegate").attr("Delegate")(),
+                     py::module_::import("skinny_core.scene.collector").attr("collector_paused")});
     });
 }
 
@@ -135,11 +151,11 @@ std::optional<VtValue> HdSkinnyPython::Call(char const* method, std::vector<VtVa
     std::optional<VtValue> result;
     if (_delegate) {
         Guarded([&] {
-            py::object values;
-            {
-                CollectorPause const pause;
-                values = ToPython(VtValue(arguments));
-            }
+            py::cpp_function const convert([&] {
+                Texts texts;
+                return ToPython(VtValue(arguments), &texts);
+            });
+            py::object const values = _delegate->collectorPaused()(convert)();
             result = FromPython(_delegate->object.attr(method)(*values));
         });
     }

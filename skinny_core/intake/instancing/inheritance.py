@@ -52,7 +52,9 @@ def _instance_primvar(
 
 def links(categories: Sequence[str], levels: Sequence[Level], steps: Steps) -> Links:
     """An instance is in the collections that hold its prim, any instancer above it, or its row of one."""
-    common = [*categories, *(name for level in levels for name in level.instancer.fields.get("categories", ()))]
+    # Running through one of USD's arrays, even an empty one, ends in a slow C++ exception.
+    holders = filter(None, [categories, *(level.instancer.fields.get("categories") for level in levels)])
+    common = [name for names in holders for name in names]
     by_row = tuple(level.instancer.links for level in levels)
     if not common and not any(by_row):
         return UNLINKED
