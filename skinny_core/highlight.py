@@ -31,9 +31,9 @@ class InstanceSelection:
         chosen = near[np.isin(_keys(prims[near], instances[near]), _keys(self.prims, self.instances))]
         pixels = color.reshape(-1, 4).copy()
         before = pixels[chosen].astype(np.float32)
-        pixels[chosen] = before + tint[3] * (np.float32([*tint[:3], 1]) - before)
+        pixels[chosen] = before + tint[3] * (np.array([*tint[:3], 1]) - before)
         return pixels.reshape(color.shape)
 
 
 def _keys(prims: np.ndarray, instances: np.ndarray) -> np.ndarray:
-    return prims.astype(np.int64) << 32 | instances.astype(np.uint32)
+    return np.asarray(prims.astype(np.int64) << 32 | instances.astype(np.uint32))

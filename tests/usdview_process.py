@@ -28,8 +28,9 @@ def virtual_display():
 
 
 def run_on_a_display(command, script, timeout=500, **variables):
-    """The script may import from its own folder and from this one."""
-    folders = [str(script.parent), str(Path(__file__).parent), os.environ.get("PYTHONPATH")]
+    """The script may import from its own folder, from this one and from that of the docks' tests."""
+    here = Path(__file__).parent
+    folders = [str(script.parent), str(here), str(here / "usdview"), os.environ.get("PYTHONPATH")]
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
     with virtual_display() as display:
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}

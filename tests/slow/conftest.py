@@ -1,4 +1,4 @@
-"""These tests download and install, so they run only when named: `./run pytest tests/slow`."""
+"""These tests download, install or take long, so they run only when named: `./run pytest tests/slow`."""
 
 import os
 from pathlib import Path

@@ -1,0 +1,177 @@
+"""A long day in usdview, with every dock open. test_soak.py has testusdview run it.
+
+Each scenario is ten rounds that end as they began, so whatever grows from round to round is a leak.
+"""
+
+import ctypes
+import gc
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pxr import Gf, Sdf, UsdGeom
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QDockWidget
+from usdview_process import run_scenarios_here
+from user import User
+
+from skinny_core.editing import shading
+from skinny_core.editing.presets import LIGHTS, PRIMITIVES
+from skinny_core.render.gpu.device import open_gpu
+
+ROUNDS, WARM_ROUNDS = 10, 3
+SIDE = 48
+MOVABLE = ("/Shelf", "/Shelf/Tile", "/Runner", "/Copy", "/main_cam")
+# How much each may grow in all, after the rounds that fill caches.
+ALLOWED = {"heap MiB": 4, "resident MiB": 24, "device MiB": 0.1, "objects": 300, "widgets": 0, "files": 0, "threads": 0}
+
+
+def testUsdviewInputFunction(controller):
+    user = User(controller)
+    user.window.setGeometry(0, 0, 700, 600)
+    user.controller._dataModel.viewSettings.showHUD = False
+    user.viewport.SetPhysicalWindowSize(SIDE, SIDE)
+    user.picture()
+
+    class Fixtures:
+        @pytest.fixture
+        def user(self):
+            return user
+
+    run_scenarios_here(Fixtures())
+
+
+class HeapInfo(ctypes.Structure):
+    """glibc's mallinfo2."""
+
+    _fields_ = (("_", ctypes.c_size_t * 4), ("mapped", ctypes.c_size_t), ("__", ctypes.c_size_t * 2),
+                ("used", ctypes.c_size_t), ("___", ctypes.c_size_t * 2))  # fmt: skip
+
+
+def usage(user):
+    gpu, libc = open_gpu(), ctypes.CDLL(None)
+    gc.collect()
+    gpu.wait()
+    gpu.heap.recycle()
+    libc.malloc_trim(0)
+    libc.mallinfo2.restype = HeapInfo
+    heap = libc.mallinfo2()
+    return {
+        "heap MiB": (heap.used + heap.mapped) / 2**20,
+        "resident MiB": int(Path("/proc/self/statm").read_text().split()[1]) / 2**8,
+        "device MiB": gpu.heap.used / 2**20,
+        "objects": len(gc.get_objects()),
+        "widgets": len(user.window.findChildren(QObject)),
+        "files": len(list(Path("/proc/self/fd").iterdir())),
+        "threads": len(list(Path("/proc/self/task").iterdir())),
+    }
+
+
+def draw(user):
+    user.settle()
+    user.viewport.repaint()
+    user.wait_until(user.viewport.IsRendererConverged, 600)
+
+
+def show_docks(user, turn):
+    docks = [dock for dock in user.window.findChildren(QDockWidget) if dock.objectName().startswith("Skinny")]
+    for dock in docks:
+        dock.show()
+    docks[turn % len(docks)].raise_()
+
+
+def assert_flat(user, one_round):
+    readings, pictures = [], []
+    for number in range(ROUNDS):
+        one_round(random.Random(number))
+        user.controller.setFrame(1)
+        user.bench.select("/")
+        user.controller._dataModel.viewSettings.cameraPrim = user.stage.GetPrimAtPath("/main_cam")
+        user.viewport.SetPhysicalWindowSize(SIDE, SIDE)
+        for turn in range(6):
+            show_docks(user, turn)
+            user.settle()
+        pictures.append(user.picture())
+        readings.append(usage(user))
+        print({name: round(value, 2) for name, value in readings[-1].items()})
+    assert pictures[0].std() > 10
+    np.testing.assert_allclose(pictures[-1], pictures[0], atol=1)
+    for name, allowed in ALLOWED.items():
+        assert readings[-1][name] <= max(reading[name] for reading in readings[:WARM_ROUNDS]) + allowed, name
+
+
+def edits(user, chance):
+    """Makes one each time that it is stepped."""
+    editor = user.bench.editor
+
+    def color():
+        return chance.random(), chance.random(), chance.random()
+
+    while True:
+        moved = chance.choice(MOVABLE)
+        matrix = UsdGeom.Xformable(editor.prim(moved)).GetLocalTransformation(editor.time)
+        yield editor.set_transform(moved, matrix * Gf.Matrix4d().SetTranslate(Gf.Vec3d(*color()) / 20))
+        yield editor.set_attribute("/Looks/Red/Surface.inputs:diffuseColor", color())
+        yield editor.set_attribute("/Looks/Green/Surface.inputs:base_color", color())
+        yield editor.override_material("/Kit/Blue", "base_color", color())
+        yield (shape := editor.add_primitive(chance.choice(list(PRIMITIVES)), color=color()))
+        yield user.bench.select(chance.choice([shape, "/Copy/Face", *MOVABLE]))
+        yield editor.set_attribute("/Shelf/Tile.length", 0.5 + chance.random())
+        yield editor.set_attribute("/Broken.points", [color() for _ in range(chance.choice([3, 8]))])
+        yield editor.set_attribute("/Runner.visibility", chance.choice(["invisible", "inherited"]))
+        yield (light := editor.add_light(chance.choice(list(LIGHTS))))
+        yield editor.set_attribute(f"{light}.inputs:intensity", 10 * chance.random())
+        yield editor.set_enabled(chance.choice(["/Copy", "/Shelf"]), chance.random() < 0.5)
+        yield user.controller.setFrame(chance.randint(1, 3))
+        yield shading.add_node(editor, Sdf.Path("/Looks/Red"), "UsdTransform2d")
+        yield editor.remove_node(shape)
+        yield editor.history.undo()
+        yield editor.history.redo()
+        yield editor.remove_node(light)
+        yield user.bench.link.set_setting("exposure", chance.random())
+        yield user.bench.link.set_setting("exposure", 0)
+
+
+def test_2000_edits(user):
+    def one_round(chance):
+        for number, _ in zip(range(2000 // ROUNDS), edits(user, chance), strict=False):
+            show_docks(user, number // 7)
+            draw(user)
+        while user.bench.editor.history.undo_label:
+            user.bench.editor.history.undo()
+
+    assert_flat(user, one_round)
+
+
+def test_200_resizes(user):
+    def one_round(chance):
+        for number in range(200 // ROUNDS):
+            user.viewport.SetPhysicalWindowSize(chance.randint(1, 200), chance.randint(1, 200))
+            # Half come before the picture of the last size is done.
+            draw(user) if number % 2 else user.viewport.repaint()
+
+    assert_flat(user, one_round)
+
+
+def test_50_renderer_switches(user):
+    def one_round(_):
+        for _ in range(50 // ROUNDS):
+            for renderer in ("HdStormRendererPlugin", "HdSkinnyRendererPlugin"):
+                user.controller._rendererPluginChanged(renderer)
+                user.viewport.repaint()
+            user.picture()
+
+    assert_flat(user, one_round)
+
+
+def test_50_reloads_and_reopenings(user):
+    def one_round(_):
+        for _ in range(50 // ROUNDS):
+            user.bench.editor.add_primitive("Cube")
+            user.stage.GetRootLayer().Reload(force=True)
+            user.viewport.repaint()
+            user.controller._reopenStage()
+            user.picture()
+
+    assert_flat(user, one_round)

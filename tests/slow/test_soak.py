@@ -1,0 +1,29 @@
+"""Runs soak_scenarios.py in one usdview. `pytest -s` shows the memory in use after each round."""
+
+from pathlib import Path
+
+import pytest
+from usdview_process import assert_passed, needs_usdview, run_scenarios, scenario_names
+
+SCENARIOS = Path(__file__).with_name("soak_scenarios.py")
+STAGE = SCENARIOS.parents[1] / "usdview" / "workshop.usda"
+
+pytestmark = needs_usdview
+
+
+@pytest.fixture(scope="module")
+def session():
+    settings = {"SKINNY_SAMPLES": "1", "SKINNY_MAX_BOUNCES": "1"}
+    done = run_scenarios(SCENARIOS, STAGE, timeout=3600, **settings)
+    print(*(line for line in done.stdout.splitlines() if line.startswith(("{", "_"))), sep="\n")
+    return done
+
+
+@pytest.mark.parametrize("scenario", scenario_names(SCENARIOS))
+def test_nothing_grows(session, scenario):
+    assert_passed(session, scenario)
+
+
+def test_nothing_raises_and_usdview_exits_cleanly(session):
+    assert session.returncode == 0, session.stdout
+    assert "Traceback" not in session.stdout, session.stdout
