@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from time import sleep
-from typing import Self, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 from pxr import Usd, UsdGeom, UsdRender
@@ -27,6 +27,9 @@ from skinny_core.scene.problems import Cancelled, Problem, Report, SkinnyError, 
 from skinny_core.scene.products import Product
 from skinny_core.scene.settings import parse_settings
 from skinny_core.scene.view import LIGHT_GROUPS, check_aovs, check_size
+
+if TYPE_CHECKING:
+    from skinny_core.editing.defaults import Defaults
 
 StageLike: TypeAlias = Usd.Stage | str | os.PathLike[str]
 Size: TypeAlias = tuple[int, int] | int | None
@@ -52,8 +55,12 @@ class Session:
         aovs: Iterable[str] = ("color",),
         settings: Mapping[str, object] | None = None,
         report: Report = log_problem,
+        control_defaults: bool = False,
     ) -> None:
-        """`camera` is a path or a name. What is given here beats the stage. `report` hears once of each fault."""
+        """`camera` is a path or a name. What is given here beats the stage. `report` hears once of each fault.
+
+        A stage that is opened here gets its controls' defaults, and with `control_defaults` so does one that is given.
+        """
         self._settings = parse_settings(settings or {})
         self._report = report
         self._report_once = once_each(report)
@@ -64,6 +71,7 @@ class Session:
         self._busy = threading.RLock()
         self._frame: Time = None
         self.stage: Usd.Stage = stage if isinstance(stage, Usd.Stage) else open_stage(stage)
+        self._defaults = _take_defaults(self.stage, report) if control_defaults or self.stage is not stage else None
         self.asset_paths: set[str] = set()
         """The textures and other assets named so far, resolved. That of a UDIM set holds `<UDIM>`."""
         self.guard = InputGuard(self.stage, self.asset_paths)
@@ -85,7 +93,7 @@ class Session:
     def configure(self, settings: Mapping[str, object]) -> None:
         """Replaces the settings that were given explicitly."""
         with self._busy:
-            self._load()[1].configure(settings)
+            self._load()[1].configure(self._over_defaults(settings))
             self._settings = parse_settings(settings)
 
     def look(self, *, camera: str | None = None, size: Size = None, aovs: Iterable[str] = ("color",)) -> None:
@@ -139,6 +147,8 @@ class Session:
             with self._interruptible((KeyboardInterrupt, SkinnyError, MemoryError)):
                 engine.feed(source.read(time, shutter_of(camera, time), engine.furnace_for), self._purposes)
             with self._interruptible():
+                if self._defaults:
+                    self._defaults.override_materials(engine.renderer)
                 return products.aim(engine.renderer, product)
 
     def render(self, frame: Time = None, progress: Progress = None) -> Images:
@@ -188,9 +198,15 @@ class Session:
         if self._closed:
             raise SkinnyError("the session is closed: make a new one")
         if not self._loaded:
-            self._loaded = source, engine = StageSource(self.stage), Engine(self._settings, self._report)
+            self._loaded = source, engine = (
+                StageSource(self.stage),
+                Engine(self._over_defaults(self._settings), self._report),
+            )
             engine.asset_paths, engine.renderer.stage_path = self.asset_paths, source.stage_path
         return self._loaded
+
+    def _over_defaults(self, settings: Mapping[str, object]) -> Mapping[str, object]:
+        return {**self._defaults.settings, **settings} if self._defaults else settings
 
     def _unload(self) -> None:
         loaded, self._loaded = self._loaded, None

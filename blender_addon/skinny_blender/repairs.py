@@ -9,6 +9,7 @@ import numpy as np
 from mathutils import Euler
 
 from .closures import restate
+from .curves import mend_curves
 
 _NO_MATERIAL = (0.8, 0.8, 0.8)
 # The middle of an environment image is +X in Blender and +Z in USD, and its top is +Z and +Y.
@@ -22,6 +23,7 @@ def match_cycles(path: Path, world: Any) -> None:
     stage = Usd.Stage.Open(str(path))
     if root := stage.GetDefaultPrim():
         UsdGeom.PrimvarsAPI(root).CreatePrimvar("displayColor", Sdf.ValueTypeNames.Color3fArray).Set([_NO_MATERIAL])
+    mend_curves(stage)
     # Unlike Traverse, this reaches the abstract prims that instances are made from.
     for prim in stage.TraverseAll():
         if prim.IsA(UsdLux.DomeLight) and _shader(world) and is_exportable(world):

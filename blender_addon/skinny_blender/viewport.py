@@ -61,7 +61,8 @@ class Viewport:
         try:
             self._send()
             self._receive()
-        except (Failure, RuntimeError, ReferenceError) as error:  # An operator failed, or an undo took the scene.
+        # An operator failed, the disk is full, or an undo took the scene.
+        except (Failure, RuntimeError, OSError, ReferenceError) as error:
             self._engine.update_stats("Skinny", str(error))
             self._engine.tag_redraw()
             self._stop()

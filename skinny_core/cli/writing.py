@@ -32,7 +32,15 @@ class Recipe:
         stage = open_stage(self.stage)
         if self.render_settings:
             choose_render_settings(stage, self.render_settings)
-        return Session(stage, camera=self.camera, size=self.size, aovs=self.aovs, settings=self.settings, report=report)
+        return Session(
+            stage,
+            camera=self.camera,
+            size=self.size,
+            aovs=self.aovs,
+            settings=self.settings,
+            report=report,
+            control_defaults=True,
+        )
 
 
 @dataclass(frozen=True)

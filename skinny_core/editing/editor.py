@@ -211,8 +211,8 @@ class Editor:
         session, kept = self.stage.GetSessionLayer(), Sdf.Layer.CreateAnonymous()
         kept.TransferContent(session)
         with Sdf.ChangeBlock():
-            if self.layer.identifier in session.subLayerPaths:
-                session.subLayerPaths.remove(self.layer.identifier)
+            for identifier in list(filter(Sdf.Layer.IsAnonymousLayerIdentifier, session.subLayerPaths)):
+                session.subLayerPaths.remove(identifier)
             UsdUtils.StitchLayers(session, self.layer)
         try:
             yield

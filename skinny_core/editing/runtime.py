@@ -6,7 +6,7 @@ from typing import Protocol
 from pxr import Sdf, Usd, UsdGeom
 
 from skinny_core.editing.editor import attach_sublayer
-from skinny_core.editing.history import RuntimeState
+from skinny_core.editing.history import History, RuntimeState
 from skinny_core.editing.nodes import FALLBACK_LIGHTS
 from skinny_core.scene.materials import Constant, Material
 from skinny_core.scene.settings import Value
@@ -39,13 +39,13 @@ class RuntimeSync:
     """For one renderer. Call `apply` after a change to the state or to the renderer's scene."""
 
     def __init__(self, renderer: Switchable) -> None:
-        self._renderer = renderer
+        self.renderer = renderer
         self._disabled: set[str] = set()
         self._overrides: dict[tuple[str, str], Constant] = {}
 
     def apply(self, state: RuntimeState, renderer_paths: Mapping[str, Iterable[str]]) -> bool:
         """`renderer_paths` has the renderer's names for each overridden material. True if anything changed."""
-        scene = self._renderer.scene
+        scene = self.renderer.scene
         roots = tuple(f"{path}/" for path in state.disabled)
         known = (*scene.objects, *scene.lights, *FALLBACK_LIGHTS) if roots else ()
         disabled = {path for path in known if f"{path}/".startswith(roots)}
@@ -55,9 +55,9 @@ class RuntimeSync:
         toggled = disabled ^ self._disabled
         changed = {key for key, _ in overrides.items() ^ self._overrides.items()}
         for path in toggled:
-            self._renderer.set_enabled(path, path not in disabled)
+            self.renderer.set_enabled(path, path not in disabled)
         for key in changed:
-            self._renderer.override_material(*key, overrides.get(key))
+            self.renderer.override_material(*key, overrides.get(key))
         self._disabled, self._overrides = disabled, overrides
         return bool(toggled or changed)
 
@@ -68,19 +68,24 @@ class InstanceHider:
     def __init__(self, stage: Usd.Stage) -> None:
         self._stage = stage
         self._layer = Sdf.Layer.CreateAnonymous("switched off")
-        self._disabled: frozenset[str] = frozenset()
+        self._applied: object = None
 
-    def apply(self, state: RuntimeState) -> None:
-        if state.disabled == self._disabled or not self._stage.GetPrototypes():
+    def apply(self, history: History) -> None:
+        """An edit may make or unshare instances, so the layers' revision counts too."""
+        state = history.runtime
+        if (state.disabled, history.revision) == self._applied or (
+            self._layer.empty and not self._stage.GetPrototypes()
+        ):
             return
-        self._disabled = state.disabled
+        self._applied = state.disabled, history.revision
         wanted = Sdf.Layer.CreateAnonymous()
         for root in filter(None, map(self._stage.GetPrimAtPath, state.disabled)):
             for instance in filter(Usd.Prim.IsInstance, Usd.PrimRange(root)):
                 spec = Sdf.CreatePrimInLayer(wanted, instance.GetPath())
                 if UsdGeom.Tokens.visibility not in spec.attributes:
                     Sdf.AttributeSpec(spec, UsdGeom.Tokens.visibility, Sdf.ValueTypeNames.Token).default = "invisible"
-        attach_sublayer(self._stage, self._layer)
+        if not wanted.empty:
+            attach_sublayer(self._stage, self._layer)
         self._layer.TransferContent(wanted)
 
 
@@ -88,3 +93,9 @@ def shared_path(stage: Usd.Stage, path: str) -> Sdf.Path:
     """The same for a prim in every instance of one prototype."""
     prim = stage.GetPrimAtPath(path)
     return prim.GetPrimInPrototype().GetPath() if prim and prim.IsInstanceProxy() else Sdf.Path(path)
+
+
+def drawn_as(stage: Usd.Stage, scene: Scene, state: RuntimeState) -> dict[str, list[str]]:
+    """The paths in a scene from the stage source, for each overridden material."""
+    shared = {held: shared_path(stage, held) for held in scene.materials} if state.overrides else {}
+    return {path: [held for held in shared if shared[held] == shared_path(stage, path)] for path, _ in state.overrides}

@@ -81,7 +81,9 @@ def read_graph(material: UsdShade.Material) -> NodeGraphView:
 
 def surface_of(material: UsdShade.Material) -> NodeView | None:
     """The surface shader that is rendered."""
-    shader = material.ComputeSurfaceSource(["mtlx", "kma"])[0]
+    outputs = {context: material.GetSurfaceOutput(context) for context in ("mtlx", "kma")}
+    contexts = (context for context, output in outputs.items() if output and output.HasConnectedSource())
+    shader = material.ComputeSurfaceSource(next(contexts, ""))[0]
     return _node(shader.GetPrim()) if shader else None
 
 

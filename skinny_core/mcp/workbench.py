@@ -7,7 +7,7 @@ from pathlib import Path
 from pxr import Ar, Usd
 
 from skinny_core.editing.editor import Editor
-from skinny_core.editing.runtime import InstanceHider, RuntimeSync, shared_path
+from skinny_core.editing.runtime import InstanceHider, RuntimeSync, drawn_as
 from skinny_core.intake.stage.opening import open_stage
 from skinny_core.mcp.root import Root
 from skinny_core.output.inputs import InputGuard
@@ -57,12 +57,12 @@ class Workbench:
         session.configure(settings)
         session.look(camera=camera, size=size)
         runtime = self.editor.history.runtime
-        self._hider.apply(runtime)
+        self._hider.apply(self.editor.history)
         session.update(frame)
         # The files may have changed since the stage was opened.
         for asset in filter(None, session.asset_paths):
             self._root.admit(asset)
-        sync.apply(runtime, {path: self._drawn_as(session, path) for path, _ in runtime.overrides})
+        sync.apply(runtime, drawn_as(self.stage, session.renderer.scene, runtime))
         images, problems = session.render(frame, progress), self._problems.copy()
         self._problems.clear()
         return images, problems
@@ -70,7 +70,3 @@ class Workbench:
     def close(self) -> None:
         if self._rendering:
             self._rendering[0].close()
-
-    def _drawn_as(self, session: Session, material: str) -> list[str]:
-        shared = shared_path(self.stage, material)
-        return [path for path in session.renderer.scene.materials if shared_path(self.stage, path) == shared]

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 from pxr import Sdf, Usd
-from stages import add_light, add_material, add_prim, add_shader, new_stage
+from stages import add_glow, add_light, add_material, add_prim, add_quad, add_shader, new_stage, stage_with_camera
 
+from skinny_core.api import render
 from skinny_core.editing.control_fields import apply_defaults, control_field
 from skinny_core.editing.controls import ControlIndex, extract_ui_controls, resolve_control_binding
 from skinny_core.editing.editor import Editor
@@ -139,6 +141,18 @@ def test_defaults_are_not_edits_and_yield_to_saved_ones(stage, tmp_path):
     editor.set_attribute("/Key.inputs:intensity", 8)
     editor.save_edits(tmp_path / "edits.usda")
     assert load("edits.usda")[1] == 8
+
+
+def test_a_stage_that_skinny_opens_is_rendered_with_its_defaults(tmp_path):
+    stage = stage_with_camera()
+    add_quad(stage, "/Panel", size=50, material=add_glow(stage, "/Glow", (1, 1, 1)))
+    declare(stage, "Tint", "color", "material:Glow:emissiveColor", default=(0.5, 0.25, 0))
+    declare(stage, "Stops", "slider", "renderer:exposure", default=1.0)
+    declare(stage, "More", "slider", "usd:/Cam.exposure", default=2.0)
+    stage.GetRootLayer().Export(file := str(tmp_path / "scene.usda"))
+    for source, settings, color in ((file, {}, (4, 2, 0)), (file, {"exposure": 0}, (2, 1, 0)), (stage, {}, (1, 1, 1))):
+        image = render(source, size=4, samples=1, **settings)["color"]
+        np.testing.assert_allclose(image[1, 1, :3], color, atol=0.01)
 
 
 def test_defaults_that_come_late_leave_earlier_edits_unsaved_and_in_force(stage):

@@ -305,9 +305,32 @@ def test_an_instance_that_is_switched_off_is_hidden_and_not_saved(editor):
     hider, part = InstanceHider(editor.stage), UsdGeom.Imageable(editor.prim("/Copy/Part"))
     for enabled, visibility in ((False, "invisible"), (True, "inherited")):
         editor.set_enabled("/Copy", enabled)
-        hider.apply(editor.history.runtime)
+        hider.apply(editor.history)
         assert part.ComputeVisibility() == visibility
         assert editor.layer.empty
+
+
+def test_an_instance_that_is_unshared_while_off_can_be_switched_on(editor):
+    hider = InstanceHider(editor.stage)
+    for edit, visibility in (
+        (lambda: editor.set_enabled("/Copy", False), "invisible"),
+        (lambda: editor.make_editable("/Copy/Part"), "inherited"),
+        (editor.history.undo, "invisible"),
+    ):
+        edit()
+        hider.apply(editor.history)
+        assert UsdGeom.Imageable(editor.prim("/Copy/Part")).ComputeVisibility() == visibility
+
+
+def test_a_hosts_export_of_the_session_names_no_layer_that_is_only_in_memory(editor):
+    editor.set_enabled("/Copy", False)
+    editor.set_attribute("/World/Ball.radius", 3)
+    InstanceHider(editor.stage).apply(editor.history)
+    session = editor.stage.GetSessionLayer()
+    with editor.merged_into_session():
+        assert not session.subLayerPaths
+        assert session.GetAttributeAtPath("/World/Ball.radius").default == 3
+    assert len(session.subLayerPaths) == 2
 
 
 @pytest.mark.parametrize("name", ["edits.usda", "elsewhere/edits.usdc"])

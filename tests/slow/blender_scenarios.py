@@ -195,6 +195,21 @@ def test_instances_and_modifiers_match_cycles(scene):
     assert_like_cycles(scene)
 
 
+def test_curve_objects_match_cycles(scene):
+    add_light("SUN", 3)
+    bpy.ops.curve.primitive_bezier_circle_add(location=(1, 0, 1))
+    bpy.ops.curve.primitive_nurbs_path_add(location=(0, 1, 1))
+    bpy.ops.curve.primitive_bezier_circle_add(location=(1.5, -1, 0.5))
+    bpy.context.object.data.dimensions, bpy.context.object.data.fill_mode = "2D", "BOTH"
+    paint(bpy.context.object, (0.1, 0.3, 0.8))
+    bpy.ops.curve.primitive_bezier_curve_add(location=(-1, 0, 1))
+    bpy.context.object.data.bevel_depth = 0.3
+    paint(bpy.context.object, (0.8, 0.3, 0.1))
+    bpy.data.collections.new("Pipes").objects.link(bpy.context.object)
+    bpy.ops.object.collection_instance_add(collection="Pipes", location=(0, -1.5, 0))
+    assert_like_cycles(scene)
+
+
 def test_an_object_without_a_material_matches_cycles(scene):
     bpy.data.objects["Plane"].data.materials.clear()
     add_light("SUN", 3)

@@ -18,7 +18,11 @@ pytestmark = pytest.mark.skipif(not LAYERS.exists(), reason="needs vulkan-valida
 
 @pytest.mark.parametrize("tracer", ["compute", "hardware"])
 def test_the_layer_is_silent(tracer):
-    settings = {"VALIDATE_SYNC": "true", "DEBUG_ACTION": "VK_DBG_LAYER_ACTION_LOG_MSG", "REPORT_FLAGS": "error,warn,info"}
+    settings = {
+        "VALIDATE_SYNC": "true",
+        "DEBUG_ACTION": "VK_DBG_LAYER_ACTION_LOG_MSG",
+        "REPORT_FLAGS": "error,warn,info",
+    }
     variables = {f"VK_KHRONOS_VALIDATION_{name}": value for name, value in settings.items()}
     variables |= {"VK_ADD_LAYER_PATH": str(LAYERS), "VK_LOADER_LAYERS_ENABLE": "*validation", "SKINNY_TRACER": tracer}
     command = [sys.executable, "-m", "pytest", "-qs", "-p", "no:cacheprovider", "-k", "not hydra", *SUITES]

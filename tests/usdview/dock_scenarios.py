@@ -421,6 +421,15 @@ def test_under_storm_editing_works_and_the_rest_says_why_not(user):
     assert tiles(user).split()[1] == "..R."
     user.controller._rendererPluginChanged("HdSkinnyRendererPlugin")
     assert tiles(user) == "...B ..R. .... ...."
+    assert user.bench.link.setting("filter") == "tent"
+
+
+def test_a_value_that_is_typed_but_not_entered_is_an_unsaved_edit(user):
+    user.select(TILE)
+    user.type_into(user.find("Scene Graph", "Length"), 0.75, then=None)
+    with user.answering(user.clicking("Cancel", saying="not saved")):
+        user.press("Ctrl+Q")
+    assert user.get(f"{TILE}.length") == 0.75
 
 
 def test_closing_and_reopening_ask_and_saved_edits_reopen(user, tmp_path):

@@ -1,6 +1,6 @@
 """What the docks share: the stage's editor, the live renderer, and word of changes to either."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pxr import Sdf, Tf, Usd
@@ -11,7 +11,9 @@ from skinny_core.editing.controls import ControlIndex
 from skinny_core.editing.editor import Editor
 from skinny_core.editing.nodes import FALLBACK_LIGHTS
 from skinny_core.editing.runtime import InstanceHider
+from skinny_core.live import Live
 from skinny_core.scene.problems import Problem, SkinnyError
+from skinny_core.scene.settings import Value
 from skinny_usdview.link import Link
 from skinny_usdview.repaints import Repaints
 from skinny_usdview.usdview import Usdview
@@ -53,12 +55,16 @@ class Bench(QObject):
         return bool(self.usdview.model.stage)
 
     @property
+    def live(self) -> Live | None:
+        return self.link.live if self.link else None
+
+    @property
     def selected(self) -> str:
         return self.fallback_selected or str(self.usdview.model.selection.getFocusPrimPath())
 
     @property
     def idle_reason(self) -> str:
-        if self.link and self.link.live:
+        if self.live:
             return ""
         if self.usdview.runs_skinny:
             return "Skinny has not drawn yet. If it cannot, the terminal says why."
@@ -93,8 +99,8 @@ class Bench(QObject):
             (self.editor.history.commit if keep else self.editor.history.cancel)()
 
     def unsaved_overrides(self) -> list[str]:
-        explicit = self.link.live.explicit if self.link and self.link.live else {}
-        return self.editor.unsaved_overrides() + [f"the setting {name} is {value}" for name, value in explicit.items()]
+        settings = [f"the setting {name} is {value}" for name, value in self._chosen.items()]
+        return self.editor.unsaved_overrides() + settings
 
     def touch(self) -> None:
         self._change_timer.start()
@@ -114,6 +120,7 @@ class Bench(QObject):
         self.problems: list[Problem] = []
         self.link, self.fallback_selected = None, ""
         self.structure += 1
+        self._chosen: Mapping[str, Value] = {}
         self._hider = InstanceHider(stage)
         self._just_opened = True
         self._listener = Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._on_notice, stage)
@@ -151,7 +158,7 @@ class Bench(QObject):
     def _announce_change(self) -> None:
         if not self.is_open:
             return
-        self._hider.apply(self.editor.history.runtime)
+        self._hider.apply(self.editor.history)
         if self.link:
             self.link.apply(self.editor.history.runtime)
         self.changed.emit()
@@ -164,6 +171,9 @@ class Bench(QObject):
             self.link = None
         elif not self.link or self.link.live is not live:
             self.link = Link(usdview, live, self.touch)
+            if live:
+                self.link.restore(self._chosen)
+                self._chosen = live.explicit
         if self._just_opened and live and self.link:
             self._just_opened = False
             usdview.fit_near_plane()

@@ -1,6 +1,7 @@
 """The BSDF Viewer dock: a material's lobes in the plane of incidence and over the hemispheres."""
 
 import math
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -10,9 +11,11 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from skinny_core.editing.nodes import material_of
 from skinny_core.editing.projection import joined
+from skinny_core.live import Live
 from skinny_core.output import display_encoded
 from skinny_core.scene.arrays import Doubles, Floats
 from skinny_core.scene.lobes import Lobes
+from skinny_core.scene.materials import Material
 from skinny_usdview.bench import Bench
 from skinny_usdview.editors import ComboBox
 from skinny_usdview.widgets import Panel, draw_lines, label, note, row, set_note
@@ -54,13 +57,18 @@ class BsdfViewer(Panel):
         measured_for = (material, plot.tilt, plot.turn)
         if measured_for != self._measured_for:
             self._measured_for = measured_for
-            plot.lobes = link.live.lobes(material, plot.tilt, plot.turn) if link and link.live and material else None
+            plot.lobes = None
+            if (live := self._bench.live) and material:
+                self._bench.attempt(partial(self._measure, live, material))
             plot.update()
             self._albedo.setText(_describe(plot.lobes, plot.tilt) if plot.lobes else "")
 
+    def _measure(self, live: Live, material: Material) -> None:
+        self.plot.lobes = live.lobes(material, self.plot.tilt, self.plot.turn)
+
     def _list_materials(self) -> None:
         bench, picker = self._bench, self._picker
-        live = bench.link.live if bench.link else None
+        live = bench.live
         listed_for = live and (live.handle, live.renderer.scene_version)
         if listed_for != self._listed_for:
             self._listed_for, self._selected, chosen = listed_for, "", picker.currentText()

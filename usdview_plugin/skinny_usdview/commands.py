@@ -7,7 +7,7 @@ from pathlib import Path
 from pxr import Sdf
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QMessageBox
 
 from skinny_core.editing.fields import label_of
 from skinny_core.editing.nodes import add_parent, is_editable
@@ -43,6 +43,7 @@ class Commands(QObject):
 
     def may_drop_edits(self) -> bool:
         """Asks, if there are any."""
+        _enter_what_is_typed()
         self._bench.end_gesture()
         if not self._bench.editor.has_unsaved_edits:
             return True
@@ -102,6 +103,7 @@ class Commands(QObject):
 
     def _save(self, file: Path | None) -> bool:
         bench = self._bench
+        _enter_what_is_typed()
         if not (file := file or self._ask_for_file()) or not self._or_complain(partial(bench.editor.save_edits, file)):
             return False
         self._file = file
@@ -129,6 +131,12 @@ class Commands(QObject):
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         return box.exec()
+
+
+def _enter_what_is_typed() -> None:
+    """A field holds its text back until it loses the focus, which neither a shortcut nor a menu takes."""
+    if isinstance(field := QApplication.focusWidget(), QLineEdit):
+        field.clearFocus()
 
 
 def ask_where_to_save(bench: Bench, title: str, start: Path, file_types: str) -> Path | None:

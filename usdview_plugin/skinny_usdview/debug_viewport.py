@@ -53,7 +53,7 @@ class DebugViewport(Panel):
 
     def refresh(self) -> None:
         bench = self._bench
-        live = bench.link.live if bench.link else None
+        live = bench.live
         if not live or not (view := live.renderer.view):
             self._sketched_for = self._camera = None
             self.canvas.show_scene({}, "")

@@ -1,7 +1,7 @@
 """The Skinny renderer that usdview is running, in the stage's terms."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from pxr import Sdf
 
@@ -31,6 +31,13 @@ class Link:
     def set_setting(self, name: str, value: object) -> None:
         self._usdview.set_renderer_setting(f"skinny:{name}", SETTINGS[name].parse(value))
         self._on_change()
+
+    def restore(self, chosen: Mapping[str, Value]) -> None:
+        """The settings of the delegate before this one, but for those that have been set since."""
+        for name in chosen.keys() - (self.live.explicit.keys() if self.live else ()):
+            # It is read first, as a delegate takes only a value that differs from the one it has shown.
+            if self.setting(name) != chosen[name]:
+                self.set_setting(name, chosen[name])
 
     def material(self, path: str) -> Material | None:
         """None for one that no shown prim is bound to, which the renderer has not read."""

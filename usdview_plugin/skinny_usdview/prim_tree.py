@@ -46,17 +46,12 @@ class PrimTree(QTreeWidget):
         moved = selected != self._shown_selection
         if moved:
             self._open.update(map(str, Sdf.Path(selected).GetPrefixes()[:-1]))
-        live = bench.link and bench.link.live
-        built = (
-            bench.structure,
-            bench.editor.history.runtime.disabled,
-            bool(live),
-            live and live.renderer.uses_default_lights,
-        )
+        with_fallback = bool(bench.live and bench.live.renderer.uses_default_lights)
+        built = (bench.structure, bench.editor.history.runtime.disabled, bool(bench.link), with_fallback)
         with QSignalBlocker(self):
             if built != self._built or (moved and selected != "/" and selected not in self._items):
                 self._built = built
-                self._rebuild(bool(live and live.renderer.uses_default_lights))
+                self._rebuild(with_fallback)
             self._show_selection(selected, moved)
 
     def _show_selection(self, selected: str, moved: bool) -> None:

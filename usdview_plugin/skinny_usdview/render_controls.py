@@ -73,7 +73,7 @@ class RenderControls(Panel):
         self.follow()
 
     def follow(self) -> None:
-        live = self._bench.link.live if self._bench.link else None
+        live = self._bench.live
         self._warnings.show_problems([*self._bench.problems, *(live.problems if live else ())])
         if live:
             renderer = live.renderer
@@ -104,9 +104,9 @@ class RenderControls(Panel):
         if not (file := ask_where_to_save(bench, "Save Image", start, "Images (*.png *.jpg *.exr)")):
             return
         check_output(file, [aov])
-        if not bench.link or not bench.link.live or (image := bench.link.live.renderer.image(aov)) is None:
+        if not bench.live or (image := bench.live.renderer.image(aov)) is None:
             raise SkinnyError("there is no picture to save yet")
-        write_image(file, {aov: image}, Header(display=Display.of(bench.link.live.renderer.settings)))
+        write_image(file, {aov: image}, Header(display=Display.of(bench.live.renderer.settings)))
         bench.usdview.say(f"Saved {file}")
 
 

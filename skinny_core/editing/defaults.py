@@ -1,0 +1,37 @@
+"""The `skinny:ui:default` values of a stage that is rendered with no controls on show."""
+
+from pxr import Usd
+
+from skinny_core.editing.control_fields import apply_defaults
+from skinny_core.editing.controls import ControlIndex
+from skinny_core.editing.editor import Editor
+from skinny_core.editing.runtime import RuntimeSync, Switchable, drawn_as
+from skinny_core.scene.problems import Report
+from skinny_core.scene.settings import SETTINGS, Value
+
+
+class Defaults:
+    """Those of attributes are authored under the stage's session layer. For the rest, it stands in for a renderer."""
+
+    def __init__(self, stage: Usd.Stage, report: Report) -> None:
+        self.settings: dict[str, Value] = {}
+        self._editor = Editor(stage)
+        self._sync: RuntimeSync | None = None
+        for problem in apply_defaults(ControlIndex(stage).bound(), self._editor, self):
+            report(problem)
+
+    def setting(self, name: str) -> Value:
+        return self.settings.get(name, SETTINGS[name].default)
+
+    def set_setting(self, name: str, value: object) -> None:
+        self.settings[name] = SETTINGS[name].parse(value)
+
+    def material(self, path: str) -> None:
+        return None
+
+    def override_materials(self, renderer: Switchable) -> None:
+        """After each change to its scene."""
+        if not self._sync or self._sync.renderer is not renderer:
+            self._sync = RuntimeSync(renderer)
+        state = self._editor.history.runtime
+        self._sync.apply(state, drawn_as(self._editor.stage, renderer.scene, state))
