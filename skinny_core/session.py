@@ -198,10 +198,8 @@ class Session:
         if self._closed:
             raise SkinnyError("the session is closed: make a new one")
         if not self._loaded:
-            self._loaded = source, engine = (
-                StageSource(self.stage),
-                Engine(self._over_defaults(self._settings), self._report),
-            )
+            settings = self._over_defaults(self._settings)
+            self._loaded = source, engine = StageSource(self.stage), Engine(settings, self._report)
             engine.asset_paths, engine.renderer.stage_path = self.asset_paths, source.stage_path
         return self._loaded
 
@@ -285,3 +283,11 @@ def render(
     with Session(stage, camera=camera, size=size, aovs=aovs, settings=settings) as session:
         images = session.render(frame)
     return replace(images, arrays={name: array.copy() for name, array in images.items()})
+
+
+def _take_defaults(stage: Usd.Stage, report: Report) -> "Defaults | None":
+    if not any(prim.HasProperty("skinny:ui:default") for prim in stage.Traverse()):
+        return None
+    from skinny_core.editing.defaults import Defaults
+
+    return Defaults(stage, report)
