@@ -189,7 +189,7 @@ def _view(view: Mapping[str, Any], engine: "Engine") -> View:
     camera = host_camera(view["view_matrix"], view["projection_matrix"], prim)
     width, height = view["size"]
     return View(
-        replace(camera, clip_planes=tuple(map(tuple, view["clip_planes"]))),
+        replace(camera, clip_planes=tuple(tuple(plane) for plane in view["clip_planes"] if np.isfinite(plane).all())),
         width,
         height,
         frozenset(filter(_host_aov, view["aovs"])),

@@ -176,8 +176,11 @@ def test_what_is_not_a_number_is_sent_once(host):
     for path in ("/main_cam/Front.skinny:lens:radius", "/Render.skinny:exposure"):
         host.set(path, float("nan"), Sdf.ValueTypeNames.Float)
     UsdGeom.SetStageMetersPerUnit(host.stage, float("nan"))
+    host.set("/main_cam.clippingPlanes", [(float("nan"), 0, 0, 0)])
     assert host.draw()
+    view = host.engines[0].view
     assert host.draw() is None
+    assert host.engines[0].view == view
 
 
 def test_bindings_for_full_renders_come_first_and_for_previews_last(host):

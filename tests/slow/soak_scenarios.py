@@ -61,7 +61,8 @@ def usage(user):
         "heap MiB": (heap.used + heap.mapped) / 2**20,
         "resident MiB": int(Path("/proc/self/statm").read_text().split()[1]) / 2**8,
         "device MiB": gpu.heap.used / 2**20,
-        "objects": len(gc.get_objects()),
+        # Counting the widgets leaves wrappers of them behind.
+        "objects": sum(not issubclass(type(each), QObject) for each in gc.get_objects()),
         "widgets": len(user.window.findChildren(QObject)),
         "files": len(list(Path("/proc/self/fd").iterdir())),
         "threads": len(list(Path("/proc/self/task").iterdir())),
