@@ -88,11 +88,16 @@ void HdSkinnyGprim::_Fetch(HdDirtyBits bits) {
         _record.Set("volume_fields", source.Get("volumeFieldBinding"));
         _record.Set("extent", std::vector{source.Get("extent/min"), source.Get("extent/max")});
     } else if (kind != HdPrimTypeTokens->points && (bits & Tracker::DirtyPrimvar)) {
-        _record.Set("parameters", source.Get(kind));
+        _record.Set("parameters", VtDictionaryOver(source.Get("skinny/parameters").GetWithDefault<VtDictionary>(),
+                                                   source.Get(kind).GetWithDefault<VtDictionary>()));
     }
 }
 
 void HdSkinnyGprim::_FetchMeshTopology(HdSkinnyPrimSource const& source) {
+    if (!source.Get("skinny/definition").IsEmpty()) {
+        _record.Set("topology", VtDictionary{{"orientation", source.Get("mesh/topology/orientation")}});
+        return;
+    }
     HdMeshTopology const topology = _scene->GetMeshTopology(GetId());
     std::vector<VtValue> subsets;
     for (HdGeomSubset const& subset : topology.GetGeomSubsets()) {

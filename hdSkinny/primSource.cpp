@@ -131,7 +131,7 @@ VtDictionary HdSkinnyPrimSource::GetLightParameters() const {
                 parameters[name] = std::move(value);
             }
         }
-        VtDictionaryOver(Get("skinny/oldInputs").GetWithDefault<VtDictionary>(), &parameters);
+        VtDictionaryOver(Get("skinny/parameters").GetWithDefault<VtDictionary>(), &parameters);
         if (VtValue space = Get("skinny/colorSpace"); !space.IsEmpty()) {
             parameters["colorSpace:texture:file"] = std::move(space);
         }

@@ -1,8 +1,10 @@
 // Puts into the scene the attributes of USD's own schemas that UsdImaging drops:
 //
 //   skinny/definition          on NURBS, Hermite and tetrahedral prims: all that their schemas add
-//   skinny/oldInputs           on lights: those authored without `inputs:`, as they were before USD 21.02
+//   skinny/parameters          on lights and shapes: those authored with another type than the schema's, and inputs
+//                              authored without `inputs:`, as they were before USD 21.02
 //   primvars/skinny:blurScale  with MotionAPI: a constant primvar, so that it is inherited
+//   material bindings          on prims that lack MaterialBindingAPI, as older assets do. UsdShade honours them
 //
 // UsdImaging also makes no prim at all for HermiteCurves. They become NURBS curves without knots, which any other
 // renderer draws through their points.
@@ -19,9 +21,11 @@
 #include <pxr/usd/usdGeom/nurbsPatch.h>
 #include <pxr/usd/usdGeom/tetMesh.h>
 #include <pxr/usd/usdLux/lightAPI.h>
+#include <pxr/usd/usdShade/materialBindingAPI.h>
 #include <pxr/usdImaging/usdImaging/apiSchemaAdapter.h>
 #include <pxr/usdImaging/usdImaging/dataSourceAttribute.h>
 #include <pxr/usdImaging/usdImaging/dataSourceNurbsCurves.h>
+#include <pxr/usdImaging/usdImaging/materialBindingAPIAdapter.h>
 
 #include <algorithm>
 
@@ -39,30 +43,55 @@ static bool Holds(TfTokenVector const& names, TfToken const& name) {
     return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-static TfTokenVector OldInputNames(UsdPrim const& light) {
+static bool IsOldInput(UsdAttribute const& attribute) {
+    if (!Holds(HdLightTokens->allTokens, attribute.GetName())) {
+        return false;
+    }
+    UsdAttribute const input = attribute.GetPrim().GetAttribute(TfToken("inputs:" + attribute.GetName().GetString()));
+    return !input || !input.HasAuthoredValue();
+}
+
+static bool IsMistyped(UsdAttribute const& attribute) {
+    VtValue value;
+    return attribute.Get(&value, UsdTimeCode::EarliestTime()) && value.GetType() != attribute.GetTypeName().GetType();
+}
+
+static TfTokenVector LostParameterNames(UsdPrim const& prim) {
+    bool const isLight = prim.HasAPI<UsdLuxLightAPI>();
     TfTokenVector names;
-    for (TfToken const& name : light.GetAuthoredPropertyNames()) {
-        if (Holds(HdLightTokens->allTokens, name) && light.HasAttribute(name)) {
-            UsdAttribute const input = light.GetAttribute(TfToken("inputs:" + name.GetString()));
-            if (!input || !input.HasAuthoredValue()) {
-                names.push_back(name);
-            }
+    for (UsdAttribute const& attribute : prim.GetAuthoredAttributes()) {
+        if ((isLight && IsOldInput(attribute)) || IsMistyped(attribute)) {
+            names.push_back(attribute.GetName());
         }
     }
     return names;
 }
 
-/// Some of a prim's attributes. Those that are animated dirty `locator` on each frame.
-class HdSkinnyAttributes final : public HdContainerDataSource {
+static bool HasUndeclaredBinding(UsdPrim const& prim) {
+    static TfTokenVector const names =
+        TfToTokenVector({"material:binding", "material:binding:full", "material:binding:preview"});
+    return !prim.HasAPI<UsdShadeMaterialBindingAPI>() &&
+           std::any_of(names.begin(), names.end(), [&](TfToken const& name) { return prim.HasRelationship(name); });
+}
+
+/// A dictionary of some of a prim's attributes, less `inputs:`. Those that are animated dirty `locator` on each frame.
+class HdSkinnyAttributes final : public HdSampledDataSource {
 public:
     HD_DECLARE_DATASOURCE(HdSkinnyAttributes);
 
-    TfTokenVector GetNames() override { return _prim ? _names(_prim) : TfTokenVector(); }
-
-    HdDataSourceBaseHandle Get(TfToken const& name) override {
-        UsdAttribute const attribute = _prim ? _prim.GetAttribute(name) : UsdAttribute();
-        return attribute ? UsdImagingDataSourceAttributeNew(attribute, _globals, _prim.GetPath(), _locator) : nullptr;
+    VtValue GetValue(Time) override {
+        VtDictionary values;
+        for (TfToken const& name : _prim ? _names(_prim) : TfTokenVector()) {
+            UsdAttribute const attribute = _prim.GetAttribute(name);
+            attribute.Get(&values[SdfPath::StripPrefixNamespace(name, "inputs").first], _globals.GetTime());
+            if (attribute.ValueMightBeTimeVarying()) {
+                _globals.FlagAsTimeVarying(_prim.GetPath(), _locator);
+            }
+        }
+        return VtValue::Take(values);
     }
+
+    bool GetContributingSampleTimesForInterval(Time, Time, std::vector<Time>*) override { return false; }
 
 private:
     using Names = TfTokenVector (*)(UsdPrim const&);
@@ -100,9 +129,11 @@ public:
         if (prim.IsA<UsdGeomHermiteCurves>()) {
             parts.push_back(UsdImagingDataSourceNurbsCurvesPrim::New(prim.GetPath(), prim, globals));
         }
-        if (prim.HasAPI<UsdLuxLightAPI>()) {
-            add(TfToken("skinny"), TfToken("oldInputs"),
-                HdSkinnyAttributes::New(prim, OldInputNames, HdLightSchema::GetDefaultLocator(), globals));
+        bool const isLight = prim.HasAPI<UsdLuxLightAPI>();
+        if (isLight || (prim.IsA<UsdGeomGprim>() && !prim.IsA<UsdGeomPointBased>())) {
+            auto const& locator = isLight ? HdLightSchema::GetDefaultLocator() : HdPrimvarsSchema::GetDefaultLocator();
+            add(TfToken("skinny"), TfToken("parameters"),
+                HdSkinnyAttributes::New(prim, LostParameterNames, locator, globals));
         }
         if (auto const scale =
                 prim.HasAPI<UsdGeomMotionAPI>() ? UsdGeomMotionAPI(prim).GetMotionBlurScaleAttr() : UsdAttribute();
@@ -113,15 +144,20 @@ public:
                     .SetInterpolation(HdPrimvarSchema::BuildInterpolationDataSource(HdPrimvarSchemaTokens->constant))
                     .Build());
         }
+        if (auto const bindings = HasUndeclaredBinding(prim)
+                                      ? _bindings.GetImagingSubprimData(prim, subprim, TfToken(), globals)
+                                      : nullptr) {
+            parts.push_back(bindings);
+        }
         return parts.empty() ? nullptr : HdOverlayContainerDataSource::New(parts.size(), parts.data());
     }
 
     HdDataSourceLocatorSet InvalidateImagingSubprim(UsdPrim const& prim, TfToken const& subprim, TfToken const&,
                                                     TfTokenVector const& properties,
                                                     UsdImagingPropertyInvalidationType type) override {
-        HdDataSourceLocatorSet dirty;
+        HdDataSourceLocatorSet dirty = _bindings.InvalidateImagingSubprim(prim, subprim, TfToken(), properties, type);
         if (prim.IsA<UsdGeomHermiteCurves>()) {
-            dirty = UsdImagingDataSourceNurbsCurvesPrim::Invalidate(prim, subprim, properties, type);
+            dirty.insert(UsdImagingDataSourceNurbsCurvesPrim::Invalidate(prim, subprim, properties, type));
         }
         for (TfToken const& name : properties) {
             if (Holds(DefinitionNames(prim), name)) {
@@ -136,6 +172,7 @@ public:
     }
 
 private:
+    UsdImagingMaterialBindingAPIAdapter _bindings;
     HdDataSourceLocator const _blurScale = HdPrimvarsSchema::GetDefaultLocator().Append(TfToken("skinny:blurScale"));
 };
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from pxr import UsdGeom
+from pxr import Gf, UsdGeom
 from rigs import add_rig
 from stages import add_camera, add_light, add_quad, new_stage
 
@@ -32,3 +32,17 @@ def test_each_frame_shows_usds_points(follow, render, method, scheme):
         # Only a subdivided mesh has the same kind of normals skinned as plain.
         channels = slice(None) if scheme == "catmullClark" else 3
         assert np.abs(image - expected)[..., channels].sum() < 0.02 * expected[..., channels].sum()
+
+
+def test_authored_normals_turn_with_their_joint(render):
+    stage = lit_stage()
+    skin = add_rig(stage, "/Rig", rigid=True)
+    UsdGeom.Mesh(skin).CreateSubdivisionSchemeAttr("none")
+    UsdGeom.Mesh(skin).CreateNormalsAttr([(0.6, 0, 0.8)] * 4)
+    skin.GetAttribute("primvars:skel:jointWeights").Set([0, 1])
+    turned = Gf.Rotation((0, 1, 1), 20).TransformDir(Gf.Vec3d(0.6, 0, 0.8))
+    plain = lit_stage()
+    add_quad(plain, "/Mesh", at=(3, 0, 1), points=deform_skinned_mesh(skin, 0).points, normals=[turned] * 4)
+    expected, image = (render(each, size=64, samples=4, max_bounces=1) for each in (plain, stage))
+    assert expected[..., 3].sum() > 20
+    assert np.abs(image - expected).sum() < 0.005 * expected.sum()

@@ -10,7 +10,8 @@ struct SmoothedMesh
 {
     Shape* shape;
     uint* smoothing;
-    uint2 first; // The triangles (x) and normals (y) of the meshes before it.
+    float3* leans; // As in scene/geometry.py. Null: none.
+    uint2 first;   // The triangles (x) and normals (y) of the meshes before it.
 }
 
 enum Step : uint
@@ -35,11 +36,14 @@ void add_triangle(SmoothedMesh mesh, uint triangle)
     // A triangle that is a line, but for rounding, has no normal to give.
     if (length(across) < 1e-6)
         return;
+    float3 outward = normalize(across);
     [ForceUnroll]
     for (int i = 0; i < 3; i++)
     {
         float angle = acos(clamp(-dot(along[i], along[(i + 2) % 3]), -1, 1));
-        int3 share = int3(round(normalize(across) * angle * FIXED_ONE));
+        float3 lean = mesh.leans == nullptr ? float3(0, 0, 1) : mesh.leans[3 * triangle + i];
+        float3 normal = lean.x * along[0] + lean.y * cross(outward, along[0]) + lean.z * outward;
+        int3 share = int3(round(normal * angle * FIXED_ONE));
         let sum = (int*)mesh.shape.normals.values + 3 * mesh.smoothing[3 * triangle + i];
         InterlockedAdd(sum[0], share.x);
         InterlockedAdd(sum[1], share.y);

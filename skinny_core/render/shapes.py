@@ -32,6 +32,7 @@ class DeviceShape:
         self.smoothing = (
             self._elements if topology.smoothing is topology.elements else arrays.optional(topology.smoothing)
         )
+        self.leans = arrays.optional(topology.leans)
         self.smooth_normal_count = 0 if topology.smoothing is None else int(topology.smoothing.max()) + 1
         self.element_count = len(topology.elements)
         self.users = 0
@@ -139,6 +140,7 @@ class Shapes:
         meshes = np.zeros(len(shapes), gpu.dtype("geometry.smoothing", "SmoothedMesh"))
         meshes["shape"] = [shape.block.address for shape in shapes]
         meshes["smoothing"] = [address_of(shape.smoothing) for shape in shapes]
+        meshes["leans"] = [address_of(shape.leans) for shape in shapes]
         meshes["first"] = sizes.cumsum(axis=0) - sizes
         block = gpu.upload(meshes)
         triangles, normals = sizes.sum(axis=0).tolist()

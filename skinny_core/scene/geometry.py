@@ -51,11 +51,16 @@ class Topology:
 
     It is `elements` itself on a mesh that is smooth all over. None: faceted, or authored normals.
     """
+    leans: Floats | None = None
+    """(n, 3, 3) what each corner adds to that normal: along its triangle's first edge, across that edge, and out.
+
+    None: only out.
+    """
 
     @cached_property
     def key(self) -> int:
         smoothing = "elements" if self.smoothing is self.elements else self.smoothing
-        return content_key(self.elements, self.faces, self.slots, smoothing)
+        return content_key(self.elements, self.faces, self.slots, smoothing, self.leans)
 
 
 @dataclass(frozen=True, eq=False)

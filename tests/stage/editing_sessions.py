@@ -130,9 +130,7 @@ class Editor:
             self.put(prim.GetAttribute("xformOp:translate") or xformable.AddTranslateOp().GetAttr(), self.triple)
 
     def do_hide(self, prim):
-        # USD 25.11's Hydra draws the root of a prototype even if it is invisible.
-        if not prim.GetParent().IsA(UsdGeom.PointInstancer):
-            self.put(prim.GetAttribute("visibility"), lambda: self.random.choice(["inherited"] * 2 + ["invisible"]))
+        self.put(prim.GetAttribute("visibility"), lambda: self.random.choice(["inherited"] * 2 + ["invisible"]))
 
     def do_purpose(self, prim):
         prim.GetAttribute("purpose").Set(self.random.choice(["default", "render", "proxy"]))

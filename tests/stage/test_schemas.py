@@ -157,3 +157,40 @@ def test_blur_scale_is_inherited(follow):
     for value, width in ((1, 3), (0.5, 2), (0, 1)):
         scale.Set(value)
         assert np.count_nonzero(route.render(0)[..., 0].max(axis=0) > 0.001) / 8 == width
+
+
+@pytest.mark.parametrize("hidden", ["/Library", "/Library/Tree"])
+def test_a_hidden_prototype_still_has_its_instances(stage, scene, hidden):
+    add_prim(stage, "/Library", "Scope")
+    add_prim(stage, "/Library/Tree", "Xform")
+    add_quad(stage, "/Library/Tree/Leaf")
+    add_quad(stage, "/Library/Tree/Helper", visibility="invisible")
+    instancer = add_prim(stage, "/Forest", "PointInstancer", positions=[(1, 0, 0), (2, 0, 0)], protoIndices=[0, 0])
+    instancer.GetRelationship("prototypes").AddTarget("/Library/Tree")
+    stage.GetPrimAtPath(hidden).GetAttribute("visibility").Set("invisible")
+    assert [obj.world_from_object[0, :, 0, 3].tolist() for obj in scene().objects.values() if obj.visible] == [[1, 2]]
+
+
+def test_numbers_typed_with_another_precision(stage, scene):
+    typed = 'def Sphere "Ball" { float radius = 3\n}\ndef RectLight "Light" { double inputs:intensity = 5\n}'
+    stage.GetRootLayer().ImportFromString(f"#usda 1.0\n{typed}")
+    assert area(scene().objects["/Ball"]) == pytest.approx(36 * np.pi, rel=0.003)
+    assert scene().lights["/Light"].radiance.tolist() == [[5, 5, 5]]
+
+
+def test_a_primvar_takes_the_interpolation_that_its_length_fits(stage, scene):
+    faces = {"faceVertexCounts": [3, 3], "faceVertexIndices": [0, 1, 2, 0, 2, 3]}
+    add_quad(stage, "/Quad", normals=[(0, 0, 1)] * 3 + [(0, 0.6, 0.8)] * 3, **faces)
+    normals = scene(problems=1).objects["/Quad"].geometry.normals
+    assert normals.values[normals.corners][..., 2] == pytest.approx(np.array([[1] * 3, [0.8] * 3]))
+
+
+def test_bindings_hold_without_their_api_schema(stage, scene):
+    first, second = (add_glow(stage, path).GetPath() for path in ("/First", "/Second"))
+    binding = add_prim(stage, "/Group", "Xform").CreateRelationship("material:binding")
+    add_quad(stage, "/Group/Quad")
+    subset = add_prim(stage, "/Group/Quad/Part", "GeomSubset", indices=[0])
+    subset.CreateRelationship("material:binding").SetTargets([add_glow(stage, "/Part").GetPath()])
+    for material in (first, second):
+        binding.SetTargets([material])
+        assert scene().objects["/Group/Quad"].materials == (material, "/Part")

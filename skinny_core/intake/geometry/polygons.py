@@ -8,7 +8,7 @@ from skinny_core.intake.geometry.cages import Cage
 from skinny_core.intake.geometry.concave import Cuts
 from skinny_core.intake.geometry.creases import SHARP_SHADING, Creases
 from skinny_core.intake.geometry.primvars import Values
-from skinny_core.intake.geometry.smoothing import group_as_authored, split_at_edges
+from skinny_core.intake.geometry.smoothing import group_as_authored, leans_of, split_at_edges
 from skinny_core.intake.geometry.stencils import Stencils
 from skinny_core.intake.geometry.tessellation import Tessellation
 from skinny_core.intake.geometry.triangulation import Triangulation, triangulate
@@ -46,10 +46,11 @@ def tessellate_polygons(cage: Cage, cuts: Cuts | None, creases: Creases | None, 
 
 
 def smooth_as_authored(polygons: Polygons, rest: Points, normals: Primvar, warn: Warn) -> Polygons:
-    """For skinned polygons: the device makes new normals for each pose, smooth wherever the authored ones are."""
+    """For skinned polygons: the device turns the authored normals with their triangles."""
     topology = polygons.topology
     rows = topology.elements if normals.rate == Rate.POINT else normals.corners
     if rows is None:
         return polygons
     smoothing = group_as_authored(topology.elements, rest.keys[0], normals.values, rows)
-    return replace(polygons, topology=replace(topology, smoothing=smoothing))
+    leans = leans_of(topology.elements, rest.keys[0], normals.values[rows])
+    return replace(polygons, topology=replace(topology, smoothing=smoothing, leans=leans))

@@ -1,6 +1,7 @@
 """Checks a primvar's record."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -9,6 +10,11 @@ from skinny_core.intake.geometry.limits import MAX_COORDINATE
 from skinny_core.intake.records import PrimvarRecord
 from skinny_core.scene.arrays import Floats, Indices
 from skinny_core.scene.problems import BadPrim, Warn
+
+Rows: TypeAlias = Callable[[str], tuple[int, ...]]
+"""From an interpolation to the numbers of values that it may have, as `Tessellation.rows`."""
+
+_VARYING = ("vertex", "faceVarying", "varying", "uniform")
 
 
 class Values(NamedTuple):
@@ -30,19 +36,20 @@ def current_value(record: PrimvarRecord) -> object:
     return min(samples, key=lambda sample: abs(sample[0]))[1]
 
 
-def read_values(name: str, record: PrimvarRecord, accepted: tuple[int, ...], warn: Warn) -> Values | None:
-    """None for a primvar that is empty or of no use. `accepted` is as `Tessellation.rows` gives it."""
+def read_values(name: str, record: PrimvarRecord, rows_for: Rows, warn: Warn) -> Values | None:
+    """None for a primvar that is empty or of no use."""
     try:
-        return _read_values(name, record, accepted, warn)
+        return _read_values(name, record, rows_for, warn)
     except BadPrim as fault:
         warn(f"{fault}, so it is ignored")
         return None
 
 
-def _read_values(name: str, record: PrimvarRecord, accepted: tuple[int, ...], warn: Warn) -> Values | None:
+def _read_values(name: str, record: PrimvarRecord, rows_for: Rows, warn: Warn) -> Values | None:
     array = numbers(current_value(record), name)
     if not array.size:
         return None
+    accepted = (1,) if record.interpolation == "constant" else rows_for(record.interpolation)
     if not accepted:
         raise BadPrim(f"{name} cannot have the interpolation {record.interpolation!r}")
     indexed = numbers(record.indices, f"{name}:indices").size > 0
@@ -59,6 +66,10 @@ def _read_values(name: str, record: PrimvarRecord, accepted: tuple[int, ...], wa
     interpolation, rows = record.interpolation, found if found in accepted else accepted[0]
     if found != rows and interpolation != "constant":
         mismatch = f"{name} has {found} values where {interpolation} interpolation needs {rows}"
+        # Exporters and people leave out the interpolation, or name the wrong one.
+        if found > 1 and (fitting := next((other for other in _VARYING if found in rows_for(other)), None)):
+            warn(f"{mismatch}, so it is taken as {fitting}")
+            return Values(fitting, values, indices)
         if 1 < found < rows:
             raise BadPrim(mismatch)
         # Widths are for each vertex unless said otherwise, and a lone one is how people write a constant.

@@ -116,7 +116,7 @@ def _spread(restated: _Restatement, name: str, record: PrimvarRecord, warn: Warn
     choices = restated.uniform if is_uniform else restated.stencils
     samples, faults = [], list[str]()
     for offset, value in record.samples:
-        data = read_values(name, record._replace(samples=((offset, value),)), tuple(choices), faults.append)
+        data = read_values(name, record._replace(samples=((offset, value),)), lambda _: tuple(choices), faults.append)
         if data is None or faults or data.interpolation == "constant":
             return record
         samples.append((offset, choices[len(values := data.flattened())].apply(values)))

@@ -36,6 +36,16 @@ def group_as_authored(triangles: Indices, points: Floats, normals: Floats, norma
     return np.unique(pairs, return_inverse=True)[1].astype(np.uint32).reshape(-1, 3)
 
 
+def leans_of(triangles: Indices, points: Floats, normals: Floats) -> Floats:
+    """`Topology.leans` that give these (triangles, 3, 3) normals at these points, and turn with the triangles."""
+    first, second, third = points[triangles.T]
+    along = unit_vectors(second - first)
+    out = unit_vectors(np.cross(along, unit_vectors(third - second)))
+    frames = np.stack([along, np.cross(out, along), out], axis=-1)
+    # A triangle that has no area yet, such as one of a closed eyelid, has no frame.
+    return np.where(out.any(axis=1)[:, None, None], unit_vectors(normals) @ frames, np.float32([0, 0, 1]))
+
+
 def number_places(points: Floats) -> Array:
     """Equal numbers for points at one place. Adding 0 makes -0 the same as 0."""
     return _number_rows(points + np.float32(0))

@@ -35,6 +35,5 @@ class Tessellation(ABC):
 
 
 def read_primvar(tessellation: Tessellation, name: str, record: PrimvarRecord, warn: Warn) -> Primvar | None:
-    rows = (1,) if record.interpolation == "constant" else tessellation.rows(record.interpolation)
-    data = read_values(name, record, rows, warn)
+    data = read_values(name, record, tessellation.rows, warn)
     return None if data is None else tessellation.spread(data)

@@ -42,7 +42,7 @@ def _instance_primvar(
     name: str, record: PrimvarRecord, count: int, choices: Choices, depth: int, warn: Warn
 ) -> Primvar | None:
     rows = 1 if record.interpolation in ("constant", "uniform") else count
-    data = read_values(f"its instancer's {name}", record, (rows,), warn)
+    data = read_values(f"its instancer's {name}", record, lambda _: (rows,), warn)
     if data is None:
         return None
     if data.interpolation == "constant" or rows == 1:

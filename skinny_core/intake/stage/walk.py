@@ -138,6 +138,9 @@ class Walk:
             node.inherited = node.above
             return True
         node.inherited, primvars = inherit(node.above, prim)
+        if node.parent is None:
+            # As in Hydra, hiding a point instancer's prototype, or what holds it, leaves its instances shown.
+            node.inherited = node.inherited._replace(visible=True)
         replaced = applies_draw_mode(prim, node.inherited.draw_mode)
         repeats = prim.schema.kind == "instancer" and not replaced
         if node.point_instancer and not repeats:
