@@ -4,7 +4,7 @@ import random
 
 import pytest
 from pxr import Sdf
-from scenes import not_numbers
+from scenes import leaves, not_numbers
 from spoiling import attribute_paths, case_of, read_everything, spoiled, wrong_values
 
 
@@ -27,3 +27,8 @@ def test_a_camera_outlives_an_attribute_of_the_wrong_type(name):
     scene = read_everything(spoiled(Sdf.Path(f"/Camera.{name}"), "string", "text"))
     assert scene.cameras["/Camera"].near == 1
     assert [name in problem.message for problem in scene.problems] == [True]
+
+
+def test_a_noise_cannot_keep_the_device_in_its_loop():
+    scene = read_everything(spoiled(Sdf.Path("/Subdivided/Graph/Noise.inputs:octaves"), "int", 2**31 - 1))
+    assert [value for where, value in leaves(scene.materials) if ".octaves" in where] == [32]

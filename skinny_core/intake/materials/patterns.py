@@ -4,7 +4,7 @@ import numpy as np
 
 from skinny_core.intake.materials import hex_tiles, sources
 from skinny_core.intake.materials.affine import fold, resize
-from skinny_core.intake.materials.arithmetic import RULES, computed
+from skinny_core.intake.materials.arithmetic import RULES, computed, lesser
 from skinny_core.intake.materials.definitions import GEOMETRY, Definition, graph_of
 from skinny_core.intake.materials.matrices import matrix
 from skinny_core.intake.materials.network import BadNetwork, Network, Node, Value
@@ -14,6 +14,8 @@ from skinny_core.scene.materialx import SIZES
 _COMPARISONS = {"ifgreater": np.greater, "ifgreatereq": np.greater_equal, "ifequal": np.equal}
 # The generator's Slang for flakes and hair does not compile.
 _UNSUPPORTED = ("flake", "chiang_hair", "deon_hair")
+_MOST_OCTAVES = 32.0
+"""Finer ones are lost in rounding, and each is a turn of a loop that could hang the device."""
 _GEOMETRY_LETTERS = {"position": "P", "normal": "N", "tangent": "T", "bitangent": "B", "viewdirection": "V"}
 _UNIT_VECTORS = [read for name, read in GEOMETRY.items() if not name.startswith("P")]
 
@@ -90,6 +92,8 @@ def _compute(node: Node, definition: Definition, output: str) -> Input:
     if size is None or not is_numeric or definition.category.startswith(_UNSUPPORTED):
         raise BadNetwork(f"{node.name} ({definition.name}) is not supported")
     inputs = {name: node.input(name, (0.0,) * SIZES[kind]) for name, kind in definition.inputs.items() if kind in SIZES}
+    if "octaves" in inputs:
+        inputs["octaves"] = lesser(inputs["octaves"], (_MOST_OCTAVES,))
     if size > 4:
         return matrix(node, definition.category, inputs)
     if any(SIZES[definition.inputs[name]] > 4 for name in inputs):
