@@ -2,8 +2,20 @@
 
 import random
 
-from pxr import Sdf, Usd, UsdGeom, UsdShade
-from stages import add_instance, add_light, add_material, add_prim, add_primvar, add_quad, bind, new_stage, set_value
+from pxr import Sdf, Usd, UsdGeom, UsdLux, UsdShade, UsdSkel
+from rigs import add_rig
+from stages import (
+    add_instance,
+    add_light,
+    add_material,
+    add_prim,
+    add_primvar,
+    add_quad,
+    add_shader,
+    bind,
+    new_stage,
+    set_value,
+)
 
 LIBRARY = """
 class Xform "Leaf" {
@@ -82,6 +94,7 @@ class Editor:
         parent, name = self.new_path()
         path = parent.AppendChild(name) if not self.stage.GetPrimAtPath(parent).IsInstance() else f"/World/{name}"
         kinds = ["Xform", "Xform", "Mesh", "Cone", "BasisCurves", "Points", "PointInstancer", "asset", "asset", "light"]
+        kinds += ["rig", "Volume", "payload"]
         stage, kind, at = self.stage, self.random.choice(kinds), self.triple()
         points = [self.triple() for _ in range(4)]
         self.log[-1] = f"add {kind} {path}"
@@ -89,6 +102,12 @@ class Editor:
             add_quad(stage, path, at=at)
         elif kind == "asset":
             add_instance(stage, path, "/Asset", at=at).SetInstanceable(self.random.random() < 0.7)
+        elif kind == "payload":
+            add_prim(stage, path, "Xform", at=at).GetPayloads().AddInternalPayload("/Asset")
+        elif kind == "rig":
+            add_rig(stage, path)
+        elif kind == "Volume":
+            add_prim(stage, path, kind, at=at, extent=[(0, 0, 0), self.triple()])
         elif kind == "light":
             add_light(stage, path, self.random.choice(["Sphere", "Rect", "Distant"]), at=at, color=self.triple())
         elif kind == "PointInstancer":
@@ -107,9 +126,11 @@ class Editor:
             self.stage.RemovePrim(prim.GetPath())
 
     def do_activate(self, prim):
-        # Hydra goes on reading a shader that is not active.
+        # Hydra goes on reading a shader that is not active, and raises an error for a blend shape.
         prims = [
-            each for each in Usd.PrimRange.AllPrims(self.stage.GetPrimAtPath("/World")) if each.GetName() != "Surface"
+            each
+            for each in Usd.PrimRange.AllPrims(self.stage.GetPrimAtPath("/World"))
+            if each.GetName() not in ("Surface", "Smile")
         ]
         prim = self.random.choice(prims) if self.random.random() < 0.75 else self.stage.GetPrimAtPath("/M0")
         self.log[-1] = f"activate {prim.GetPath()} {not prim.IsActive()}"
@@ -133,10 +154,13 @@ class Editor:
         self.put(prim.GetAttribute("visibility"), lambda: self.random.choice(["inherited"] * 2 + ["invisible"]))
 
     def do_purpose(self, prim):
-        prim.GetAttribute("purpose").Set(self.random.choice(["default", "render", "proxy"]))
+        if not prim.IsA(UsdSkel.Skeleton):  # Hydra would draw its bones.
+            prim.GetAttribute("purpose").Set(self.random.choice(["default", "render", "proxy"]))
 
     def do_tint(self, prim):
-        self.put(add_primvar(prim, "displayColor", "color3f[]", {}).GetAttr(), lambda: [self.triple()])
+        primvar = add_primvar(prim, self.random.choice(["displayColor", "tint"]), "color3f[]", {})
+        self.log[-1] += f" {primvar.GetPrimvarName()}"
+        self.put(primvar.GetAttr(), lambda: [self.triple()])
 
     def do_clear_tint(self, prim):
         prim.RemoveProperty("primvars:displayColor")
@@ -159,7 +183,8 @@ class Editor:
     def do_reshape(self, _):
         prim = self.pick(UsdGeom.PointBased, UsdGeom.PointInstancer)
         self.log[-1] = f"reshape {prim.GetPath()}"
-        if attribute := prim.GetAttribute("points") or prim.GetAttribute("positions"):
+        # Hydra misses that a skin's points have gained time samples.
+        if prim.GetName() != "Skin" and (attribute := prim.GetAttribute("points") or prim.GetAttribute("positions")):
             self.put(attribute, lambda: [self.triple() for _ in range(4)])
 
     def do_scatter(self, _):
@@ -185,3 +210,51 @@ class Editor:
             collection = Usd.CollectionAPI(self.random.choice(lights), self.random.choice(["lightLink", "shadowLink"]))
             self.log[-1] += f" out of {collection.GetCollectionPath()}"
             collection.CreateExcludesRel().SetTargets([prim.GetPath()])
+
+    def do_load(self, prim):
+        (prim.Unload if prim.IsLoaded() and prim.HasPayload() else prim.Load)()
+
+    def do_pose(self, _):
+        if attribute := self.pick(UsdSkel.Animation).GetAttribute("translations"):
+            self.log[-1] = f"pose {attribute.GetPath()}"
+            self.put(attribute, lambda: [self.triple(), self.triple()])
+
+    def do_resize(self, _):
+        prim = self.pick(UsdGeom.Cone, UsdGeom.Cube, UsdLux.SphereLight, UsdLux.RectLight)
+        if names := [name for name in ("size", "height", "inputs:radius", "inputs:width") if prim.HasAttribute(name)]:
+            self.log[-1] = f"resize {prim.GetPath()}"
+            self.put(prim.GetAttribute(names[0]), lambda: self.triple()[0])
+
+    def do_retype(self, prim):
+        if prim.GetTypeName() in ("Cone", "Cube"):
+            prim.SetTypeName(self.random.choice(["Cone", "Cube", "Xform", "DiskLight"]))
+
+    def do_glow(self, prim):
+        if prim.GetTypeName() == "Mesh":
+            (prim.RemoveAPI if prim.HasAPI(UsdLux.MeshLightAPI) else prim.ApplyAPI)(UsdLux.MeshLightAPI)
+
+    def do_rewire(self, _):
+        color = UsdShade.Shader.Get(self.stage, "/M1/Surface").GetInput("diffuseColor")
+        if color.HasConnectedSource():
+            color.ClearSources()
+        else:
+            name = self.random.choice(["displayColor", "tint"])
+            reader = add_shader(self.stage, "/M1/Reader", "UsdPrimvarReader_float3", varname=name)
+            color.ConnectToSource(reader.CreateOutput("result", Sdf.ValueTypeNames.Float3))
+
+    def do_paint_instances(self, _):
+        if instancer := UsdGeom.PointInstancer(self.pick(UsdGeom.PointInstancer)):
+            name = self.random.choice(["displayColor", "tint"])
+            self.log[-1] = f"paint {name} {instancer.GetPath()}"
+            primvar = add_primvar(instancer.GetPrim(), name, "color3f[]", {}, "vertex")
+            primvar.SetInterpolation("vertex")
+            self.put(primvar.GetAttr(), lambda: [self.triple() for _ in range(4)])
+
+    def do_bind_collection(self, prim):
+        # In Hydra such a binding reaches nothing in an instance.
+        if not prim.IsA(UsdGeom.Gprim) or not all(path.name[0] in "WP" for path in prim.GetPath().GetPrefixes()):
+            return
+        world = self.stage.GetPrimAtPath("/World")
+        collection = Usd.CollectionAPI.Apply(world, "painted")
+        collection.CreateIncludesRel().SetTargets([prim.GetPath()])
+        UsdShade.MaterialBindingAPI.Apply(world).Bind(collection, UsdShade.Material.Get(self.stage, "/M1"), "paint")

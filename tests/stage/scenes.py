@@ -12,7 +12,7 @@ from pxr import Gf
 from skinny_core.cli.hosts import load_plugin
 from skinny_core.intake.intake import Intake
 from skinny_core.intake.stage import StageSource
-from skinny_core.scene.geometry import Rate
+from skinny_core.scene.geometry import Pose, Rate
 from skinny_core.scene.materials import DISPLAY_MATERIAL
 from skinny_core.scene.settings import Settings
 
@@ -105,8 +105,21 @@ def _look(obj, scene):
         material = scene.materials.get(obj.materials[slot], DISPLAY_MATERIAL)
         elements[_digest(material=material)] += np.flatnonzero(slots == slot).tolist()
     painted = sorted((sorted(numbers), material) for material, numbers in elements.items())
-    bare = _digest(geometry=replace(obj.geometry, topology=replace(topology, slots=None)))
+    geometry = replace(
+        obj.geometry, topology=replace(topology, slots=None), points=_with_shapes_added(obj.geometry.points)
+    )
+    bare = _digest(geometry=geometry, volume=obj.volume, light=obj.light and obj.light.radiance)
     return sum((_digest(elements=np.array(numbers)) + material for numbers, material in painted), bare)
+
+
+def _with_shapes_added(points):
+    """The routes number a skin's blend shapes differently."""
+    if not isinstance(points, Pose) or not (shapes := points.skin.blend_shapes):
+        return points
+    rest = points.skin.rest_points.copy()
+    rows = np.repeat(np.arange(len(rest)), np.diff(shapes.starts))
+    np.add.at(rest, rows, shapes.values * points.blend_weights[0, shapes.columns, None])
+    return replace(points, blend_weights=None, skin=replace(points.skin, rest_points=rest, blend_shapes=None))
 
 
 def _lamps(light):
