@@ -1,5 +1,3 @@
-import sys
+from skinny_core.cli.main import run
 
-from skinny_core.cli.main import main
-
-sys.exit(main())
+run()

@@ -17,8 +17,10 @@ from skinny_core.scene.view import View
 
 # Paths in flight: enough to fill a large GPU, and few enough that a wave on the CPU is soon over.
 _MOST_SLOTS = {True: 1 << 22, False: 1 << 15}
-# With nobody waiting for previews, longer waves waste less.
+# With nobody waiting for previews, longer waves waste less. Their memory takes a tenth of a second to get, so
+# it must serve several paths.
 _MOST_OFFLINE_SLOTS = {True: 1 << 24, False: 1 << 15}
+_PATHS_AN_OFFLINE_SLOT = 8
 # A slot takes about a sixth of this, which leaves the rest to the scene.
 _MEMORY_FOR_A_SLOT = 2048
 # A sketch is a coarse first picture, with as many paths as can take a few bounces in this time.
@@ -41,6 +43,7 @@ class Shot:
     view: View
     wavefront_of: Callable[[int], Wavefront]
     """Given the most slots that it may have."""
+    samples: int
     time_limit: float = 0.0
     started: float = field(default_factory=time.perf_counter)
     wavefront: Wavefront | None = None
@@ -97,14 +100,15 @@ class Pacer:
         self._feed(shot, previews=False)
         self._wait(None)
 
-    def _most_slots(self, previews: bool) -> int:
-        wanted = (_MOST_SLOTS if previews else _MOST_OFFLINE_SLOTS)[self._gpu.hardware]
-        return min(wanted, self._gpu.physical.fair_share // _MEMORY_FOR_A_SLOT)
+    def _most_slots(self, offline_paths: int = 0) -> int:
+        gpu = self._gpu
+        offline = min(offline_paths // _PATHS_AN_OFFLINE_SLOT, _MOST_OFFLINE_SLOTS[gpu.hardware])
+        return min(max(offline, _MOST_SLOTS[gpu.hardware]), gpu.physical.fair_share // _MEMORY_FOR_A_SLOT)
 
     def _sketch(self, shot: Shot) -> None:
         gpu = self._gpu
         slots = int(_SKETCH_SECONDS[gpu.hardware] / (_SKETCH_WAVES * self._seconds_per_slot))
-        slots = min(max(slots, _FEWEST_SLOTS), self._most_slots(previews=True), shot.view.width * shot.view.height)
+        slots = min(max(slots, _FEWEST_SLOTS), self._most_slots(), shot.view.width * shot.view.height)
         self._submit(shot, shot.wavefront_of(slots), _SKETCH_WAVES, develop=True)
 
     @in_turn()
@@ -113,7 +117,8 @@ class Pacer:
         if shot.developing:
             return
         if shot.wavefront is None:
-            shot.wavefront = shot.wavefront_of(self._most_slots(previews))
+            paths = shot.view.width * shot.view.height * shot.samples
+            shot.wavefront = shot.wavefront_of(self._most_slots(0 if previews else paths))
             shot.seconds_per_wave = self._seconds_per_slot * shot.wavefront.film.layout.slots
         wavefront = shot.wavefront
         if shot.traced:

@@ -287,7 +287,7 @@ class Renderer:
             view = furnace_view(view)
         units = self._world.info.meters_per_unit
         wavefront_of = partial(Wavefront, self._gpu, tables, view, self._settings, units, self.labels)
-        self._shot = Shot(view, wavefront_of, self._settings.time_limit)
+        self._shot = Shot(view, wavefront_of, self._settings.samples, self._settings.time_limit)
         self._denoiser = Denoiser() if self._denoises(view) else None
         return self._shot
 
