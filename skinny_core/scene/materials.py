@@ -212,7 +212,7 @@ class Material:
     inputs: Mapping[str, Input] = field(default_factory=dict)
     """By the names in `PARAMETERS`, whose defaults fill the rest, and with as many components as those."""
     displacement: Input | None = None
-    """In object units: a height, or a vector along u, v and the normal. It needs no graph, and intake applies it."""
+    """In object units: a height, or a vector along u, v and the normal. Intake applies it."""
     media: tuple[Medium, ...] | None = None
     """What it fills a volume with. None: it has no volume shader."""
     follows_time: bool = False

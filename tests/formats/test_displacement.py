@@ -120,9 +120,23 @@ def test_a_materialx_vector_follows_u_v_and_the_normal():
     np.testing.assert_allclose(points_of(stage).mean(axis=0), (-2, 4, 6), atol=1e-5)
 
 
-def test_a_graph_warns_once_and_moves_nothing():
+def test_a_graph_moves_a_refined_mesh_and_an_edit_of_the_surface_keeps_it():
     stage = new_stage()
-    noise = add_shader(stage, "/M/Noise", "ND_noise3d_float").CreateOutput("out", FLOAT)
+    position = add_shader(stage, "/M/Position", "ND_position_vector3").CreateOutput("out", FLOAT)
+    distance = add_shader(stage, "/M/Distance", "ND_magnitude_vector3", **{"in": position}).CreateOutput("out", FLOAT)
+    add_quad(stage, "/Mesh", material=materialx_displacement(stage, "float", displacement=distance, scale=0.5))
+    roughness = add_material(stage, "/M").GetPrim().GetChild("Surface").GetAttribute("inputs:roughness")
+    intake, source = Intake(), StageSource(stage)
+    points = intake.ingest(source.read(0)).scene.objects["/Mesh"].geometry.points[0]
+    assert len(points) > 10_000
+    np.testing.assert_allclose(points[:, 2], 0.5 * np.linalg.norm(points[:, :2], axis=1), atol=1e-6)
+    roughness.Set(0.5)
+    assert not intake.ingest(source.read(0)).objects
+
+
+def test_a_graph_that_the_host_cannot_run_warns_once_and_moves_nothing():
+    stage = new_stage()
+    noise = add_shader(stage, "/M/Noise", "ND_facingratio_float").CreateOutput("out", FLOAT)
     add_quad(stage, "/Mesh", material=materialx_displacement(stage, "float", displacement=noise))
     scene = scene_of(stage)
     (problem,) = scene.problems

@@ -290,7 +290,7 @@ def test_nodes_of_materialx_1_38(file):
     )
     assert_allclose(material.typical("base_color"), (0.8, 1, 0.2), atol=1e-6)
     assert_allclose(material.typical("geometry_normal"), (-0.6, -0.2, 0.6), atol=1e-6)
-    assert material.input("base_metalness").source.inputs == {"iny": (2,), "inx": (3,)}
+    assert_allclose(material.input("base_metalness"), np.arctan(2 / 3))
 
 
 def test_a_tangent_turned_about_the_normal_needs_no_graph():

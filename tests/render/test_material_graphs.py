@@ -9,9 +9,12 @@ from pxr import Sdf
 
 from skinny_core.intake.images import ImageLibrary
 from skinny_core.intake.materials import read_material
+from skinny_core.intake.materials.arithmetic import plus
+from skinny_core.intake.materials.evaluation import evaluate, function_of
 from skinny_core.intake.records import NetworkRecord, NodeRecord
 from skinny_core.render.graphs import kernels
 from skinny_core.render.graphs.code import split_graph
+from skinny_core.render.graphs.library import signature
 from skinny_core.render.graphs.stand_ins import opacity_for_shadows
 from skinny_core.render.lookups import LookupWriter
 from skinny_core.render.materials import MaterialTable
@@ -113,6 +116,30 @@ def test_hexagons_that_are_not_moved_add_up_to_the_image(lookups):
     )
     assert_allclose(still, plain, atol=1e-4)
     assert abs(moved - plain).mean() > 0.1 and abs(moved.mean() - plain.mean()) < 0.1
+
+
+def test_the_host_runs_a_graph_as_the_device_does(lookups):
+    """One sum of every node that displacement knows, so that it compiles once."""
+    side, total, names = 16, (0.0, 0.0, 0.0), []
+    rows = ((7.3, 1.1, 0, 0, -3.2), (-1.7, 6.1, 0, 0, -2.1), (3.3, -4.9, 0, 0, 0.4))
+    for nodedef in standard_library().getNodeDefs():
+        name = nodedef.getName()
+        if name.endswith(("_float", "_vector3")) and function_of(NodeSource(name, "out", {})):
+            kinds, result = signature(name, "out")
+            is_positive = nodedef.getNodeString() in ("ln", "sqrt", "power", "exp", "divide", "tan", "remap")
+            inputs = {}
+            for place, (port, kind) in enumerate(kinds.items()):
+                its_rows = [(0.3, 0.1, 0, 0, 0.2 + place)] * 4 if is_positive else (rows * 2)[place % 3 :]
+                fixed = {"low": -1.0, "high": 2.0, "lacunarity": 2.0, "octaves": 2.0, "index": 1.0, "style": 0.0}
+                size = SIZES[kind]
+                inputs[port] = (fixed[port],) * size if port in fixed else Read(DEFAULT_UVS.source, (*its_rows[:size],))
+            total = plus(total, whole(NodeSource(name, "out", inputs), SIZES[result]))
+            names.append(name)
+    assert len(names) > 60
+    centres = (np.arange(side) + 0.5) / side
+    uvs = np.stack(np.meshgrid(centres, centres[::-1]), axis=-1).reshape(-1, 2).astype(np.float32)
+    baked = kernels.bake(total.source, ["st"], side, lookups).reshape(-1, 4)[:, :3]
+    assert_allclose(evaluate(total, {DEFAULT_UVS.source: uvs}, len(uvs)), baked, atol=2e-3)
 
 
 def test_a_graph_of_constants_runs_once_and_not_at_every_hit(gpu):

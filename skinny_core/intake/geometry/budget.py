@@ -17,7 +17,7 @@ from skinny_core.intake.geometry.subdivision import refined_triangles
 from skinny_core.intake.records import Fields, Record
 from skinny_core.intake.steps import fingerprint
 from skinny_core.scene.images import Image
-from skinny_core.scene.materials import Material, TextureSource, sources_of
+from skinny_core.scene.materials import Material, NodeSource, TextureSource, sources_of
 from skinny_core.scene.problems import BadPrim
 
 TRIANGLE_BUDGET = 2_000_000
@@ -106,13 +106,15 @@ def smoothing_demand(fields: Fields) -> Demand | None:
 
 
 def dicing_demand(fields: Fields, materials: Iterable[Material]) -> Demand | None:
-    """The level that shows the detail of a displacement map, whatever level the host asks for."""
+    """The level that shows the detail of a displacement map or graph, whatever level the host asks for."""
     sources = sources_of(material.displacement for material in materials if material.displacement)
     maps = [source.image for source in sources if isinstance(source, TextureSource)]
-    if not maps or fields.get("skin") or fields.get("definition"):
+    has_graph = any(isinstance(source, NodeSource) for source in sources)
+    if not (maps or has_graph) or fields.get("skin") or fields.get("definition"):
         return None
     images = [image for each in maps for image in ([each] if isinstance(each, Image) else each.images.values())]
-    wanted = min(_TRIANGLES_PER_TEXEL * sum(image.pixels[..., 0].size for image in images), _MOST_DICED_TRIANGLES)
+    texels = sum(image.pixels[..., 0].size for image in images)
+    wanted = _MOST_DICED_TRIANGLES if has_graph else min(_TRIANGLES_PER_TEXEL * texels, _MOST_DICED_TRIANGLES)
     try:
         corners = len(integers(fields.get("topology", {}).get("faceVertexIndices"), "faceVertexIndices"))
     except BadPrim:

@@ -12,8 +12,20 @@ import numpy as np
 from skinny_core.intake.geometry.arrays import Array, is_finite, unit_vectors
 from skinny_core.intake.geometry.smoothing import group_as_authored, number_places
 from skinny_core.intake.geometry.texels import sample_texture
+from skinny_core.intake.materials.evaluation import evaluate
 from skinny_core.scene.geometry import Geometry, Pose, Primvar, Rate, Topology
-from skinny_core.scene.materials import DEFAULT_UVS, Input, Read, TextureSource, primvar_of
+from skinny_core.scene.materials import (
+    DEFAULT_UVS,
+    Input,
+    NodeSource,
+    Read,
+    Source,
+    TextureSource,
+    needs_graph,
+    primvar_of,
+    sources_of,
+    whole,
+)
 from skinny_core.scene.problems import Warn
 
 
@@ -33,12 +45,11 @@ def displace(
     keys = points.skin.rest_points[None] if isinstance(points, Pose) else points
     places = number_places(keys[0])
     corner_places = places[topology.elements]
-    heights = _corner_amounts(topology, amounts, primvars) / scale
-    means = _sums(corner_places, heights, len(places)) / _sums(corner_places, np.ones_like(heights), len(places)).clip(
-        1
-    )
-    uvs = _at_corners(DEFAULT_UVS, topology, primvars) if means.shape[1] == 3 else None
     normals = [_corner_normals(geometry, key) for key in keys]
+    heights = _corner_amounts(topology, amounts, primvars, keys[0] * scale, normals[0]) / scale
+    counts = np.bincount(corner_places.ravel(), minlength=len(places)).clip(1)
+    means = _sums(corner_places, heights, len(places)) / counts[:, None]
+    uvs = _at_corners(DEFAULT_UVS, topology, primvars) if means.shape[1] == 3 else None
     offsets = [
         _offsets(means, key[topology.elements], corner_normals, corner_places, uvs)[places]
         for key, corner_normals in zip(keys, normals, strict=True)
@@ -57,13 +68,18 @@ def displace(
     return Geometry(topology, moved)
 
 
-def _corner_amounts(topology: Topology, amounts: Sequence[Input | None], primvars: Mapping[str, Primvar]) -> Array:
+def _corner_amounts(
+    topology: Topology, amounts: Sequence[Input | None], primvars: Mapping[str, Primvar], points: Array, normals: Array
+) -> Array:
     """(triangles, 3, 1) heights or, if any slot has vectors, (triangles, 3, 3) with the height last."""
     slots = np.zeros(len(topology.elements), np.uint32) if topology.slots is None else topology.slots
     result = np.zeros((len(slots), 3, 3 if any(map(is_vector, amounts)) else 1), np.float32)
     for amount in dict.fromkeys(filter(None, amounts)):
         chosen = np.array([each == amount for each in amounts])[slots]
-        values = _at_corners(amount, topology, primvars)
+        if isinstance(amount, Read) and needs_graph(amount):
+            values = _graph_at_corners(amount, topology, primvars, points, normals)
+        else:
+            values = _at_corners(amount, topology, primvars)
         result[chosen, :, -values.shape[2] :] = values[chosen]
     return result
 
@@ -86,6 +102,21 @@ def _at_corners(value: Input, topology: Topology, primvars: Mapping[str, Primvar
     if isinstance(value.source, TextureSource):
         values = sample_texture(value.source, _mapped(value.source.coordinates, values)[:, :2])
     return np.asarray(_mapped(value, values)[_corner_rows(primvar, topology)])
+
+
+def _graph_at_corners(
+    value: Read, topology: Topology, primvars: Mapping[str, Primvar], points: Array, normals: Array
+) -> Array:
+    """The same, worked out at one corner of each point."""
+    used, corners, rows = np.unique(topology.elements.ravel(), return_index=True, return_inverse=True)
+    geometry = {"Pobject": points[used], "Nobject": normals.reshape(-1, 3)[corners]}
+    given: dict[Source, Array] = {}
+    for source in sources_of([value], into_plain_textures=False):
+        if primvar_of(source):
+            given[source] = _at_corners(whole(source), topology, primvars).reshape(-1, 4)[corners]
+        elif isinstance(source, NodeSource) and source.reads_geometry:
+            given[source] = geometry[source.definition]
+    return np.asarray(evaluate(value, given, len(used))[rows.reshape(-1, 3)])
 
 
 def _mapped(read: Read, values: Array) -> Array:

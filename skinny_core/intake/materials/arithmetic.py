@@ -12,13 +12,14 @@ from skinny_core.scene.materials import Constant, Input, NodeSource, Read, typic
 ZERO: Constant = (0.0,)
 ONE: Constant = (1.0,)
 BLACK, WHITE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
+COMPARISONS: Mapping[str, np.ufunc] = {"ifgreater": np.greater, "ifgreatereq": np.greater_equal, "ifequal": np.equal}
 _TINY = (1e-12,)
 _TYPES = {1: "float", 2: "vector2", 3: "vector3", 4: "vector4"}
 
 
 class _Rule(NamedTuple):
     function: Callable[..., Any]
-    """Of the node's inputs, in the order of its definition."""
+    """Of the node's inputs, in the order of its definition. Their components are the first axis."""
     affine_in: tuple[str, ...] = ()
     """Each entry names inputs that may vary together."""
 
@@ -27,11 +28,28 @@ def _joined(*parts: np.ndarray) -> np.ndarray:
     return np.concatenate(parts)
 
 
+def _dot(first: np.ndarray, second: np.ndarray) -> Any:
+    return (first * second).sum(axis=0)
+
+
+def _cross(first: np.ndarray, second: np.ndarray) -> Any:
+    return np.cross(first, second, axis=0)
+
+
+def _smoothstep(value: np.ndarray, low: np.ndarray, high: np.ndarray) -> Any:
+    share = np.where(value >= high, 1, np.where(value <= low, 0, (value - low) / (high - low)))
+    return share**2 * (3 - 2 * share)
+
+
+def _choice(comparison: np.ufunc) -> _Rule:
+    return _Rule(lambda first, second, then=1, otherwise=0: np.where(comparison(first, second), then, otherwise))
+
+
 def _turned_about(vector: np.ndarray, degrees: np.ndarray, axis: np.ndarray) -> Any:
     """Rodrigues' formula, clockwise as MaterialX has it."""
-    axis = axis / np.linalg.norm(axis)
+    axis = axis / np.linalg.norm(axis, axis=0)
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    return vector * cos + np.cross(vector, axis) * sin + axis * (axis @ vector) * (1 - cos)
+    return vector * cos + _cross(vector, axis) * sin + axis * _dot(axis, vector) * (1 - cos)
 
 
 RULES: Mapping[str, _Rule] = {
@@ -42,15 +60,15 @@ RULES: Mapping[str, _Rule] = {
     "invert": _Rule(lambda value, amount: amount - value, ("in amount",)),
     "mix": _Rule(lambda front, back, share: back + share * (front - back), ("fg bg", "mix")),
     "remap": _Rule(lambda v, low, high, start, end: start + (v - low) * (end - start) / (high - low), ("in",)),
-    "dotproduct": _Rule(np.dot, ("in1", "in2")),
-    "luminance": _Rule(lambda color, weights: [*[color[:3] @ weights] * 3, *color[3:]], ("in",)),
-    "extract": _Rule(lambda value, index: value.take(int(index[0]), mode="clip"), ("in",)),
+    "dotproduct": _Rule(_dot, ("in1", "in2")),
+    "luminance": _Rule(lambda color, weights: [*[_dot(color[:3], weights)] * 3, *color[3:]], ("in",)),
+    "extract": _Rule(lambda value, index: value.take(int(index.flat[0]), axis=0, mode="clip"), ("in",)),
     "combine2": _Rule(_joined, ("in1 in2",)),
     "combine3": _Rule(_joined, ("in1 in2 in3",)),
     "combine4": _Rule(_joined, ("in1 in2 in3 in4",)),
     "rotate2d": _Rule(lambda point, degrees: turn(point, -degrees), ("in",)),
     "rotate3d": _Rule(_turned_about, ("in",)),
-    "crossproduct": _Rule(np.cross, ("in1", "in2")),
+    "crossproduct": _Rule(_cross, ("in1", "in2")),
     "absval": _Rule(np.abs),
     "sign": _Rule(np.sign),
     "clamp": _Rule(np.clip),
@@ -64,6 +82,12 @@ RULES: Mapping[str, _Rule] = {
     "exp": _Rule(np.exp),
     "sin": _Rule(np.sin),
     "cos": _Rule(np.cos),
+    "tan": _Rule(np.tan),
+    "atan2": _Rule(np.arctan2),
+    "fract": _Rule(lambda value: value % 1),
+    "round": _Rule(np.round),
+    "smoothstep": _Rule(_smoothstep),
+    **{name: _choice(comparison) for name, comparison in COMPARISONS.items()},
     "modulo": _Rule(np.mod),
     "magnitude": _Rule(lambda vector: np.linalg.norm(vector, axis=0)),
     "normalize": _Rule(lambda vector: vector / np.linalg.norm(vector, axis=0)),

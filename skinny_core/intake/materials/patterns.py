@@ -1,17 +1,14 @@
 """MaterialX's pattern nodes, and any node that its library makes of others."""
 
-import numpy as np
-
 from skinny_core.intake.materials import hex_tiles, sources
 from skinny_core.intake.materials.affine import fold, resize
-from skinny_core.intake.materials.arithmetic import RULES, computed, lesser
+from skinny_core.intake.materials.arithmetic import COMPARISONS, RULES, computed, lesser
 from skinny_core.intake.materials.definitions import GEOMETRY, Definition, graph_of
 from skinny_core.intake.materials.matrices import matrix
 from skinny_core.intake.materials.network import BadNetwork, Network, Node, Value
 from skinny_core.scene.materials import Input, NodeSource, Read, whole
 from skinny_core.scene.materialx import SIZES
 
-_COMPARISONS = {"ifgreater": np.greater, "ifgreatereq": np.greater_equal, "ifequal": np.equal}
 # The generator's Slang for flakes and hair does not compile.
 _UNSUPPORTED = ("flake", "chiang_hair", "deon_hair")
 _MOST_OCTAVES = 32.0
@@ -50,10 +47,10 @@ def _passed_input(node: Node, definition: Definition) -> str | None:
         return "value"
     if category == "switch" and isinstance(which := node.input("which", (0.0,)), tuple):
         return f"in{min(max(int(which[0]), 0), 9) + 1}"
-    if category in _COMPARISONS and "in1" in definition.inputs:
+    if category in COMPARISONS and "in1" in definition.inputs:
         first, second = node.input("value1", (0.0,)), node.input("value2", (0.0,))
         if isinstance(first, tuple) and isinstance(second, tuple):
-            return "in1" if _COMPARISONS[category](first[0], second[0]) else "in2"
+            return "in1" if COMPARISONS[category](first[0], second[0]) else "in2"
     return None
 
 
