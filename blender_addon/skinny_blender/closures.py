@@ -1,60 +1,58 @@
-"""Restates a lone Diffuse, Glossy, Glass or Emission node as OpenPBR. Blender exports them as MaterialX closures."""
+"""Puts right what Blender's export does to shaders on their way to MaterialX."""
 
 from typing import Any
 
-# For each closure: OpenPBR's constants, and which input feeds its others. A slash steps to the node upstream.
-_AS_OPEN_PBR: dict[str, tuple[dict[str, float], dict[str, str]]] = {
-    "ND_oren_nayar_diffuse_bsdf": (
-        {"specular_weight": 0},
-        {"base_color": "color", "base_diffuse_roughness": "roughness", "geometry_normal": "normal"},
-    ),
-    "ND_conductor_bsdf": (
-        {"base_metalness": 1},
-        {
-            "base_color": "ior/reflectivity",
-            "specular_color": "ior/reflectivity",
-            "specular_roughness": "roughness",
-            "geometry_normal": "normal",
-        },
-    ),
-    "ND_dielectric_bsdf": (
-        {"transmission_weight": 1},
-        {
-            "transmission_color": "tint",
-            "specular_color": "tint",
-            "specular_ior": "ior",
-            "specular_roughness": "roughness",
-            "geometry_normal": "normal",
-        },
-    ),
-    "ND_uniform_edf": ({"base_weight": 0, "specular_weight": 0, "emission_luminance": 1}, {"emission_color": "color"}),
-}
+_MICROFACETS = ("ND_conductor_bsdf", "ND_dielectric_bsdf")
+_SQUARING = "ND_roughness_anisotropy"
 
 
-def restate(surface: Any) -> None:
-    """Leaves any other shader as it is."""
+def mend_shader(shader: Any) -> None:
     from pxr import Sdf
 
-    if surface.GetShaderId() != "ND_surface":
+    kind = shader.GetShaderId()
+    if kind == "ND_open_pbr_surface_surfaceshader":
+        shader.CreateInput("coat_darkening", Sdf.ValueTypeNames.Float).Set(0)  # Cycles has none.
+    elif kind in _MICROFACETS:
+        _square_roughness(shader)
+    elif kind == "ND_mix_bsdf":
+        _drop_transparent(shader)
+
+
+def mend_opacity(material: Any, nodes: Any) -> None:
+    """In a mix with Principled, a shader that has no alpha is written as clear."""
+    surface = material.ComputeSurfaceSource("mtlx")[0]
+    alphas = [node.inputs["Alpha"] for node in nodes if node.type == "BSDF_PRINCIPLED"]
+    may_be_clear = any(node.type in ("BSDF_TRANSPARENT", "GROUP") for node in nodes)
+    if surface and not may_be_clear and all(alpha.default_value == 1 and not alpha.is_linked for alpha in alphas):
+        surface.GetPrim().RemoveProperty("inputs:opacity")
+
+
+def _square_roughness(shader: Any) -> None:
+    """Glossy, Metallic, Glass and Refraction write their roughness where MaterialX wants its square."""
+    from pxr import Sdf, UsdShade
+
+    port, feeder = shader.GetInput("roughness"), _upstream(shader, "roughness")
+    if not port or (feeder and feeder.GetShaderId() == _SQUARING):
         return
-    closures = [closure for name in ("bsdf", "edf") if (closure := _upstream(surface, name))]
-    if len(closures) != 1 or closures[0].GetShaderId() not in _AS_OPEN_PBR:
-        return
-    constants, feeds = _AS_OPEN_PBR[closures[0].GetShaderId()]
-    for old in surface.GetInputs():
-        surface.GetPrim().RemoveProperty(old.GetFullName())
-    surface.SetShaderId("ND_open_pbr_surface_surfaceshader")
-    for name, value in constants.items():
-        surface.CreateInput(name, Sdf.ValueTypeNames.Float).Set(value)
-    for name, route in feeds.items():
-        via, _, last = route.rpartition("/")
-        node = _upstream(closures[0], via) if via else closures[0]
-        if not node or not (source := node.GetInput(last)):
-            continue
-        if source.GetTypeName() != Sdf.ValueTypeNames.Float2:
-            surface.CreateInput(name, source.GetTypeName()).ConnectToSource(source)
-        elif pair := source.Get():  # Blender's roughness, twice.
-            surface.CreateInput(name, Sdf.ValueTypeNames.Float).Set(pair[0])
+    path = shader.GetPath()
+    squaring = UsdShade.Shader.Define(shader.GetPrim().GetStage(), path.ReplaceName(f"{path.name}_roughness"))
+    squaring.CreateIdAttr(_SQUARING)
+    (source,) = port.GetValueProducingAttributes()
+    given = squaring.CreateInput("roughness", Sdf.ValueTypeNames.Float)
+    if feeder:
+        given.GetAttr().SetConnections([source.GetPath()])
+    else:
+        given.Set(source.Get()[0])
+    port.ConnectToSource(squaring.CreateOutput("out", Sdf.ValueTypeNames.Float2))
+
+
+def _drop_transparent(mix: Any) -> None:
+    """Transparent is written twice: rightly into the opacity, and as a diffuse lobe that has only a colour."""
+    for side, all_of_the_other in (("fg", 0), ("bg", 1)):
+        lobe = _upstream(mix, side)
+        if lobe and lobe.GetShaderId() == "ND_oren_nayar_diffuse_bsdf" and not lobe.GetInput("roughness"):
+            mix.GetInput("mix").GetAttr().ClearConnections()
+            mix.GetInput("mix").Set(all_of_the_other)
 
 
 def _upstream(shader: Any, name: str) -> Any:

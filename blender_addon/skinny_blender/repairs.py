@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from mathutils import Euler
 
-from .closures import restate
+from .closures import mend_opacity, mend_shader
 from .curves import mend_curves
 
 _NO_MATERIAL = (0.8, 0.8, 0.8)
@@ -25,16 +25,22 @@ def match_cycles(path: Path, world: Any) -> None:
         UsdGeom.PrimvarsAPI(root).CreatePrimvar("displayColor", Sdf.ValueTypeNames.Color3fArray).Set([_NO_MATERIAL])
     mend_curves(stage)
     # Unlike Traverse, this reaches the abstract prims that instances are made from.
-    for prim in stage.TraverseAll():
+    for prim in list(stage.TraverseAll()):
         if prim.IsA(UsdLux.DomeLight) and _shader(world) and is_exportable(world):
             _mend_dome(UsdLux.DomeLight(prim), _shader(world))
         elif prim.IsA(UsdShade.Shader):
-            restate(UsdShade.Shader(prim))
-        elif prim.HasAPI(UsdLux.LightAPI):
-            name = prim.GetAttribute("userProperties:blender:data_name")
-            if name and (light := bpy.data.lights.get(name.Get())):
-                _mend_light(prim, light)
+            mend_shader(UsdShade.Shader(prim))
+        elif prim.IsA(UsdShade.Material):
+            if (material := _original(prim, bpy.data.materials)) and material.node_tree:
+                mend_opacity(UsdShade.Material(prim), material.node_tree.nodes)
+        elif prim.HasAPI(UsdLux.LightAPI) and (light := _original(prim, bpy.data.lights)):
+            _mend_light(prim, light)
     stage.Save()
+
+
+def _original(prim: Any, collection: Any) -> Any:
+    name = prim.GetAttribute("userProperties:blender:data_name")
+    return collection.get(name.Get()) if name else None
 
 
 def _mend_light(prim: Any, light: Any) -> None:

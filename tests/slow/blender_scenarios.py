@@ -232,6 +232,19 @@ def test_other_shaders_match_cycles(scene, kind, is_exact):
     assert_like_cycles(scene, 0.02 if is_exact else 0.06)
 
 
+@pytest.mark.parametrize("kind", ["BsdfAnisotropic", "BsdfTransparent", "Emission"])
+def test_a_mix_with_principled_matches_cycles(scene, kind):
+    _, principled = add_cube()
+    tree = principled.id_data
+    other, mix = (tree.nodes.new(f"ShaderNode{name}") for name in (kind, "MixShader"))
+    tree.links.new(principled.outputs[0], mix.inputs[1])
+    tree.links.new(other.outputs[0], mix.inputs[2])
+    tree.links.new(mix.outputs[0], tree.nodes["Material Output"].inputs["Surface"])
+    background(scene).inputs["Color"].default_value = (1, 1, 1, 1)
+    scene.camera.data.lens, scene.render.film_transparent = 45, True
+    assert_like_cycles(scene, 0.06)
+
+
 def test_a_scene_without_lights_is_dark(scene):
     scene.world = None
     assert not render(scene, "SKINNY")["Combined"][..., :3].any()
