@@ -100,7 +100,7 @@ def smoothing_demand(fields: Fields) -> Demand | None:
     )
     # Faces that share no point, such as a lone ground quad, keep their outlines.
     keeps_corners = boundary == "edgeAndCorner" and scheme != "bilinear"
-    if keeps_corners and len(indices) <= indices.max() + 1 == len(np.unique(indices)):
+    if keeps_corners and len(indices) <= int(indices.max()) + 1 == len(np.unique(indices)):
         return None
     return Demand(fingerprint(indices, topology.get("faceVertexCounts")), scheme, len(indices), level)
 

@@ -59,21 +59,21 @@ def _recut_quads(first_rows: Array, first_corners: Array) -> Cuts:
 
 def _folded_quads(quads: Array, positions: Floats) -> Array:
     """Those whose triangles face opposite ways about the first diagonal, but not about the second."""
-    found = [np.empty(0, np.int64)]
+    found = []
     for start in range(0, len(quads), _BLOCK):
         corners = positions.take(quads[start : start + _BLOCK].T, axis=0)
-        suspects = np.flatnonzero(_folds(corners))
+        suspects = _folds(corners).nonzero()[0]
         if suspects.size:
             found.append(start + suspects[~_folds(np.roll(corners[:, suspects], 1, axis=0))])
-    return np.concatenate(found)
+    return np.concatenate(found) if found else np.empty(0, np.int64)
 
 
 def _folds(corners: Floats) -> Mask:
     """For (4, quads, 3) corners. The two normals' dot product is expanded by the Binet-Cauchy identity."""
-    side, diagonal, other = np.ascontiguousarray((corners[1:] - corners[0]).transpose(0, 2, 1), np.float64)
-    along = np.einsum("in,in->n", side, diagonal) * np.einsum("in,in->n", other, diagonal)
-    across = np.einsum("in,in->n", side, other) * np.einsum("in,in->n", diagonal, diagonal)
-    return np.asarray(along < across - 1e-9 * abs(across))
+    spokes = np.ascontiguousarray((corners[1:] - corners[0]).transpose(0, 2, 1), np.float64)
+    on_diagonal = np.einsum("sin,in->sn", spokes, spokes[1])
+    across = np.einsum("in,in->n", spokes[0], spokes[2]) * on_diagonal[1]
+    return np.asarray(on_diagonal[0] * on_diagonal[2] < across - 1e-9 * abs(across))
 
 
 def _flatten(corners: Array, counts: Array, polygon: Array) -> Array:

@@ -14,7 +14,7 @@ from skinny_core.intake.instancing.instancers import Instancer, Rows, affordable
 from skinny_core.intake.motion import Timing
 from skinny_core.intake.records import Fields, Samples
 from skinny_core.intake.steps import Steps
-from skinny_core.scene.arrays import Floats
+from skinny_core.scene.arrays import Doubles, Floats
 from skinny_core.scene.memory import require_memory
 from skinny_core.scene.problems import BadPrim, Warn
 
@@ -58,11 +58,22 @@ def _place(
     levels: Sequence[tuple[Rows, Array]], transform: Samples, scale: float, shutter: motion.Shutter, warn: Warn
 ) -> Floats:
     own = motion.transform_keys(transform, shutter)
-    if any(is_singular(rows) for rows in own[..., :3].tolist()):
+    if any(map(is_singular, own[..., :3].tolist())):
         own = thickened(own)
     placed = (own if scale == 1 else own * (scale, scale, scale, 1))[:, None]
+    if levels:
+        placed = _repeated(placed, levels)
+    if len(placed) > 1 and (placed[1:] == placed[0]).all():
+        placed = placed[:1]
+    single = placed.astype(np.float32)
+    if (levels or scale != 1) and not is_finite(single):
+        raise BadPrim(f"its transform reaches beyond {MAX_COORDINATE:g}")
+    return single
+
+
+def _repeated(placed: Doubles, levels: Sequence[tuple[Rows, Array]]) -> Doubles:
     count = math.prod(len(chosen) for _, chosen in levels)
-    key_count = affordable_keys(max([len(own), *(len(rows.parent_from_instance) for rows, _ in levels)]), count)
+    key_count = affordable_keys(max([len(placed), *(len(rows.parent_from_instance) for rows, _ in levels)]), count)
     require_memory(_BYTES_TO_PLACE * key_count * count)
     placed = motion.resample(placed, key_count)
     for rows, chosen in reversed(levels):
@@ -75,9 +86,4 @@ def _place(
         else:
             placed = motion.compose(outer[:, :, None], placed[:, None])
             placed = placed.reshape(len(placed), -1, 3, 4)
-    if len(placed) > 1 and (placed[1:] == placed[0]).all():
-        placed = placed[:1]
-    single = placed.astype(np.float32)
-    if (levels or scale != 1) and not is_finite(single):
-        raise BadPrim(f"its transform reaches beyond {MAX_COORDINATE:g}")
-    return single
+    return placed

@@ -27,7 +27,10 @@ def resize(value: Input, size: int) -> Input:
     present = size_of(value)
     if present == 1 or present >= size:
         return select(value, [0] * size if present == 1 else range(size))
-    return fold(lambda v: [*v, *(0, 0, 0, 1)[present:size]], value)
+    filling = (0.0, 0.0, 0.0, 1.0)[present:size]
+    if isinstance(value, Read):
+        return Read(value.source, (*value.rows, *((*_ORIGIN, number) for number in filling)))
+    return (*value, *filling)
 
 
 def have_one_source(values: Iterable[Input]) -> bool:
@@ -39,16 +42,16 @@ def fold(function: Callable[..., Any], *values: Input) -> Input:
 
     def at(point: Constant) -> np.ndarray:
         arguments = (np.array(value.given(point) if isinstance(value, Read) else value) for value in values)
-        result = np.asarray(function(*arguments), np.float64).ravel()
-        return np.nan_to_num(result).clip(-_LARGEST, _LARGEST)
+        return np.asarray(function(*arguments), np.float64).ravel()
 
+    source = next((value.source for value in values if isinstance(value, Read)), None)
     with np.errstate(all="ignore"):
-        offset = at(_ORIGIN)
-        source = next((value.source for value in values if isinstance(value, Read)), None)
-        if source is None:
-            return tuple(offset.tolist())
-        rows = np.stack([*(at(axis) - offset for axis in _AXES), offset], axis=1).clip(-_LARGEST, _LARGEST)
-    return Read(source, tuple(map(tuple, rows.tolist())))
+        results = np.array([at(point) for point in ((_ORIGIN,) if source is None else (*_AXES, _ORIGIN))])
+        results = np.where(np.isnan(results), 0, results).clip(-_LARGEST, _LARGEST)
+    if source is None:
+        return tuple(results[0].tolist())
+    results[:-1] -= results[-1]
+    return Read(source, tuple(map(tuple, results.T.clip(-_LARGEST, _LARGEST).tolist())))
 
 
 def turn(point: np.ndarray, degrees: np.ndarray) -> np.ndarray:

@@ -34,7 +34,8 @@ def uv_texture(node: Node, output: str) -> Input:
     coordinates = repairs.missing_uvs(node.input("st", (0.0, 0.0)))
     texel = whole(TextureSource(image, coordinates, wrap))
     scale, bias = node.constant("scale", (1.0,) * 4), node.constant("bias", (0.0,) * 4)
-    return select(fold(lambda value: value * scale + bias, texel), channels)
+    is_plain = scale == (1, 1, 1, 1) and not any(bias)
+    return select(texel if is_plain else fold(lambda value: value * scale + bias, texel), channels)
 
 
 def without_flat_texture(value: Input) -> Input:

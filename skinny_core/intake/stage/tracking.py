@@ -60,7 +60,7 @@ class Prim:
             return self.schema.fallbacks.get(name)
         if name in self.still:
             return self.still[name]
-        attribute = self.usd.GetAttribute(name)
+        attribute = Usd.AttributeQuery(self.usd, name)
         if not attribute:  # A relationship has the name.
             return self.schema.fallbacks.get(name)
         value = attribute.Get(self.tracker.moment.code)
