@@ -175,6 +175,7 @@ struct Vertex
         uint packed_normal = bsdf.transmits ? 0 : pack_direction(bsdf.normal);
         Receiver receiver = { point.origin_towards(wo), unpack_direction(packed_normal),
                               point.spot.object.link_set_of(hit.site.instance), ray.time };
+        float3 retreated = receiver.position + retreat * wo;
         LightSample light = {};
         if (samples_light)
             light = sample_light(shot.lights, shot.objects, shot.materials, receiver, draw(0).xyz);
@@ -187,9 +188,8 @@ struct Vertex
         bool sees_through_glass = shot.caustics == 0 && !is_clear;
         if (light.pdf > 0)
         {
-            let shadow = bsdf.is_overhung(light.direction) ? shadow_ray(receiver, retreat * wo, light)
-                                                           : shadow_ray(receiver, point, light);
-            queue_shadow(shadow, light, lit, sees_through_glass);
+            float3 origin = bsdf.is_overhung(light.direction) ? retreated : point.origin_towards(light.direction);
+            queue_shadow(origin, receiver, light, lit, sees_through_glass);
         }
 
         bool is_refracted = (next.flags & SAMPLE_REFRACTED) != 0;
@@ -224,8 +224,7 @@ struct Vertex
         // The far clipping plane still holds for a camera ray that goes straight on.
         float reach = path.from_camera && is_passed ? ray.reach - hit.distance : FAR;
         bool retreats = !is_passed && bsdf.is_overhung(next.direction);
-        ray = { retreats ? receiver.position + retreat * wo : point.origin_towards(next.direction), reach,
-                next.direction, ray.time };
+        ray = { retreats ? retreated : point.origin_towards(next.direction), reach, next.direction, ray.time };
         return survives(u.w);
     }
 
@@ -255,35 +254,21 @@ struct Vertex
         path.set(IN_SUBSURFACE, enters && subsurface);
     }
 
-    Ray shadow_ray(Receiver receiver, SurfacePoint point, LightSample light)
-    {
-        float3 origin = point.origin_towards(light.direction);
-        // From the far side of the surface, the light is that much nearer.
-        float nearer = light.distance < FAR ? 2 * distance(origin, receiver.position) : 0;
-        return { origin, light.distance - nearer, light.direction, ray.time };
-    }
-
-    // From a place `offset` from the receiver, to the same point of the light.
-    Ray shadow_ray(Receiver receiver, float3 offset, LightSample light)
-    {
-        Ray shadow = { receiver.position + offset, FAR, light.direction, ray.time };
-        if (light.distance < FAR)
-        {
-            float3 way = light.distance * light.direction - offset;
-            shadow.reach = length(way);
-            shadow.direction = normalize_or(way, light.direction);
-        }
-        return shadow;
-    }
-
-    void queue_shadow(Ray towards_light, LightSample light, BsdfValue lit, bool through_glass)
+    void queue_shadow(float3 origin, Receiver receiver, LightSample light, BsdfValue lit, bool through_glass)
     {
         float3 response = lit.diffuse * light.diffuse + lit.specular * light.specular;
         float3 radiance = path.throughput * response * light.radiance * (light.weight(lit.pdf) / light.pdf);
         if (!any(radiance > 0))
             return;
         ShadowRay shadow;
-        shadow.ray = towards_light;
+        shadow.ray = { origin, FAR, light.direction, ray.time };
+        if (light.distance < FAR)
+        {
+            // To the point that was chosen for the receiver, which the origin may be a little way from.
+            float3 way = light.distance * light.direction + (receiver.position - origin);
+            shadow.ray.reach = length(way);
+            shadow.ray.direction = normalize_or(way, light.direction);
+        }
         shadow.radiance = clamped(radiance, path.bounces + 1);
         shadow.cell = path.cell;
         uint index = reserve(&shot.queues.shadow_count);

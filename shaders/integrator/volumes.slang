@@ -83,8 +83,7 @@ extension Vertex
         let light = sample_light(shot.lights, shot.objects, shot.materials, receiver, draw(0).xyz);
         float phase = phase_function(dot(ray.direction, light.direction), part.anisotropy);
         if (light.pdf > 0)
-            queue_shadow({ receiver.position, light.distance, light.direction, ray.time }, light,
-                         { float3(phase), float3(0), phase }, shot.caustics == 0);
+            queue_shadow(receiver.position, receiver, light, { float3(phase), float3(0), phase }, shot.caustics == 0);
 
         float4 u = draw(1);
         float3 direction = sample_phase(ray.direction, part.anisotropy, u.xy);

@@ -38,25 +38,30 @@ class Patch:
         return _across(u, v, self.axes[0].segments[0] + 1)
 
     def uniform_weights(self) -> Weights:
-        """By triangle."""
-        centres = self._places(self.parameters[self.triangles].mean(axis=1))
-        u, v = (knots.segment[places.spans, None] for knots, places in centres)
-        return Weights(v * self.axes[0].segments[0] + u, np.ones(u.shape))
+        segments = self._segments_of_triangles()[:, None]
+        return Weights(segments, np.ones(segments.shape))
 
     def coordinates(self) -> Array:
         """From 0 to 1 over its ranges."""
         low, high = np.array([(knots.bounds[0, 0], knots.bounds[-1, 1]) for knots in self.axes]).T
         return np.asarray((self.parameters - low) / (high - low))
 
-    def normals(self, points: Array) -> Array:
-        """For each corner, from a tiny triangle just inside it, so that poles and creases have theirs."""
-        corners = self.parameters[self.triangles]
-        normals = []
-        for corner in corners.swapaxes(0, 1)[:, :, None]:
-            tiny = corner + _NUDGE * (corners + corners.mean(axis=1, keepdims=True) - 2 * corner)
-            a, b, c = (self.vertex_weights(part).blend(points) for part in tiny.swapaxes(0, 1))
-            normals.append(unit_vectors(np.cross(b - a, c - a)))
-        return np.stack(normals, axis=1).reshape(-1, 3)
+    def normals(self, points: Array) -> tuple[Array, Array]:
+        """With each corner's row. They come from tiny triangles within a segment, so poles and creases have theirs."""
+        alike = self._segments_of_triangles()[:, None] * len(self.parameters) + self.triangles
+        _, firsts, rows = np.unique(alike.ravel(), return_index=True, return_inverse=True)
+        place, corners = (
+            self.parameters[self.triangles.flat[firsts], None],
+            self.parameters[self.triangles[firsts // 3]],
+        )
+        tiny = place + _NUDGE * (corners + corners.mean(axis=1, keepdims=True) - 2 * place)
+        a, b, c = (self.vertex_weights(part).blend(points) for part in tiny.swapaxes(0, 1))
+        return unit_vectors(np.cross(b - a, c - a)), rows
+
+    def _segments_of_triangles(self) -> Array:
+        centres = self._places(self.parameters[self.triangles].mean(axis=1))
+        u, v = (knots.segment[places.spans] for knots, places in centres)
+        return np.asarray(v * self.axes[0].segments[0] + u)
 
     def _places(self, parameters: Array) -> list[tuple[Knots, Places]]:
         return [

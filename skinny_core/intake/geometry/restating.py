@@ -32,6 +32,7 @@ class _Restatement:
 
 
 def restate(kind: str, fields: Fields, steps: Steps) -> Fields:
+    """Any other prim's fields come back as they are."""
     definition, primvars = fields.get("definition"), fields.get("primvars", {})
     if not definition or not (points := primvars.get("points")):
         return fields
@@ -49,8 +50,8 @@ def restate(kind: str, fields: Fields, steps: Steps) -> Fields:
     return {**fields, "topology": restated.topology, "primvars": {**restated.defaults, **spread}}
 
 
-def _still(interpolation: str, values: Array) -> PrimvarRecord:
-    return PrimvarRecord(interpolation, ((0.0, values.astype(np.float32)),))
+def _still(interpolation: str, values: Array, indices: Array | None = None) -> PrimvarRecord:
+    return PrimvarRecord(interpolation, ((0.0, values.astype(np.float32)),), indices)
 
 
 def _stencils(weights: Weights, count: int) -> dict[int, Stencils]:
@@ -83,7 +84,7 @@ def _patch(definition: Mapping[str, Any], topology: TopologyRecord, value: objec
     u, v = (knots.segments[0] for knots in patch.axes)
     stencils = _stencils(patch.varying_weights(), (u + 1) * (v + 1))
     stencils |= _stencils(patch.vertex_weights(patch.parameters), len(points))
-    defaults = {"st": _still("vertex", patch.coordinates()), "normals": _still("faceVarying", patch.normals(points))}
+    defaults = {"st": _still("vertex", patch.coordinates()), "normals": _still("faceVarying", *patch.normals(points))}
     return _Restatement(
         _mesh_of(patch.triangles, topology), stencils, defaults, _stencils(patch.uniform_weights(), u * v)
     )

@@ -16,7 +16,7 @@ from skinny_core.scene.arrays import Floats
 from skinny_core.scene.geometry import Pose, Skin, SparseRows
 from skinny_core.scene.problems import BadPrim, Warn
 
-_UNPOSED = "so it is drawn in its rest pose"
+UNPOSED = "so it is drawn in its rest pose"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ def read_binding(inputs: Mapping[str, Any], rest: Points, stencils: Stencils, wa
         # With blend shapes alone, the points stay in the prim's space.
         bind = motion.one_affine(inputs.get("geomBindXform") if joints.size else None, "geomBindTransform")
     except BadPrim as fault:
-        warn(f"{fault}, {_UNPOSED}")
+        warn(f"{fault}, {UNPOSED}")
         return None
     skin = Skin(points, bind[0].astype(np.float32), joints, weights, shapes, stencils.product())
     return Binding(skin, int(joints.max()) + 1 if joints.size else 0, int(shapes.columns.max()) + 1 if shapes else 0)
@@ -84,7 +84,7 @@ def read_pose(binding: Binding, inputs: Mapping[str, Samples], shutter: Shutter,
     try:
         return _read_pose(binding, inputs, shutter)
     except BadPrim as fault:
-        warn(f"{fault}, {_UNPOSED}")
+        warn(f"{fault}, {UNPOSED}")
         return None
 
 

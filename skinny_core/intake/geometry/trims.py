@@ -12,7 +12,7 @@ from skinny_core.scene.problems import BadPrim
 _STEPS = 16
 # With no grid point this near, an edge that is at most one cell long is an edge of the Delaunay triangulation.
 _CLEARANCE = 0.75
-_TESTS_AT_ONCE = 1 << 20
+_TESTS_AT_ONCE = 1024
 
 
 def read_trim_edges(definition: Mapping[str, Any]) -> Array:
@@ -41,10 +41,11 @@ def trimmed(lines: Sequence[Array], edges: Array) -> tuple[Array, Array]:
     numbers = [np.arange(len(line)) for line in lines]
     # Measured in cells, triangles that are good in the plane are good on the surface.
     edges = np.stack([np.interp(edges[..., axis], lines[axis], numbers[axis]) for axis in range(2)], axis=-1)
-    ways = edges[:, 1] - edges[:, 0]
-    pieces = np.ceil(np.linalg.norm(ways, axis=1) + 1e-9).astype(int)
+    pieces = np.ceil(np.linalg.norm(edges[:, 1] - edges[:, 0], axis=1) + 1e-9).astype(int)
     edge, piece = run_members(pieces)
-    rim = edges[edge, 0] + ways[edge] * (piece / pieces[edge])[:, None]
+    ends = ((piece[:, None] + (0, 1)) / pieces[edge, None])[..., None]
+    edges = edges[edge, :1] * (1 - ends) + edges[edge, 1:] * ends
+    rim = edges[:, 0]
     grid = np.stack(np.meshgrid(*numbers), axis=-1).reshape(-1, 2)
     points = np.concatenate([rim, grid[KDTree(rim).query(grid)[0] > _CLEARANCE]])
     triangles = Delaunay(points, qhull_options="QJ").simplices
@@ -56,10 +57,11 @@ def trimmed(lines: Sequence[Array], edges: Array) -> tuple[Array, Array]:
 
 def _are_inside(points: Array, edges: Array) -> Array:
     """By the edges that a line from each toward +u crosses."""
-    (x0, x1), (y0, y1) = edges.T
-    inside = []
-    for block in np.array_split(points, len(points) * len(edges) // _TESTS_AT_ONCE + 1):
-        x, y = block.T[..., None]
+    inside = np.empty(len(points), bool)
+    lows, highs = np.sort(edges[..., 1]).T
+    for band in np.array_split(points[:, 1].argsort(), len(points) // _TESTS_AT_ONCE + 1):
+        x, y = points[band].T[..., None]
+        (x0, x1), (y0, y1) = edges[(lows <= y.max()) & (highs >= y.min())].T
         crosses = ((y0 > y) != (y1 > y)) & (((x1 - x0) * (y - y0) > (x - x0) * (y1 - y0)) == (y1 > y0))
-        inside.append(crosses.sum(axis=1) % 2 == 1)
-    return np.concatenate(inside)
+        inside[band] = crosses.sum(axis=1) % 2 == 1
+    return inside

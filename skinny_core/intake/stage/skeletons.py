@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pxr import Gf, UsdSkel, Vt
 
+from skinny_core.intake.geometry.skins import UNPOSED
 from skinny_core.intake.records import Fields, Samples
 from skinny_core.intake.stage.inherited import Rig
 from skinny_core.intake.stage.tracking import Prim, Tracker
@@ -13,7 +14,6 @@ from skinny_core.intake.stage.transforms import world_transform
 from skinny_core.scene.problems import BadPrim, Warn
 
 _JOINTS, _WEIGHTS = "primvars:skel:jointIndices", "primvars:skel:jointWeights"
-_UNPOSED = "so it is drawn in its rest pose"
 
 
 class _Influences(NamedTuple):
@@ -38,13 +38,13 @@ def skinning_fields(prim: Prim, rig: Rig, warn: Warn) -> Fields | None:
     influences = tracker.derive(_influences, rig.holders)
     if query is None or influences is None:
         cause = "its jointIndices and jointWeights do not match" if query else f"{rig.skeleton} is not a sound Skeleton"
-        warn(f"{cause}, {_UNPOSED}")
+        warn(f"{cause}, {UNPOSED}")
         return None
     joints: dict[str, Samples] | None = {}
     if influences.inputs["numInfluencesPerComponent"]:
         joints = tracker.derive(_joint_pose, rig.skeleton, influences.joint_order, influences.dual_quaternions)
     if joints is None:
-        warn(f"the bind, rest or animated transforms of {rig.skeleton} do not match its joints, {_UNPOSED}")
+        warn(f"the bind, rest or animated transforms of {rig.skeleton} do not match its joints, {UNPOSED}")
         return None
     shapes = tracker.derive(_blend_shapes, prim.path)
     if shapes.fault:
