@@ -412,6 +412,7 @@ def test_the_debug_viewport_is_live_and_has_its_own_camera(user):
 
 def test_under_storm_editing_works_and_the_rest_says_why_not(user):
     user.tick("/Runner")
+    user.bench.link.set_setting("filter", "box")
     user.controller._rendererPluginChanged("HdStormRendererPlugin")
     user.picture()
     assert any("needs the Skinny renderer" in text for text in texts(user.dock("Render")))
@@ -421,7 +422,7 @@ def test_under_storm_editing_works_and_the_rest_says_why_not(user):
     assert tiles(user).split()[1] == "..R."
     user.controller._rendererPluginChanged("HdSkinnyRendererPlugin")
     assert tiles(user) == "...B ..R. .... ...."
-    assert user.bench.link.setting("filter") == "tent"
+    assert user.bench.link.setting("filter") == "box"
 
 
 def test_a_value_that_is_typed_but_not_entered_is_an_unsaved_edit(user):
