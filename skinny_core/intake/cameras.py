@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from skinny_core.intake.geometry.arrays import floats
 from skinny_core.intake.lenses import read_lens
+from skinny_core.intake.motion import unscaled
 from skinny_core.intake.records import Fields
 from skinny_core.scene.arrays import Doubles
 from skinny_core.scene.cameras import Camera
@@ -55,7 +56,8 @@ def read_camera(fields: Fields, world_from_camera: Doubles, warn: Warn) -> Camer
     exposure_scale = sensitivity * 2 ** min(number["exposure"], 64) / number["exposure:fStop"] ** 2
     planes = _rows(parameters, "clippingPlanes", 4, warn)
     return Camera(
-        world_from_camera,
+        # Its lengths are in the world's units whatever scale it is under, as in `Gf.Camera`.
+        unscaled(world_from_camera),
         (x - half_width, x + half_width, y - half_height, y + half_height),
         near,
         far,
@@ -86,7 +88,7 @@ def host_camera(view_matrix: ArrayLike, projection_matrix: ArrayLike, prim: Came
         return seen
     return replace(
         prim,
-        world_from_camera=prim.world_from_camera if len(prim.world_from_camera) > 1 else transform,
+        world_from_camera=prim.world_from_camera if len(prim.world_from_camera) > 1 else unscaled(transform),
         window=seen.window,
         near=near,
         far=far,

@@ -128,6 +128,13 @@ def one_affine(value: object, name: str) -> Doubles:
     return finite(matrix, name)
 
 
+def unscaled(transforms: Doubles) -> Doubles:
+    """Only the place, the turn and the mirroring of each of (n, 3, 4), with Z kept as it points."""
+    turns, stretches = np.linalg.qr(transforms[..., 2::-1])
+    signs = np.where(np.diagonal(stretches, axis1=1, axis2=2) < 0, -1, 1)
+    return np.concatenate([(turns * signs[:, None])[..., ::-1], transforms[..., 3:]], axis=-1)
+
+
 def compose(outer: Doubles, inner: Doubles) -> Doubles:
     """`outer` after `inner`, both (..., 3, 4) and broadcast together."""
     shape = np.broadcast_shapes(outer.shape, inner.shape)

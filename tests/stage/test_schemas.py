@@ -194,3 +194,14 @@ def test_bindings_hold_without_their_api_schema(stage, scene):
     for material in (first, second):
         binding.SetTargets([material])
         assert scene().objects["/Group/Quad"].materials == (material, "/Part")
+
+
+@pytest.mark.parametrize("projection", ["perspective", "orthographic"])
+def test_a_cameras_lengths_do_not_follow_its_scale(render, projection):
+    """Blender's exports in centimetres put the camera under a scale of 100."""
+    stage = new_stage()
+    lens = {"fStop": 2, "focusDistance": 10} if projection == "perspective" else {}
+    add_camera(stage, projection=projection, scale=(100, 100, 100), clippingRange=(1, 20), **lens)
+    add_quad(stage, "/Quad", size=2, material=add_glow(stage, "/Glow", (1, 1, 1)))
+    expected = np.pad(np.ones((16, 16)), 8)
+    assert render(stage)[..., 0] == pytest.approx(expected, abs=0.07)

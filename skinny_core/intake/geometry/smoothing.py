@@ -42,8 +42,10 @@ def leans_of(triangles: Indices, points: Floats, normals: Floats) -> Floats:
     along = unit_vectors(second - first)
     out = unit_vectors(np.cross(along, unit_vectors(third - second)))
     frames = np.stack([along, np.cross(out, along), out], axis=-1)
+    leans: Floats = unit_vectors(normals) @ frames
     # A triangle that has no area yet, such as one of a closed eyelid, has no frame.
-    return np.where(out.any(axis=1)[:, None, None], unit_vectors(normals) @ frames, np.float32([0, 0, 1]))
+    leans[~out.any(axis=1)] = (0, 0, 1)
+    return leans
 
 
 def number_places(points: Floats) -> Array:

@@ -13,6 +13,7 @@ from skinny_core.intake.lights.areas import triangle_patches, world_areas
 from skinny_core.intake.lights.controls import read_brightness, read_influence, read_shaping
 from skinny_core.intake.lights.domes import as_latlong
 from skinny_core.intake.lights.parameters import LARGEST, Parameters
+from skinny_core.intake.motion import unscaled
 from skinny_core.intake.records import Fields
 from skinny_core.scene.arrays import Doubles, Floats
 from skinny_core.scene.images import Image
@@ -83,7 +84,7 @@ def _distant(parameters: Parameters, transforms: Doubles) -> Light:
     else:
         scale = 1 / size if is_normalized else 1.0
     brightness = read_brightness(parameters, _SUN_INTENSITY)
-    return _light(LightKind.DISTANT, _rigid(transforms), brightness, scale, angle=angle)
+    return _light(LightKind.DISTANT, unscaled(transforms), brightness, scale, angle=angle)
 
 
 def _dome(parameters: Parameters, transforms: Doubles, images: ImageLibrary) -> Light:
@@ -92,14 +93,7 @@ def _dome(parameters: Parameters, transforms: Doubles, images: ImageLibrary) -> 
         image = as_latlong(image, parameters.text("texture:format", "automatic"), parameters.warn)
     if parameters.has("domeOffset"):
         transforms = transforms @ np.asarray(parameters.values["domeOffset"], np.float64).T
-    return _light(LightKind.DOME, _rigid(transforms), brightness, image=image)
-
-
-def _rigid(transforms: Doubles) -> Doubles:
-    """Only the turn and the mirroring of each, with Z kept as it points."""
-    turns, stretches = np.linalg.qr(transforms[..., 2::-1])
-    signs = np.where(np.diagonal(stretches, axis1=1, axis2=2) < 0, -1, 1)
-    return np.pad((turns * signs[:, None])[..., ::-1], ((0, 0), (0, 0), (0, 1)))
+    return _light(LightKind.DOME, unscaled(transforms), brightness, image=image)
 
 
 def _shaped(kind: LightKind, parameters: Parameters, transforms: Doubles, images: ImageLibrary) -> Light:
