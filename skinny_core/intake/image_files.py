@@ -1,6 +1,7 @@
 """Opens and decodes one image file with OpenImageIO."""
 
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +44,9 @@ class ImageFile:
         count = int(self.spec.nchannels)
         return count if count <= 4 else 4 if self.spec.alpha_channel == 3 else 3
 
+    def metadata(self, name: str) -> str:
+        return _first_line(lambda: self.spec.get_string_attribute(name))
+
     def size_within(self, longest_side: int) -> tuple[int, int]:
         """The width and height once it has been halved until it fits."""
         width, height = self.spec.width, self.spec.height
@@ -73,7 +77,7 @@ def decode_image(file: ImageFile, key: str, longest_side: int) -> Image:
     stored = str(file.spec.format)
     pixels = reader.read_image(0, 0, 0, file.channels, stored if stored in _KEPT_TYPES else "float")
     if pixels is None:
-        raise UnreadableImage(f"{file.name} cannot be decoded: {_first_line(reader.geterror())}")
+        raise UnreadableImage(f"{file.name} cannot be decoded: {_first_line(reader.geterror)}")
     if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
         brightest = float(np.finfo(np.float16).max)
         np.nan_to_num(pixels, copy=False, posinf=brightest, neginf=-brightest)
@@ -84,7 +88,7 @@ def decode_image(file: ImageFile, key: str, longest_side: int) -> Image:
     elif (height, width) != pixels.shape[:2]:
         pixels = _shrink(pixels, width, height)
         note = f"{file.name} was reduced to {width}x{height} to fit the device, or the setting texture_memory"
-    across, _, up = file.spec.get_string_attribute("wrapmodes").partition(",")
+    across, _, up = file.metadata("wrapmodes").partition(",")
     return Image(key, pixels, _is_srgb(file), (_WRAPS.get(across), _WRAPS.get(up or across)), note)
 
 
@@ -107,12 +111,17 @@ def _reader(name: str, local_path: str) -> Any:
     config.attribute("oiio:UnassociatedAlpha", 1)
     reader = oiio.ImageInput.open(local_path, config)
     if not reader:
-        raise UnreadableImage(f"{name} cannot be decoded: {_first_line(oiio.geterror().replace(local_path, name))}")
+        raise UnreadableImage(f"{name} cannot be decoded: {_first_line(oiio.geterror).replace(local_path, name)}")
     return reader
 
 
-def _first_line(error: str) -> str:
-    return error.strip().partition("\n")[0]
+def _first_line(ask: Callable[[], str]) -> str:
+    """Of text from OpenImageIO, which passes on a file's own bytes in whatever encoding they are."""
+    try:
+        text = ask()
+    except UnicodeDecodeError as error:
+        text = error.object.decode(errors="replace")
+    return text.strip().partition("\n")[0]
 
 
 def _shrink(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
@@ -125,8 +134,8 @@ def _shrink(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
 
 def _is_srgb(file: ImageFile) -> bool:
     """UsdUVTexture's `auto`: the file's metadata if it has any, or else by its depth and channels."""
-    space = file.spec.get_string_attribute("oiio:ColorSpace").lower()
-    profile = file.spec.get_string_attribute("ICCProfile:profile_description").lower()
+    space = file.metadata("oiio:ColorSpace").lower()
+    profile = file.metadata("ICCProfile:profile_description").lower()
     if file.dtype.kind == "f" or space.startswith(("lin", "raw", "data")) or "linear" in profile:
         return False
     # OpenImageIO calls a file that says nothing sRGB, so only another name is evidence.

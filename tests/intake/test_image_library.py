@@ -76,6 +76,18 @@ def test_source_color_space(tmp_path, color_type, depth, gamma, space, srgb):
     assert ImageLibrary().load(png(tmp_path / "a.png", color_type, row, *chunks, depth=depth), space).srgb == srgb
 
 
+def test_metadata_need_not_be_utf_8(tmp_path):
+    file = write(tmp_path / "a.exr", np.ones((1, 1, 3), np.float16), wrapmodes="clamp,XX")
+    (tmp_path / "a.exr").write_bytes((tmp_path / "a.exr").read_bytes().replace(b",XX", b",\xe9\xe9"))
+    assert ImageLibrary().load(file).wrap == (Wrap.CLAMP, None)
+
+
+def test_a_cmyk_image_is_converted(tmp_path):
+    red = write(tmp_path / "a.TIF", np.full((1, 1, 3), (255, 0, 0), np.uint8), **{"tiff:ColorSpace": "CMYK"})
+    assert oiio.ImageBuf(red.path).spec().get_string_attribute("tiff:ColorSpace") == "CMYK"
+    assert ImageLibrary().load(red).mean == (1, 0, 0, 1)
+
+
 def test_other_color_spaces_are_converted(tmp_path):
     file, images = png(tmp_path / "a.png", 6, [255, 0, 0, 51]), ImageLibrary()
     assert_allclose(images.load(file, "acescg").mean, (1.705, -0.130, -0.024, 0.2), atol=2e-3)
