@@ -1,6 +1,8 @@
 """Makes a stage's declared controls work."""
 
+import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -60,10 +62,11 @@ def _targets(binding: ControlBinding, editor: Editor, renderer: Controllable | N
 
 def _choice_numbers(spec: ControlSpec) -> list[float]:
     """A combo gives a number the choice itself where all are numbers, and else its place in the list."""
-    try:
-        return [float(choice) for choice in spec.choices]
-    except ValueError:
-        return list(range(len(spec.choices)))
+    with suppress(ValueError):
+        numbers = [float(choice) for choice in spec.choices]
+        if all(map(math.isfinite, numbers)):
+            return numbers
+    return list(range(len(spec.choices)))
 
 
 def _driven_value(spec: ControlSpec, kind: Kind, value: Any) -> Any:
@@ -82,7 +85,7 @@ def _shown_value(spec: ControlSpec, kind: Kind, value: Any) -> Any:
 
 def _default_value(spec: ControlSpec) -> Any:
     default = spec.default
-    is_number = isinstance(default, int | float) and abs(default) < float("inf")
+    is_number = isinstance(default, int | float) and math.isfinite(default)
     if spec.type == "combo" and (text := f"{default:g}" if is_number else str(default)) in spec.choices:
         return text
     if spec.type == "combo" and is_number and default in range(len(spec.choices)):

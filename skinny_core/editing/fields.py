@@ -72,6 +72,13 @@ def plain(value: Any) -> Any:
     return value if isinstance(value, bool | int | float | str) else tuple(value)
 
 
+def _form(value: object) -> str:
+    """The same for values that one editor can show, such as a Vec3f and a Vec3d."""
+    if isinstance(value, int | float):
+        return "number"
+    return "text" if isinstance(value, str | Sdf.AssetPath) else type(value).__name__.rstrip("dfhi")
+
+
 def span_of(name: str) -> tuple[float, float] | None:
     return (1.0, 3.0) if name.lower().endswith("ior") else (0.0, 1.0) if _FRACTIONS.search(name) else None
 
@@ -90,7 +97,13 @@ def attribute_field(
 
     def read() -> Any:
         attribute = editor.stage.GetAttributeAtPath(path)
-        values = (attribute.Get(editor.time) if attribute else None, default, type_name.defaultValue)
+        authored = attribute.Get(editor.time) if attribute else None
+        # A layer may give an attribute another type than its schema does.
+        values = (
+            authored if _form(authored) == _form(type_name.defaultValue) else None,
+            default,
+            type_name.defaultValue,
+        )
         return plain(next(value for value in values if value is not None))
 
     def write(value: Any) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from pxr import Gf, Usd, UsdGeom, UsdRender, Vt
+from pxr import Gf, Tf, Usd, UsdGeom, UsdRender, Vt
 
 from skinny_core.scene.problems import Problem, Report
 from skinny_core.scene.products import CONFORM_POLICIES, Product
@@ -61,7 +61,7 @@ def read_render_settings(settings: Usd.Prim, time: Usd.TimeCode, report: Report)
         base = replace(base, purposes=frozenset(_PURPOSES[name] for name in purposes if name in _PURPOSES))
     inherited = replace(base, size=_SCHEMA_RESOLUTION) if isinstance(base.size, int) else base
     products = []
-    for prim in _targets(settings, "products", UsdRender.Product, report):
+    for prim in targets_of(settings, "products", UsdRender.Product, report):
         kind, file = _authored(prim, "productType", time) or "raster", _authored(prim, "productName", time)
         if kind != "raster":
             report(Problem(prim.GetPath().pathString, f"it is not written, as its productType is {kind}, not raster"))
@@ -85,14 +85,14 @@ def _overridden(product: Product, prim: Usd.Prim, time: Usd.TimeCode, report: Re
     # Exporters write both, and either one stops the blur.
     if _authored(prim, "instantaneousShutter", time) is True:
         fields["motion_blur"] = False
-    if cameras := _targets(prim, "camera", UsdGeom.Camera, report):
+    if cameras := targets_of(prim, "camera", UsdGeom.Camera, report):
         fields["camera"] = cameras[0].GetPath().pathString
     return replace(product, **fields)
 
 
 def _read_layers(product: Usd.Prim, time: Usd.TimeCode, report: Report) -> dict[str, str]:
     """A product without vars holds the colour."""
-    variables = _targets(product, "orderedVars", UsdRender.Var, report)
+    variables = targets_of(product, "orderedVars", UsdRender.Var, report)
     layers = {} if variables else {"color": "color"}
     for prim in variables:
         source = str(_authored(prim, "sourceName", time) or prim.GetName()).removeprefix("lpe:")
@@ -117,10 +117,15 @@ def _authored(prim: Usd.Prim, name: str, time: Usd.TimeCode) -> Any:
     return attribute.Get(Usd.TimeCode.EarliestTime()) if value is None else value
 
 
-def _targets(prim: Usd.Prim, name: str, schema: type, report: Report) -> list[Usd.Prim]:
+def targets_of(prim: Usd.Prim, name: str, schema: type, report: Report) -> list[Usd.Prim]:
     """Deactivating a target is the way to switch it off."""
     relationship, found = prim.GetRelationship(name), []
-    for path in relationship.GetForwardedTargets() if relationship else ():
+    try:
+        paths = relationship.GetForwardedTargets() if relationship else ()
+    except Tf.ErrorException:
+        report(Problem(prim.GetPath().pathString, f"its {name} is ignored, as it is an attribute and not a rel"))
+        return []
+    for path in paths:
         target = prim.GetStage().GetPrimAtPath(path)
         if not (target and target.IsA(schema)) and not (target and not target.IsActive()):
             report(Problem(prim.GetPath().pathString, f"its {name} names {path}, which is no {schema.__name__}"))

@@ -200,3 +200,13 @@ def test_every_editor_of_a_prim_writes_what_it_reads(request, path, titles):
             value = type(value)(not value)
         field.write(value)
         assert field.read() == (value if isinstance(value, str) else pytest.approx(value, abs=1e-5)), field.label
+
+
+def test_a_combo_outlives_choices_and_a_value_that_are_no_numbers(stage):
+    key = stage.GetRootLayer().GetPrimAtPath("/Key")
+    Sdf.AttributeSpec(key, "inputs:radius", Sdf.ValueTypeNames.Float2).default = (1, 2)
+    spec = declare(stage, "Size", "combo", "usd:/Key.inputs:radius", choices=["nan", "inf"])
+    assert control_field(spec, resolve_control_binding(spec, stage), Editor(stage), Settings()).read() == "nan"
+    spec, renderer = declare(stage, "Seed", "combo", "renderer:seed", choices=["nan", "inf"]), Settings()
+    control_field(spec, resolve_control_binding(spec, stage), Editor(stage), renderer).write("inf")
+    assert renderer.values == {"seed": 1}

@@ -3,9 +3,13 @@
 import random
 
 import pytest
-from pxr import Sdf
+from pxr import Sdf, Usd
 from scenes import leaves, not_numbers
 from spoiling import attribute_paths, case_of, read_everything, spoiled, wrong_values
+from stages import new_stage
+
+from skinny_core.intake.products import read_render_settings
+from skinny_core.intake.stage.opening import choose_camera
 
 
 def test_the_stage_is_sound_until_it_is_spoiled():
@@ -32,3 +36,14 @@ def test_a_camera_outlives_an_attribute_of_the_wrong_type(name):
 def test_a_noise_cannot_keep_the_device_in_its_loop():
     scene = read_everything(spoiled(Sdf.Path("/Subdivided/Graph/Noise.inputs:octaves"), "int", 2**31 - 1))
     assert [value for where, value in leaves(scene.materials) if ".octaves" in where] == [32]
+
+
+@pytest.mark.parametrize("name", ["camera", "products"])
+def test_a_relationship_that_is_written_as_text_is_ignored(name):
+    prims = f'def RenderSettings "Settings" {{\nstring {name} = "/A"\n}}\ndef Camera "Only" {{}}'
+    stage, problems = new_stage(prims, 'renderSettingsPrimPath = "/Settings"'), []
+    assert choose_camera(stage, None).GetPath() == "/Only"
+    read_render_settings(stage.GetPrimAtPath("/Settings"), Usd.TimeCode(0), problems.append)
+    assert [str(problem) for problem in problems] == [
+        f"/Settings: its {name} is ignored, as it is an attribute and not a rel"
+    ]

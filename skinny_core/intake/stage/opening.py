@@ -9,6 +9,7 @@ from pathlib import Path
 from pxr import Ar, Sdf, Tf, Usd, UsdGeom, UsdRender
 
 from skinny_core.intake.mtlx.stand_ins import open_with_documents
+from skinny_core.intake.products import targets_of
 from skinny_core.intake.stage.info import render_settings_path
 from skinny_core.scene.problems import SkinnyError, usd_message
 
@@ -72,10 +73,15 @@ def choose_render_settings(stage: Usd.Stage, wanted: str) -> None:
 def choose_camera(stage: Usd.Stage, wanted: str | None) -> UsdGeom.Camera | None:
     """By path or name; without one, the render settings' camera, else `main_cam`, else the first, if any."""
     settings = render_settings(stage)
-    named = settings.GetCameraRel().GetForwardedTargets() if settings and wanted is None else []
-    if wanted and wanted.startswith("/") and Sdf.Path.IsValidPathString(wanted):
-        named = [Sdf.Path(wanted)]
-    if named and (prim := stage.GetPrimAtPath(named[0])) and prim.IsA(UsdGeom.Camera) and prim.IsActive():
+    # Faults in the settings are told when their products are read.
+    if (
+        settings
+        and wanted is None
+        and (named := targets_of(settings.GetPrim(), "camera", UsdGeom.Camera, lambda _: None))
+    ):
+        return UsdGeom.Camera(named[0])
+    is_path = wanted and wanted.startswith("/") and Sdf.Path.IsValidPathString(wanted)
+    if is_path and (prim := stage.GetPrimAtPath(wanted)) and prim.IsA(UsdGeom.Camera) and prim.IsActive():
         return UsdGeom.Camera(prim)
 
     cameras = [prim for prim in stage.Traverse() if prim.IsA(UsdGeom.Camera)]
