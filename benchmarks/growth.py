@@ -21,6 +21,7 @@ from skinny_core.cli.hosts import load_plugin
 _WIDTH = 16
 _MOST_GROWTH = 15  # Ten, with room for a logarithm and for noise.
 _LEAST_SECONDS, _LEAST_MIB = 0.05, 16  # Less than these is noise.
+_STEEP_IN_HYDRA = ("prototypes", "collection_bindings")  # In USD's own scene indices, for any renderer.
 
 Draw: TypeAlias = Callable[[float], object]
 """Renders a frame of one stage, which it follows."""
@@ -118,7 +119,8 @@ def main() -> int:
     if len(args.jobs) == 1:
         return _measure(args.jobs[0], args.hydra)
     command = [sys.executable, "-m", __spec__.name, *["--hydra"] * args.hydra]
-    return max(subprocess.call([*command, name]) != 0 for name in args.jobs or JOBS)
+    names = args.jobs or [name for name in JOBS if not (args.hydra and name in _STEEP_IN_HYDRA)]
+    return max(subprocess.call([*command, name]) != 0 for name in names)
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ def destinations(
         try:
             check_format(Path(product.file), product.layers.values())
             if twin := next((other for taken, other in found.items() if taken.resolve() == path.resolve()), None):
-                raise SkinnyError(f"{twin.path} goes to the same file")
+                raise SkinnyError(f"{twin.path} goes to the same file, so give one of them another productName")
         except SkinnyError as error:
             report(Problem(product.path, f"it is not written: {error}"))
         else:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 
 from skinny_core.cli.hosts import load_plugin, require_hydra, require_usdview
+from skinny_core.scene.cache import cache_folder
 from skinny_core.scene.problems import SkinnyError
 from skinny_core.scene.settings import resolve_settings
 
@@ -21,6 +22,7 @@ def run(args: argparse.Namespace) -> int:
     """Fails only if nothing can be rendered: `skinny render` needs no Hydra."""
     print(f"{'Python':<10} ok       {platform.python_version()} at {sys.executable}")
     renders = all([_report("USD", _usd), _report("Libraries", _libraries), _report("Vulkan", _vulkan)])
+    _report("Cache", _cache)
     records = _report("Hydra", _hydra)
     views = records and _report("usdview", _usdview)
     commands = {"skinny render": True, "usdrecord --renderer Skinny": records, "skinny view": views}
@@ -62,6 +64,12 @@ def _vulkan() -> str:
     others = "".join(f"; device={number} is {device.name}" for number, device in enumerate(devices) if device != chosen)
     slow = "" if chosen.hardware else ", which runs on the CPU: a GPU with its Vulkan driver is far faster"
     return f"{chosen.name}{slow}{others}"
+
+
+def _cache() -> str:
+    if folder := cache_folder(""):
+        return f"compiled shaders are kept in {folder}"
+    raise SkinnyError("shaders are compiled on every run. Set SKINNY_CACHE to a writable folder on a disk with room")
 
 
 def _hydra() -> str:

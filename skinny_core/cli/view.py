@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
     stage = args.stage or str(bundled("examples") / "head.usda")
     # A URI or a path into a package is for the asset resolver to judge.
     if not Path(stage).is_file() and not {":", "["} & set(stage):
-        raise SkinnyError(f"there is no file {stage}")
+        raise SkinnyError(f"there is no file {stage}: check its path")
     require_hydra()
     require_usdview()
     os.environ.setdefault(SCENE_INDEX_SWITCH, "1")

@@ -6,6 +6,7 @@ from pxr import Sdf, Usd, UsdUtils
 
 from skinny_core.editing.errors import EditError, usd_errors
 from skinny_core.scene.files import replacing
+from skinny_core.scene.problems import SkinnyError
 
 SUFFIXES = (".usda", ".usdc", ".usd")
 
@@ -28,8 +29,6 @@ def save_layer(stage: Usd.Stage, edits: Sdf.Layer, file: Path) -> None:
         raise EditError("the stage has no file for the edits to lie over: export the whole stage instead")
     if file.suffix.lower() not in SUFFIXES:
         raise EditError(f"cannot save edits as {file.name}: end the name with {', '.join(SUFFIXES)}")
-    if not file.parent.is_dir():
-        raise EditError(f"cannot save edits as {file}: there is no folder {file.parent}")
     if file.exists() and any(_is_file_of(layer, file) for layer in stage.GetUsedLayers()):
         raise EditError(f"{file} is part of the open stage, which is never written: choose another name")
 
@@ -48,8 +47,11 @@ def save_layer(stage: Usd.Stage, edits: Sdf.Layer, file: Path) -> None:
 
 def export(layer: Sdf.Layer, file: Path) -> None:
     """Left to itself on a full disk, USD puts what it could write in the place of the file."""
-    with usd_errors(f"write {file}"), replacing(file) as partial:
-        layer.Export(str(partial))
+    try:
+        with usd_errors(f"write {file}"), replacing(file) as partial:
+            layer.Export(str(partial))
+    except SkinnyError as error:
+        raise EditError(*error.args) from None
 
 
 def _is_file_of(layer: Sdf.Layer, file: Path) -> bool:

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skinny_core.output.images import Header, check_format, holds_layers, write_image
-from skinny_core.scene.files import check_writable
+from skinny_core.output.images import Header, check_output, holds_layers, write_image
 from skinny_core.scene.problems import SkinnyError
 
 
@@ -39,8 +38,7 @@ class Images(Mapping[str, np.ndarray]):
     def save(self, file: str | os.PathLike[str]) -> None:
         """An .exr gets every AOV, and a .png or .jpg the colour."""
         path = Path(file)
-        check_writable(path)
-        check_format(path, ["color"])
+        check_output(path, ["color"])
         if "color" not in self and not holds_layers(path):
             raise SkinnyError(f"there is no colour for {path.name}: add color to the AOVs, or write an .exr")
         write_image(path, self, self.header)

@@ -31,6 +31,7 @@ def check_writable(path: Path) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Gives a hidden name with the same ending, whose file takes the place of `path` if the block succeeds."""
+    check_writable(path)  # Renaming would pass over a read-only file.
     target = path.resolve()
     partial = target.with_name(f".skinny-{os.urandom(6).hex()}{path.suffix.lower()}")
     try:
