@@ -19,7 +19,7 @@ from skinny_core.gltf import accessors, hierarchy
 from skinny_core.intake import image_files, images, intake, lenses
 from skinny_core.intake.geometry import limits
 from skinny_core.intake.lights import ies
-from skinny_core.intake.materials import network, reading
+from skinny_core.intake.materials import network, patterns, reading
 from skinny_core.intake.mtlx import documents, shading
 from skinny_core.intake.stage import StageSource
 from skinny_core.intake.volumes import grids, volumes
@@ -140,7 +140,7 @@ def test_the_page_states_the_limits_in_force():
         *(volumes.MOST_INSTANCES, limits.MAX_NESTING, limits.MAX_COORDINATE),
         *(limits.MAX_REFINE_LEVEL, limits.MAX_REFINED_TRIANGLES, limits.MAX_CONCAVE_CORNERS),
         *(image_files.LONGEST_SIDE, image_files.MOST_TEXELS, images._TILE_COUNT),
-        *(network.MOST_OUTPUTS, network.DEEPEST_CHAIN, reading._MOST_COMPILED_NODES),
+        *(network.MOST_OUTPUTS, network.DEEPEST_CHAIN, reading._MOST_COMPILED_NODES, int(patterns._MOST_OCTAVES)),
         *(documents._MOST_BYTES >> 20, documents._MOST_INCLUDES, shading._MOST_NODES),
         *(ies._MOST_BYTES >> 20, lenses.MOST_SURFACES),
         *(volumes._LARGEST_FILE >> 20, grids.LONGEST_SIDE, grids.MOST_BRICKS),

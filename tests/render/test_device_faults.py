@@ -113,6 +113,13 @@ def test_a_picture_past_the_largest_buffer_is_refused_before_tracing(session, sp
     assert is_green(session)
 
 
+def test_a_wave_has_no_more_paths_than_fit_the_largest_buffer(session, spare_gpu, monkeypatch):
+    spare_gpu.physical = replace(spare_gpu.physical, largest_buffer=1 << 17)
+    monkeypatch.setattr(spare_gpu.heap, "allocate", allocate := Mock(wraps=spare_gpu.heap.allocate))
+    assert is_green(session)
+    assert 1 << 15 < max(call.args[0] for call in allocate.call_args_list) <= 1 << 17
+
+
 def test_the_machines_memory_is_not_overdrawn_for_a_device_that_shares_it(session, spare_gpu, monkeypatch):
     if not spare_gpu.physical.uses_hosts_memory:
         pytest.skip("the device has memory of its own")
