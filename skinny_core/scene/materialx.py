@@ -1,7 +1,9 @@
 """MaterialX's standard libraries and the skin node, which intake reads for definitions and the renderer for code."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +23,16 @@ SIZES: Mapping[str, int] = {
 
 
 @cache
-def standard_library() -> Any:
-    import MaterialX as mx
+def import_materialx() -> Any:
+    """On a thread of its own. Its bindings remember the Python state of the thread that imports them, and a USD worker
+    has a new one for each call: its next callback from MaterialX would use the freed one, and crash."""
+    with ThreadPoolExecutor(1) as importer:
+        return importer.submit(import_module, "MaterialX").result()
 
+
+@cache
+def standard_library() -> Any:
+    mx = import_materialx()
     library = mx.createDocument()
     mx.loadLibraries(mx.getDefaultDataLibraryFolders(), mx.getDefaultDataSearchPath(), library)
     mx.readFromXmlFile(library, str(Path(__file__).with_name("skinny_skin.mtlx")))

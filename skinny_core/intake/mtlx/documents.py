@@ -5,11 +5,12 @@ import posixpath
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import MaterialX as mx
 from pxr import Ar
 
 from skinny_core.intake.assets import UnreadableAsset, read_asset
-from skinny_core.scene.materialx import standard_library
+from skinny_core.scene.materialx import import_materialx, standard_library
+
+mx = import_materialx()
 
 Admit: TypeAlias = Callable[[str], None] | None
 """It sees the path of each include before that is read, and raises to refuse it."""
