@@ -282,7 +282,14 @@ def test_surfaces_are_mixed():
 
 def test_nodes_of_materialx_1_38(file):
     material = read(
-        node(STANDARD, base_color=Link("swizzle.out"), normal=Link("map.out"), metalness=Link("angle.out")),
+        node(
+            STANDARD,
+            base_color=Link("swizzle.out"),
+            normal=Link("map.out"),
+            metalness=Link("angle.out"),
+            coat=Link("o.out"),
+        ),
+        o=node("ND_ambientocclusion_float"),
         swizzle=node("ND_swizzle_vector3_color3", in_=Link("image.out"), channels="z1x"),
         map=node("ND_normalmap", in_=Link("image.out"), space="tangent"),
         image=node("ND_image_vector3", file=file),
@@ -291,6 +298,7 @@ def test_nodes_of_materialx_1_38(file):
     assert_allclose(material.typical("base_color"), (0.8, 1, 0.2), atol=1e-6)
     assert_allclose(material.typical("geometry_normal"), (-0.6, -0.2, 0.6), atol=1e-6)
     assert_allclose(material.input("base_metalness"), np.arctan(2 / 3))
+    assert material.input("coat_weight") == (1,)
 
 
 def test_a_tangent_turned_about_the_normal_needs_no_graph():

@@ -20,7 +20,16 @@ from skinny_core.render.lookups import LookupWriter
 from skinny_core.render.materials import MaterialTable
 from skinny_core.render.textures import Textures
 from skinny_core.scene.images import Image
-from skinny_core.scene.materials import DEFAULT_UVS, Material, NodeSource, Read, TextureSource, sources_of, whole
+from skinny_core.scene.materials import (
+    DEFAULT_UVS,
+    Material,
+    NodeSource,
+    PrimvarSource,
+    Read,
+    TextureSource,
+    sources_of,
+    whole,
+)
 from skinny_core.scene.materialx import SIZES, standard_library
 from skinny_core.scene.problems import BadPrim
 
@@ -86,6 +95,14 @@ def test_shadows_get_a_map_of_a_graphs_opacity(lookups):
     image = opacity_for_shadows(warped(2, 1), lookups).source.image
     assert_allclose(image.pixels.mean() / 255, 1 - 0.5**0.5, atol=0.002)
     assert image.pixels[0, -1] == 255
+
+
+def test_a_vertex_alpha_leaves_shadows_the_map_that_it_scales(gpu):
+    textures = Textures(gpu)
+    lookups = LookupWriter(gpu, textures, MaterialTable(gpu, textures).primvar_name)
+    mask = whole(TextureSource(Image("mask", np.array([[[0], [1]]], np.float32)), DEFAULT_UVS, nearest=True), 1)
+    opacity = call("multiply_float", 1, in1=mask, in2=whole(PrimvarSource("displayOpacity"), 1))
+    assert_allclose(opacity_for_shadows(opacity, lookups).source.image.pixels.mean() / 255, 0.5)
 
 
 def test_a_bump_follows_the_slope_of_its_height(lookups):

@@ -95,11 +95,8 @@ class Closure:
         """A highlight over another is a coat. Glass on top hands its light to the base."""
         if not base.lobes:
             return self
-        top, highlight, schlick = (
-            self.without(Kind.GLASS, Kind.HIGHLIGHT, Kind.SCHLICK),
-            self[Kind.HIGHLIGHT],
-            self[Kind.SCHLICK],
-        )
+        top = self.without(Kind.GLASS, Kind.HIGHLIGHT, Kind.SCHLICK)
+        highlight, schlick = self[Kind.HIGHLIGHT], self[Kind.SCHLICK]
         if any(kind in base.lobes for kind in _SHINY):
             kind, lobe = Kind.COAT, merged((highlight, _schlick_as_coat(schlick)))
         else:
@@ -116,6 +113,7 @@ class Closure:
         dielectric = minus(area, metal.weight)
         opaque = minus(dielectric, glass.weight)
         metalness = over(metal.weight, area)
+        edge_share = ONE if highlight.weight == ZERO else metalness
         base_weight = times(over(diffuse.weight, minus(opaque, subsurface.weight)), area)
         inputs = {
             **merged((diffuse, subsurface, metal, glass, highlight)).named("geometry_normal"),
@@ -129,9 +127,7 @@ class Closure:
             "base_color": diffuse.color,
             "base_metalness": metalness,
             "specular_level": times(over(highlight.weight, dielectric), area),
-            "specular_color": blend(
-                metal.input("specular_color"), highlight.color, metalness if highlight.weight != ZERO else ONE
-            ),
+            "specular_color": blend(metal.input("specular_color"), highlight.color, edge_share),
             "transmission_weight": over(glass.weight, dielectric),
             "transmission_tint": times(glass.color, area),
             "subsurface_weight": over(subsurface.weight, opaque),

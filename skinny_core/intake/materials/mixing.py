@@ -1,4 +1,4 @@
-"""Two surfaces as one, with blended parameters. That is the true mix where the share is 0 or 1, and near it between."""
+"""Two surfaces as one with blended parameters: the true mix where the share is 0 or 1, and near it between."""
 
 from collections.abc import Mapping
 
@@ -8,47 +8,39 @@ from skinny_core.scene.materials import PARAMETERS, Input, Material
 _NOT_OF_METAL = (
     "base_weight",
     "base_color",
-    "base_diffuse",
+    "base_diffuse_roughness",
     "specular_ior",
     "specular_level",
     "transmission_",
     "subsurface_",
 )
+_SHINY_WEIGHTS = ("specular_level", "base_metalness", "transmission_weight")
 
 
 def mixed_surfaces(front: Mapping[str, Input], back: Mapping[str, Input], share: Input) -> dict[str, Input]:
     """A parameter that shows on one side only is not blended, or its lobe would fade twice."""
-    metals_differ = {side.get("base_metalness", ZERO) for side in (front, back)} == {ZERO, ONE}
-    first, second = (_shown(Material(side), metals_differ) for side in (front, back))
-    return {
-        name: blend(first.get(name, either), second.get(name, either), share)
-        for name, either in (first | second).items()
-    }
+    one_is_metal = {side.get("base_metalness", ZERO) for side in (front, back)} == {ZERO, ONE}
+    first, second = (_shown(Material(side), one_is_metal) for side in (front, back))
+    either = first | second
+    return {name: blend(first.get(name, value), second.get(name, value), share) for name, value in either.items()}
 
 
 def _shown(material: Material, metal_apart: bool) -> dict[str, Input]:
     if material.input("geometry_opacity") == ZERO:
         return {"geometry_opacity": ZERO}
-    inputs = {name: material.input(name) for name in PARAMETERS}
-    hidden = list(material.idle_parameters)
+    idle = material.idle_parameters
+    if material.input("base_weight") == ZERO:
+        idle.add("base_color")
+    if material.input("specular_weight") == ZERO or not any(map(material.may_be_positive, _SHINY_WEIGHTS)):
+        idle.add("specular_roughness")
+    inputs = {name: material.input(name) for name in PARAMETERS if name not in idle}
+    inputs["emission_luminance"] = ONE if material.emits else ZERO
+    inputs.pop("emission_color", None)
     if material.emits:
-        inputs |= {
-            "emission_luminance": ONE,
-            "emission_color": times(inputs["emission_color"], inputs["emission_luminance"]),
-        }
-    else:
-        inputs["emission_luminance"] = ZERO
-        hidden.append("emission_color")
-    if inputs["base_weight"] == ZERO:
-        hidden.append("base_color")
-    if (
-        inputs["specular_weight"] == ZERO
-        or (inputs["specular_level"], inputs["base_metalness"], inputs["transmission_weight"]) == (ZERO,) * 3
-    ):
-        hidden.append("specular_roughness")
-    if metal_apart and inputs["base_metalness"] == ONE:
-        inputs |= {"metal_weight": ONE, "metal_color": times(inputs["base_color"], inputs["base_weight"])}
-        hidden = [name for name in hidden if name != "metal_color"] + list(_NOT_OF_METAL)
-    elif metal_apart:
-        hidden.append("metal_")
-    return {name: value for name, value in inputs.items() if not name.startswith(tuple(hidden))}
+        inputs["emission_color"] = times(material.input("emission_color"), material.input("emission_luminance"))
+    if not metal_apart:
+        return inputs
+    if material.input("base_metalness") == ZERO:
+        return {name: value for name, value in inputs.items() if not name.startswith("metal_")}
+    metal = {"metal_weight": ONE, "metal_color": times(material.input("base_color"), material.input("base_weight"))}
+    return {name: value for name, value in inputs.items() if not name.startswith(_NOT_OF_METAL)} | metal

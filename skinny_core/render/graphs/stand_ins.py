@@ -37,16 +37,23 @@ def with_constant_graphs_solved(material: Material, lookups: LookupWriter) -> Ma
 
 
 def opacity_for_shadows(opacity: Read, lookups: LookupWriter) -> Read:
-    """A repeating texture of a graph's opacity, if that follows one UV set alone. Otherwise the same read."""
+    """A repeating texture of a graph's opacity, if that follows one UV set. Otherwise the same read.
+
+    Other primvars count as 1, as they are mostly vertex alphas that scale a map.
+    """
     sources = sources_of([opacity])
-    names = {source.name for source in sources if isinstance(source, PrimvarSource)}
-    if len(names) != 1 or any(isinstance(source, NodeSource) and source.reads_geometry for source in sources):
-        return opacity
+    uv_names = Material({"geometry_opacity": opacity}).uv_names
     tiled = any(isinstance(source, TextureSource) and isinstance(source.image, Tiles) for source in sources)
-    if tiled or names != Material({"geometry_opacity": opacity}).uv_names:
+    if (
+        len(uv_names) != 1
+        or tiled
+        or any(isinstance(source, NodeSource) and source.reads_geometry for source in sources)
+    ):
         return opacity
-    values = bake(opacity.source, list(names), _SHADOW_MAP_SIDE, lookups)
+    (uv_name,) = uv_names
+    others = {source.name for source in sources if isinstance(source, PrimvarSource)} - uv_names
+    values = bake(opacity.source, [uv_name], _SHADOW_MAP_SIDE, lookups, others)
     (row,) = opacity.rows
     pixels = np.rint((values @ np.array(row[:4], np.float32) + row[4]).clip(0, 1) * 255).astype(np.uint8)[..., None]
-    texture = TextureSource(Image(f"baked {content_key(pixels)}", pixels), whole(PrimvarSource(names.pop()), 2))
+    texture = TextureSource(Image(f"baked {content_key(pixels)}", pixels), whole(PrimvarSource(uv_name), 2))
     return whole(texture, 1)
