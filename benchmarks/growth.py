@@ -21,7 +21,8 @@ from skinny_core.cli.hosts import load_plugin
 _WIDTH = 16
 _MOST_GROWTH = 15  # Ten, with room for a logarithm and for noise.
 _LEAST_SECONDS, _LEAST_MIB = 0.05, 16  # Less than these is noise.
-_STEEP_IN_HYDRA = ("prototypes", "collection_bindings")  # In USD's own scene indices, for any renderer.
+# In USD's own scene indices, and not in Skinny.
+_STEEP_IN_HYDRA = ("prototypes", "collection_bindings", "light_links")
 
 Draw: TypeAlias = Callable[[float], object]
 """Renders a frame of one stage, which it follows."""
