@@ -387,3 +387,10 @@ def test_any_network_is_read_or_refused(surface, inputs, upstream):
     for name, value in material.inputs.items():
         numbers = value.rows if isinstance(value, Read) else value
         assert len(numbers) == len(PARAMETERS[name]) and np.isfinite(np.float32(numbers)).all()
+
+
+def test_a_vector_where_a_matrix_belongs_is_filled_up():
+    total = node("ND_add_matrix33", in1=Gf.Vec2f(1, 2), in2=Gf.Matrix3d(1))
+    moved = node("ND_transformmatrix_vector3", in_=Gf.Vec3f(1, 0, 0), mat=Link("total.out"))
+    material = read(node("ND_surface_unlit", emission_color=Link("moved.out")), total=total, moved=moved)
+    assert material.input("emission_color").source.inputs["mat"] == (2, 2, 0, 1, 1, 0, 0, 0, 1)

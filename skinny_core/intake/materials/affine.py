@@ -23,11 +23,11 @@ def select(value: Input, components: Iterable[int]) -> Input:
 
 
 def resize(value: Input, size: int) -> Input:
-    """One component spreads; more are cut short, or filled up from (0, 0, 0, 1)."""
+    """One component spreads; more are cut short, or filled up from (0, 0, 0, 1, 0, ...)."""
     present = size_of(value)
     if present == 1 or present >= size:
         return select(value, [0] * size if present == 1 else range(size))
-    filling = (0.0, 0.0, 0.0, 1.0)[present:size]
+    filling = (0.0, 0.0, 0.0, 1.0, *[0.0] * size)[present:size]
     if isinstance(value, Read):
         return Read(value.source, (*value.rows, *((*_ORIGIN, number) for number in filling)))
     return (*value, *filling)

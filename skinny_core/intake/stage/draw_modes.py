@@ -3,6 +3,7 @@
 import numpy as np
 from pxr import Gf, Sdf, Usd, UsdGeom, Vt
 
+from skinny_core.intake.geometry.arrays import is_finite
 from skinny_core.intake.records import Fields, NetworkRecord, NodeRecord, PrimvarRecord, Record, TopologyRecord
 from skinny_core.intake.stage.inherited import Inherited
 from skinny_core.intake.stage.tracking import Prim
@@ -69,7 +70,11 @@ def _box(prim: Prim) -> np.ndarray:
         cache = UsdGeom.BBoxCache(Usd.TimeCode.EarliestTime(), ["default", "proxy", "render"], False, True)
         box = cache.ComputeUntransformedBound(prim.usd).ComputeAlignedRange()
         low, high = np.array(box.min), np.array(box.max)
-    return np.where(BOX_CORNERS, high, low) if (low <= high).all() else np.zeros((8, 3))
+    return (
+        np.where(BOX_CORNERS, high, low)
+        if (low <= high).all() and is_finite(np.array([low, high]))
+        else np.zeros((8, 3))
+    )
 
 
 def _cards(prim: Prim) -> tuple[np.ndarray, np.ndarray, TopologyRecord]:
