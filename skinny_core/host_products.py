@@ -9,8 +9,8 @@ from skinny_core import products
 from skinny_core.engine import Engine
 from skinny_core.intake.products import read_render_settings
 from skinny_core.intake.records import Batch
+from skinny_core.intake.stage.choosing import shutter_of
 from skinny_core.intake.stage.moment import Moment
-from skinny_core.intake.stage.opening import shutter_of
 from skinny_core.output import write_image
 from skinny_core.output.inputs import InputGuard
 from skinny_core.scene.problems import Report, once_each

@@ -16,8 +16,9 @@ from skinny_core import products
 from skinny_core.engine import Engine
 from skinny_core.intake.products import read_render_settings
 from skinny_core.intake.stage import StageSource
+from skinny_core.intake.stage.choosing import choose_camera, render_settings, shutter_of
 from skinny_core.intake.stage.moment import Time
-from skinny_core.intake.stage.opening import choose_camera, open_stage, render_settings, shutter_of
+from skinny_core.intake.stage.opening import open_stage
 from skinny_core.output import Header
 from skinny_core.output.images import holds_layers
 from skinny_core.output.inputs import InputGuard

@@ -16,7 +16,7 @@ from pxr import Usd
 
 from skinny_core.cli.hosts import load_plugin
 from skinny_core.cli.progress import warn
-from skinny_core.intake.stage.opening import choose_camera
+from skinny_core.intake.stage.choosing import choose_camera
 from skinny_core.scene.settings import SETTINGS
 
 HAS_HYDRA = find_spec("pxr.UsdImagingGL") is not None

@@ -17,7 +17,7 @@ from stages import add_camera, add_glow, add_light, add_prim, add_quad, color_at
 
 from skinny_core.api import render
 from skinny_core.cli.main import main
-from skinny_core.intake.stage.opening import choose_camera
+from skinny_core.intake.stage.choosing import choose_camera
 from skinny_core.output import write_image
 from skinny_core.output.frames import frame_paths, parse_frames
 from skinny_core.scene.problems import SkinnyError

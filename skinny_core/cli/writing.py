@@ -9,8 +9,9 @@ from time import monotonic
 from skinny_core import products
 from skinny_core.cli.progress import Progress
 from skinny_core.cli.statistics import Written
+from skinny_core.intake.stage.choosing import choose_render_settings
 from skinny_core.intake.stage.moment import Moment
-from skinny_core.intake.stage.opening import choose_render_settings, open_stage
+from skinny_core.intake.stage.opening import open_stage
 from skinny_core.output import write_image
 from skinny_core.scene.problems import Report, SkinnyError
 from skinny_core.scene.products import Product

@@ -12,7 +12,7 @@ from skinny_core.editing.controls import extract_ui_controls, resolve_control_bi
 from skinny_core.intake.intake import Intake
 from skinny_core.intake.products import read_render_settings
 from skinny_core.intake.stage import StageSource
-from skinny_core.intake.stage.opening import shutter_of
+from skinny_core.intake.stage.choosing import shutter_of
 
 FILE = Path(__file__).with_name("every_kind.usda")
 OF_OTHER_TYPES = [

@@ -9,7 +9,7 @@ from spoiling import attribute_paths, case_of, read_everything, spoiled, wrong_v
 from stages import new_stage
 
 from skinny_core.intake.products import read_render_settings
-from skinny_core.intake.stage.opening import choose_camera
+from skinny_core.intake.stage.choosing import choose_camera
 
 
 def test_the_stage_is_sound_until_it_is_spoiled():

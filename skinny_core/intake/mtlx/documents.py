@@ -44,8 +44,7 @@ def read_document(resolved_path: str, admit: Admit = None) -> Any:
 
 def resolve_from(path: str, anchor: str) -> str:
     """Empty if there is no such asset."""
-    resolver = Ar.GetResolver()
-    return str(resolver.Resolve(anchored(path, anchor)))
+    return str(Ar.GetResolver().Resolve(anchored(path, anchor)))
 
 
 def anchored(path: str, anchor: str) -> str:

@@ -1,0 +1,63 @@
+"""Finds the render settings and the camera that a user means."""
+
+import math
+
+from pxr import Sdf, Usd, UsdGeom, UsdRender
+
+from skinny_core.intake.products import targets_of
+from skinny_core.intake.stage.info import render_settings_path
+from skinny_core.scene.problems import SkinnyError
+
+_PRIMARY_CAMERA = "main_cam"
+_MOST_CAMERAS_LISTED = 8
+
+
+def render_settings(stage: Usd.Stage) -> UsdRender.Settings | None:
+    path = render_settings_path(stage)
+    return UsdRender.Settings.Get(stage, path) or None if path else None
+
+
+def choose_render_settings(stage: Usd.Stage, wanted: str) -> None:
+    """Makes a prim, by path or name, the stage's render settings, in its session layer."""
+    paths = [prim.GetPath().pathString for prim in stage.Traverse() if prim.IsA(UsdRender.Settings)]
+    matches = [path for path in paths if path == wanted or path.endswith(f"/{wanted}")]
+    if len(matches) != 1:
+        cure = f"choose from {', '.join(matches or paths)}" if paths else "the stage has none"
+        raise SkinnyError(f"{'several' if matches else 'no'} render settings are named {wanted}: {cure}")
+    with Usd.EditContext(stage, stage.GetSessionLayer()):
+        stage.SetMetadata(UsdRender.Tokens.renderSettingsPrimPath, matches[0])
+
+
+def choose_camera(stage: Usd.Stage, wanted: str | None) -> UsdGeom.Camera | None:
+    """By path or name; without one, the render settings' camera, else `main_cam`, else the first, if any."""
+    settings = render_settings(stage)
+    # Faults in the settings are told when their products are read.
+    if (
+        settings
+        and wanted is None
+        and (named := targets_of(settings.GetPrim(), "camera", UsdGeom.Camera, lambda _: None))
+    ):
+        return UsdGeom.Camera(named[0])
+    is_path = wanted and wanted.startswith("/") and Sdf.Path.IsValidPathString(wanted)
+    if is_path and (prim := stage.GetPrimAtPath(wanted)) and prim.IsA(UsdGeom.Camera) and prim.IsActive():
+        return UsdGeom.Camera(prim)
+
+    cameras = [prim for prim in stage.Traverse() if prim.IsA(UsdGeom.Camera)]
+    name = _PRIMARY_CAMERA if wanted is None else wanted
+    matches = [prim for prim in cameras if prim.GetPath().pathString.endswith(f"/{name}")]
+    if wanted is None:
+        return UsdGeom.Camera((matches or cameras)[0]) if cameras else None
+    if len(matches) == 1:
+        return UsdGeom.Camera(matches[0])
+    choices = [prim.GetPath().pathString for prim in matches or cameras]
+    listed = ", ".join(choices[:_MOST_CAMERAS_LISTED]) + (", ..." if len(choices) > _MOST_CAMERAS_LISTED else "")
+    cure = f"choose from {listed}" if choices else "the stage has none, so leave the camera out for a framed view"
+    raise SkinnyError(f"{'several cameras are named' if matches else 'there is no camera'} {wanted}: {cure}")
+
+
+def shutter_of(camera: UsdGeom.Camera | None, time: Usd.TimeCode) -> tuple[float, float]:
+    if camera:
+        start, end = camera.GetShutterOpenAttr().Get(time), camera.GetShutterCloseAttr().Get(time)
+        if isinstance(start, float) and isinstance(end, float) and -math.inf < start <= end < math.inf:
+            return start, end
+    return 0.0, 0.0
