@@ -311,6 +311,11 @@ def test_a_tangent_turned_about_the_normal_needs_no_graph():
     assert_allclose(material.input("geometry_tangent"), (0, 1, 0), atol=1e-9)
 
 
+def test_an_index_out_of_range_takes_the_last_component():
+    picked = node("ND_extract_color3", in_=(0.25, 0.5, 0.75), index=3e38)
+    assert read(node(OPEN_PBR, base_weight=Link("n.out")), n=picked).input("base_weight") == (0.75,)
+
+
 def test_a_diamond_of_nodes_is_read_in_linear_time():
     nodes = {
         f"n{i}": node("ND_multiply_float", in1=Link(f"n{i + 1}.out"), in2=Link(f"n{i + 1}.out")) for i in range(90)

@@ -62,7 +62,7 @@ RULES: Mapping[str, _Rule] = {
     "remap": _Rule(lambda v, low, high, start, end: start + (v - low) * (end - start) / (high - low), ("in",)),
     "dotproduct": _Rule(_dot, ("in1", "in2")),
     "luminance": _Rule(lambda color, weights: [*[_dot(color[:3], weights)] * 3, *color[3:]], ("in",)),
-    "extract": _Rule(lambda value, index: value.take(int(index.flat[0]), axis=0, mode="clip"), ("in",)),
+    "extract": _Rule(lambda value, index: value[int(np.clip(index.flat[0], 0, len(value) - 1))], ("in",)),
     "combine2": _Rule(_joined, ("in1 in2",)),
     "combine3": _Rule(_joined, ("in1 in2 in3",)),
     "combine4": _Rule(_joined, ("in1 in2 in3 in4",)),

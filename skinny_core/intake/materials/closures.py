@@ -12,6 +12,8 @@ from skinny_core.intake.materials.lobes import Closure, Kind, Lobe
 from skinny_core.intake.materials.network import Node
 from skinny_core.scene.materials import Input, typical
 
+_LEAST_EXTINCTION = 1e-15
+
 
 def _lobe(node: Node, kind: Kind, color: Input, inputs: Mapping[str, Input]) -> Closure:
     normal = {"geometry_normal": facets.in_tangent_space(node.input("normal", BLACK))}
@@ -95,7 +97,7 @@ def _interior(node: Node) -> Closure:
     """A VDF, as the glass that holds it."""
     absorption, scattering = (np.maximum(typical(node.input(name, BLACK)), 0) for name in ("absorption", "scattering"))
     extinction = absorption + scattering
-    if not extinction.any():
+    if extinction.max() < _LEAST_EXTINCTION:
         return Closure()
     depth = 1 / extinction.max()
     inputs = {
