@@ -19,7 +19,7 @@ struct StoredRays : IRayQueue
 
     [mutating] bool next(out Ray ray)
     {
-        index = reserve(cursor);
+        index = claim(cursor);
         ray = load_wide(rays + (index < count ? index : 0));
         return index < count;
     }

@@ -1,6 +1,5 @@
 // Rays in all directions from all over the cube from -1 to 1, for timing the tracers against each other.
 import accel.tracer;
-import core.dispatch;
 import core.math;
 import core.sobol;
 
@@ -19,7 +18,7 @@ struct TrialRays : IRayQueue
 
     [mutating] bool next(out Ray ray)
     {
-        index = reserve(cursor);
+        index = claim(cursor);
         ray = { scattered(0), FAR, normalize(scattered(1)), 0 };
         return index < count;
     }

@@ -46,7 +46,7 @@ struct ShadowRays : IRayQueue
     [mutating]
     bool next(out Ray ray)
     {
-        index = reserve(&shot.queues.shadow_cursor);
+        index = claim(&shot.queues.shadow_cursor);
         bool found = index < shot.queues.shadow_rays;
         ray = load_wide(&shot.shadow_rays[found ? index : 0].ray);
         crossings = 0;

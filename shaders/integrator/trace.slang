@@ -19,7 +19,7 @@ struct PathRays : IRayQueue
     [mutating]
     bool next(out Ray ray)
     {
-        index = reserve(&shot.queues.trace_cursor);
+        index = claim(&shot.queues.trace_cursor);
         bool found = index < shot.queues.path_counts[side];
         ray = load_wide(shot.rays[side] + (found ? index : 0));
         steps = 0;

@@ -1,6 +1,5 @@
 // One kernel for all the BVH's tests: it traces rays, and makes the ray that would leave each hit.
 import accel.tracer;
-import core.dispatch;
 import geometry.surface;
 
 extern static const bool ANY_HIT = false;
@@ -28,7 +27,7 @@ struct ProbeRays : IRayQueue
 
     [mutating] bool next(out Ray ray)
     {
-        index = reserve(cursor);
+        index = claim(cursor);
         ray = rays[index < count ? index : 0];
         questions = question_sum = steps = 0;
         return index < count;

@@ -28,5 +28,5 @@ def test_the_layer_is_silent(tracer):
     command = [sys.executable, "-m", "pytest", "-qs", "-p", "no:cacheprovider", "-k", "not hydra", *SUITES]
     done = subprocess.run(command, cwd=ROOT, env=os.environ | variables, stdout=subprocess.PIPE, text=True)
     assert "Validation Information" in done.stdout, "the layer was not loaded"
-    assert not re.search(r"Validation (Error|Warning)", done.stdout), done.stdout
+    assert not re.findall(r"Validation (?:Error|Warning).*\n.*", done.stdout)
     assert done.returncode == 0, done.stdout

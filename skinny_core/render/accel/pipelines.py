@@ -30,7 +30,7 @@ def link_pipeline(
     if switches["HAS_ROUND"] or switches["HAS_FIELDS"]:
         entries.append(("accel.hits", "intersect"))
         groups.append(spy.HitGroupDesc("others", "closest_hit", "any_hit", "intersect"))
-    program = gpu.link(entries, switches)
+    program = gpu.link(entries, switches | {"HAS_WAVE_OPERATIONS": gpu.physical.has_waves_in_ray_generation})
     # Vulkan takes the payload's size from the shaders.
     pipeline = gpu.device.create_ray_tracing_pipeline(program, groups, max_recursion=1)
     gpu.caches.keep(gpu.device)

@@ -33,6 +33,11 @@ def _assign(cursor: spy.ShaderCursor, values: Mapping[str, Any]) -> None:
         cursor[name] = value.address if isinstance(value, Block) else value
 
 
+def _order_writes(commands: spy.CommandEncoder, buffer: spy.Buffer) -> None:
+    """slangpy's global barrier orders only reads after writes. This change of state orders further writes too."""
+    commands.set_buffer_state(buffer, spy.ResourceState.general)
+
+
 @dataclass
 class _Write:
     """Small writes that follow one another in memory, gathered into one upload."""
@@ -147,6 +152,9 @@ class Gpu:
     def build_structures(self, builds: Iterable[StructureBuild]) -> None:
         """The driver's trees, in any order: none may read what another writes."""
         commands = self._commands()
+        builds = list(builds)
+        for buffer in {scratch.buffer for *_, scratch in builds}:
+            _order_writes(commands, buffer)
         for description, target, scratch in builds:
             source = target if description.mode == spy.AccelerationStructureBuildMode.update else None
             commands.build_acceleration_structure(description, target, source, scratch)
@@ -280,6 +288,7 @@ class Gpu:
     def _record_upload(self, commands: spy.CommandEncoder, slab: Slab, offset: int, array: np.ndarray) -> None:
         # slangpy refuses read-only arrays though it only reads them, so it gets a writable alias.
         alias = np.ctypeslib.as_array((ctypes.c_uint8 * array.nbytes).from_address(array.ctypes.data))
+        _order_writes(commands, slab.buffer)
         with self.heap.allocating(array.nbytes):  # For the copy that waits to be sent.
             commands.upload_buffer_data(slab.buffer, offset, alias)
         commands.global_barrier()
