@@ -17,7 +17,7 @@ from skinny_core.engine import Engine
 from skinny_core.intake.products import read_render_settings
 from skinny_core.intake.stage import StageSource
 from skinny_core.intake.stage.choosing import choose_camera, render_settings, shutter_of
-from skinny_core.intake.stage.moment import Time
+from skinny_core.intake.stage.moment import Time, time_code
 from skinny_core.intake.stage.opening import open_stage
 from skinny_core.output import Header
 from skinny_core.output.images import holds_layers
@@ -248,7 +248,7 @@ class Session:
         return Images(arrays, renderer.samples_done, renderer.converged, header)
 
     def _time(self, frame: Time) -> Usd.TimeCode:
-        return Usd.TimeCode(self.stage.GetStartTimeCode() if frame is None else frame)
+        return time_code(self.stage.GetStartTimeCode() if frame is None else frame)
 
     def _read_products(self, frame: Time, report: Report) -> tuple[Product, list[Product]]:
         if settings := render_settings(self.stage):

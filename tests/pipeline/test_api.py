@@ -33,7 +33,9 @@ def test_importing_the_package_loads_no_library():
 
 
 def test_a_path_and_a_live_stage_give_the_same_arrays_to_keep(sliding):
-    from_file, live = (render(stage, frame=9, size=16, samples=4)["color"] for stage in ("shot.usda", sliding))
+    from_file, live = (
+        render(stage, frame=np.int64(9), size=16, samples=4)["color"] for stage in ("shot.usda", sliding)
+    )
     np.testing.assert_array_equal(from_file, live)
     live *= 2
     np.testing.assert_allclose(color_at(live, 1, 0), 2 * color_at(from_file, 1, 0))

@@ -17,6 +17,7 @@ def test_the_stage_is_sound_until_it_is_spoiled():
         assert read_everything(case_of(root)).problems == ()
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_any_wrong_value_leaves_a_scene_of_numbers():
     chance = random.Random(0)
     for path in attribute_paths():

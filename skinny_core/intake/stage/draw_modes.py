@@ -70,11 +70,8 @@ def _box(prim: Prim) -> np.ndarray:
         cache = UsdGeom.BBoxCache(Usd.TimeCode.EarliestTime(), ["default", "proxy", "render"], False, True)
         box = cache.ComputeUntransformedBound(prim.usd).ComputeAlignedRange()
         low, high = np.array(box.min), np.array(box.max)
-    return (
-        np.where(BOX_CORNERS, high, low)
-        if (low <= high).all() and is_finite(np.array([low, high]))
-        else np.zeros((8, 3))
-    )
+    corners = np.where(BOX_CORNERS, high, low)
+    return corners if (low <= high).all() and is_finite(corners) else np.zeros((8, 3))
 
 
 def _cards(prim: Prim) -> tuple[np.ndarray, np.ndarray, TopologyRecord]:

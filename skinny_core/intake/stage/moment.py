@@ -3,12 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Self, TypeAlias
 
 from pxr import Gf, Usd
 
 Time: TypeAlias = float | Usd.TimeCode | None
 """A frame number or a time code. None is USD's default time code."""
+
+
+def time_code(time: float | Usd.TimeCode) -> Usd.TimeCode:
+    """USD itself takes none of numpy's integers."""
+    return Usd.TimeCode(float(time) if isinstance(time, Real) else time)
 
 
 @dataclass(frozen=True)
@@ -18,7 +24,7 @@ class Moment:
 
     @classmethod
     def of(cls, time: Time, shutter: tuple[float, float] = (0.0, 0.0)) -> Self:
-        code = Usd.TimeCode.Default() if time is None else Usd.TimeCode(time)
+        code = Usd.TimeCode.Default() if time is None else time_code(time)
         return cls(None if code.IsDefault() else code.GetValue(), shutter)
 
     @cached_property
