@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pxr import Gf, Sdf, UsdGeom
+from pxr.Usdviewq.common import SelectionHighlightModes
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QDockWidget
 from usdview_process import run_scenarios_here
@@ -23,14 +24,25 @@ from skinny_core.render.gpu.device import open_gpu
 ROUNDS, WARM_ROUNDS = 10, 3
 SIDE = 48
 MOVABLE = ("/Shelf", "/Shelf/Tile", "/Runner", "/Copy", "/main_cam")
-# How much each may grow in all, after the rounds that fill caches.
-ALLOWED = {"heap MiB": 4, "resident MiB": 24, "device MiB": 0.1, "objects": 300, "widgets": 0, "files": 0, "threads": 0}
+# How much each may grow in all, after the rounds that fill caches. usdview itself keeps 9 objects at each reopening.
+ALLOWED = {
+    "small blocks MiB": 4,
+    "resident MiB": 24,
+    "device MiB": 0.1,
+    "objects": 500,
+    "widgets": 0,
+    "files": 0,
+    "threads": 0,
+}
 
 
 def testUsdviewInputFunction(controller):
     user = User(controller)
     user.window.setGeometry(0, 0, 700, 600)
-    user.controller._dataModel.viewSettings.showHUD = False
+    settings = user.controller._dataModel.viewSettings
+    settings.showHUD = False
+    # OpenUSD 25.11's overlay loses a vertex array of 5 KB each time that it is drawn, over any renderer but Storm.
+    settings.selHighlightMode = SelectionHighlightModes.NEVER
     user.viewport.SetPhysicalWindowSize(SIDE, SIDE)
     user.picture()
 
@@ -45,8 +57,7 @@ def testUsdviewInputFunction(controller):
 class HeapInfo(ctypes.Structure):
     """glibc's mallinfo2."""
 
-    _fields_ = (("_", ctypes.c_size_t * 4), ("mapped", ctypes.c_size_t), ("__", ctypes.c_size_t * 2),
-                ("used", ctypes.c_size_t), ("___", ctypes.c_size_t * 2))  # fmt: skip
+    _fields_ = (("before", ctypes.c_size_t * 7), ("used", ctypes.c_size_t), ("after", ctypes.c_size_t * 2))
 
 
 def usage(user):
@@ -58,7 +69,8 @@ def usage(user):
     libc.mallinfo2.restype = HeapInfo
     heap = libc.mallinfo2()
     return {
-        "heap MiB": (heap.used + heap.mapped) / 2**20,
+        # Large blocks count as far as they are resident: slangpy pools pages of 1 MiB that it hardly touches.
+        "small blocks MiB": heap.used / 2**20,
         "resident MiB": int(Path("/proc/self/statm").read_text().split()[1]) / 2**8,
         "device MiB": gpu.heap.used / 2**20,
         # Counting the widgets leaves wrappers of them behind.
@@ -87,7 +99,7 @@ def assert_flat(user, one_round):
     for number in range(ROUNDS):
         one_round(random.Random(number))
         user.controller.setFrame(1)
-        user.bench.select("/")
+        user.bench.select("/Shelf/Tile")
         user.controller._dataModel.viewSettings.cameraPrim = user.stage.GetPrimAtPath("/main_cam")
         user.viewport.SetPhysicalWindowSize(SIDE, SIDE)
         for turn in range(6):

@@ -13,7 +13,7 @@ pytestmark = needs_usdview
 
 @pytest.fixture(scope="module")
 def session():
-    settings = {"SKINNY_SAMPLES": "1", "SKINNY_MAX_BOUNCES": "1"}
+    settings = {"SKINNY_SAMPLES": "1", "SKINNY_MAX_BOUNCES": "1", "MALLOC_MMAP_THRESHOLD_": str(1 << 19)}
     done = run_scenarios(SCENARIOS, STAGE, timeout=3600, **settings)
     print(*(line for line in done.stdout.splitlines() if line.startswith(("{", "_"))), sep="\n")
     return done

@@ -16,13 +16,17 @@ class Repaints(QObject):
     def __init__(self, usdview: Usdview) -> None:
         super().__init__(usdview.viewport)
         self._usdview = usdview
-        self._timer = QTimer(self, singleShot=True, interval=_POLL_MILLISECONDS)
+        self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._poll)
-        usdview.wrap_painting(self._prepare, self._poll)
+        usdview.wrap_painting(self._prepare, self._poll_soon)
 
     def _prepare(self) -> None:
         if live := self._usdview.live:
             live.tint = self._usdview.highlight
+
+    def _poll_soon(self) -> None:
+        """Not at once: this may be called in the middle of a paint."""
+        self._timer.start(0)
 
     def _poll(self) -> None:
         live = self._usdview.live
@@ -31,5 +35,5 @@ class Repaints(QObject):
         if not live or live.work_between_draws():
             self._usdview.redraw()
         else:
-            self._timer.start()
+            self._timer.start(_POLL_MILLISECONDS)
             self.worked.emit()
