@@ -10,7 +10,7 @@ from skinny_core.engine import Engine
 from skinny_core.intake.products import read_render_settings
 from skinny_core.intake.records import Batch
 from skinny_core.intake.stage.choosing import shutter_of
-from skinny_core.intake.stage.moment import Moment
+from skinny_core.intake.stage.moment import time_code
 from skinny_core.output import write_image
 from skinny_core.output.inputs import InputGuard
 from skinny_core.scene.problems import Report, once_each
@@ -38,10 +38,10 @@ class HostProducts:
 
     def draw(self, batch: Batch, camera: str, purposes: frozenset[str], show_domes: bool) -> None:
         """`camera` and `purposes` are the host's. The batch may be empty."""
-        time = Moment(batch.time).code
+        stage, time = self.settings.GetStage(), time_code(batch.time)
         if self.finished:
             _, authored = read_render_settings(self.settings, time, self._report)
-            fallback = camera if UsdGeom.Camera.Get(self.settings.GetStage(), camera) else None
+            fallback = camera if UsdGeom.Camera.Get(stage, camera) else None
             authored = [replace(product, camera=product.camera or fallback) for product in authored]
             self._waiting = products.destinations(authored, time, self._guard, self._report)
             self.stand_for_the_picture = any(path == Path(each.file) for path, each in self._waiting.items())
@@ -50,14 +50,10 @@ class HostProducts:
 
         brought = Gf.Vec2f(self.shutter or batch.shutter)
         for path, product in list(self._waiting.items()):
-            if Gf.Vec2f(self._shutter_of(product, time)) == brought:
+            if Gf.Vec2f(shutter_of(product, stage, time)) == brought:
                 self._write(path, self._waiting.pop(path), show_domes)
         if self._waiting:
-            self.shutter = self._shutter_of(next(iter(self._waiting.values())), time)
-
-    def _shutter_of(self, product: Product, time: Usd.TimeCode) -> tuple[float, float]:
-        camera = UsdGeom.Camera.Get(self.settings.GetStage(), product.camera) if product.motion_blur else None
-        return shutter_of(camera, time)
+            self.shutter = shutter_of(next(iter(self._waiting.values())), stage, time)
 
     def _write(self, path: Path, product: Product, show_domes: bool) -> None:
         renderer = self._engine.renderer

@@ -10,7 +10,7 @@ from time import sleep
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
-from pxr import Usd, UsdGeom, UsdRender
+from pxr import Usd, UsdRender
 
 from skinny_core import products
 from skinny_core.engine import Engine
@@ -139,14 +139,15 @@ class Session:
         """Catches up with the stage, and aims at the product. No frame means the start time code, as in usdrecord."""
         with self._busy:
             time, product = self._time(frame), product or self.main_product(frame)
-            camera = UsdGeom.Camera.Get(self.stage, product.camera) if product.camera and product.motion_blur else None
             # Intake starts again when its purposes change, which products that take turns must not cause.
             self._purposes |= product.purposes
             self._frame = frame
             source, engine = self._load()
             # The source tells of each change once, so any that the engine has missed call for a fresh load.
             with self._interruptible((KeyboardInterrupt, SkinnyError, MemoryError)):
-                engine.feed(source.read(time, shutter_of(camera, time), engine.furnace_for), self._purposes)
+                engine.feed(
+                    source.read(time, shutter_of(product, self.stage, time), engine.furnace_for), self._purposes
+                )
             with self._interruptible():
                 if self._defaults:
                     self._defaults.override_materials(engine.renderer)

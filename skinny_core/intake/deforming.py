@@ -6,7 +6,7 @@ import numpy as np
 from pxr import Usd, UsdGeom, UsdSkel, Vt
 
 from skinny_core.intake.geometry.arrays import run_members, run_starts, unit_vectors
-from skinny_core.intake.stage.moment import Moment, Time
+from skinny_core.intake.stage.moment import Time, time_code
 from skinny_core.scene.arrays import Floats
 from skinny_core.scene.problems import BadPrim
 
@@ -20,7 +20,7 @@ class DeformedMesh(NamedTuple):
 
 def deform_skinned_mesh(prim: Usd.Prim, time: Time) -> DeformedMesh:
     """Blend shapes, then joints."""
-    code, cache, root = Moment.of(time).code, UsdSkel.Cache(), UsdSkel.Root.Find(prim)
+    code, cache, root = time_code(time), UsdSkel.Cache(), UsdSkel.Root.Find(prim)
     binding, mesh = UsdSkel.BindingAPI(prim), UsdGeom.Mesh(prim)
     if root:
         cache.Populate(root, Usd.TraverseInstanceProxies())

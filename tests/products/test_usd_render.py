@@ -57,6 +57,14 @@ def test_each_product_has_its_own_camera_size_vars_and_file(stage, write_product
     np.testing.assert_allclose(read_image("c.png")[..., :3], 188 / 255, atol=1e-6)
 
 
+def test_a_product_without_a_camera_frames_the_scene(stage, write_products):
+    stage.RemovePrim("/Cam")
+    stage.GetPrimAtPath("/Render/Settings").GetRelationship("camera").ClearTargets(True)
+    add_product(stage, "a.exr")
+    assert write_products(stage)
+    np.testing.assert_allclose(Exr("a.exr").layer()[4, 4], 0.5, rtol=1e-3)
+
+
 def test_a_png_after_its_exr_costs_no_second_render(stage, write_products):
     add_product(stage, "a.exr", "color", "normal")
     add_product(stage, "a.png")

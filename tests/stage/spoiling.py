@@ -13,6 +13,7 @@ from skinny_core.intake.intake import Intake
 from skinny_core.intake.products import read_render_settings
 from skinny_core.intake.stage import StageSource
 from skinny_core.intake.stage.choosing import shutter_of
+from skinny_core.scene.products import Product
 
 FILE = Path(__file__).with_name("every_kind.usda")
 OF_OTHER_TYPES = [
@@ -104,6 +105,6 @@ def read_everything(stage):
     if settings := stage.GetPrimAtPath("/Settings"):
         read_render_settings(settings, time, [].append)
     resolve_control_bindings(extract_ui_controls(stage), stage)
-    shutter_of(UsdGeom.Camera.Get(stage, "/Camera"), time)
+    shutter_of(Product(camera="/Camera"), stage, time)
     with closing(StageSource(stage)) as source:
         return Intake().ingest(source.read(time, (0.0, 0.5))).scene

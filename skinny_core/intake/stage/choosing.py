@@ -7,6 +7,7 @@ from pxr import Sdf, Usd, UsdGeom, UsdRender
 from skinny_core.intake.products import targets_of
 from skinny_core.intake.stage.info import render_settings_path
 from skinny_core.scene.problems import SkinnyError
+from skinny_core.scene.products import Product
 
 _PRIMARY_CAMERA = "main_cam"
 _MOST_CAMERAS_LISTED = 8
@@ -55,8 +56,8 @@ def choose_camera(stage: Usd.Stage, wanted: str | None) -> UsdGeom.Camera | None
     raise SkinnyError(f"{'several cameras are named' if matches else 'there is no camera'} {wanted}: {cure}")
 
 
-def shutter_of(camera: UsdGeom.Camera | None, time: Usd.TimeCode) -> tuple[float, float]:
-    if camera:
+def shutter_of(product: Product, stage: Usd.Stage, time: Usd.TimeCode) -> tuple[float, float]:
+    if product.camera and product.motion_blur and (camera := UsdGeom.Camera.Get(stage, product.camera)):
         start, end = camera.GetShutterOpenAttr().Get(time), camera.GetShutterCloseAttr().Get(time)
         if isinstance(start, float) and isinstance(end, float) and -math.inf < start <= end < math.inf:
             return start, end

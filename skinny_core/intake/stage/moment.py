@@ -12,8 +12,10 @@ Time: TypeAlias = float | Usd.TimeCode | None
 """A frame number or a time code. None is USD's default time code."""
 
 
-def time_code(time: float | Usd.TimeCode) -> Usd.TimeCode:
+def time_code(time: Time) -> Usd.TimeCode:
     """USD itself takes none of numpy's integers."""
+    if time is None:
+        return Usd.TimeCode.Default()
     return Usd.TimeCode(float(time) if isinstance(time, Real) else time)
 
 
@@ -24,7 +26,7 @@ class Moment:
 
     @classmethod
     def of(cls, time: Time, shutter: tuple[float, float] = (0.0, 0.0)) -> Self:
-        code = Usd.TimeCode.Default() if time is None else time_code(time)
+        code = time_code(time)
         return cls(None if code.IsDefault() else code.GetValue(), shutter)
 
     @cached_property
