@@ -5,36 +5,31 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from time import sleep
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
-from pxr import Usd, UsdRender
+from pxr import Usd
 
 from skinny_core import products
 from skinny_core.engine import Engine
-from skinny_core.intake.products import read_render_settings
 from skinny_core.intake.stage import StageSource
-from skinny_core.intake.stage.choosing import choose_camera, render_settings, shutter_of
+from skinny_core.intake.stage.choosing import shutter_of
 from skinny_core.intake.stage.moment import Time, time_code
 from skinny_core.intake.stage.opening import open_stage
 from skinny_core.output import Header
-from skinny_core.output.images import holds_layers
 from skinny_core.output.inputs import InputGuard
 from skinny_core.output.rendered import Images
+from skinny_core.planning import Planner
 from skinny_core.render.renderer import Renderer
-from skinny_core.scene.problems import Cancelled, Problem, Report, SkinnyError, log_problem, once_each
-from skinny_core.scene.products import Product
+from skinny_core.scene.problems import Cancelled, Report, SkinnyError, log_problem, once_each
+from skinny_core.scene.products import Product, Size
 from skinny_core.scene.settings import parse_settings
-from skinny_core.scene.view import LIGHT_GROUPS, check_aovs, check_size
 
 if TYPE_CHECKING:
     from skinny_core.editing.defaults import Defaults
 
 StageLike: TypeAlias = Usd.Stage | str | os.PathLike[str]
-Size: TypeAlias = tuple[int, int] | int | None
-"""Width and height; or a width, which keeps the shape; or None, for the stage's resolution, else a width of 960."""
 Progress: TypeAlias = Callable[[float], None] | None
 """It is told the fraction done."""
 
@@ -52,7 +47,7 @@ class Session:
         stage: StageLike,
         *,
         camera: str | None = None,
-        size: Size = None,
+        size: Size | None = None,
         aovs: Iterable[str] = ("color",),
         settings: Mapping[str, object] | None = None,
         report: Report = log_problem,
@@ -60,6 +55,7 @@ class Session:
     ) -> None:
         """`camera` is a path or a name. What is given here beats the stage. `report` hears once of each fault.
 
+        A width alone keeps the shape. With no `size`, it is the stage's resolution, else a width of 960.
         A stage that is opened here gets its controls' defaults, and with `control_defaults` so does one that is given.
         """
         self._settings = parse_settings(settings or {})
@@ -97,48 +93,19 @@ class Session:
             self._load()[1].configure(self._over_defaults(settings))
             self._settings = parse_settings(settings)
 
-    def look(self, *, camera: str | None = None, size: Size = None, aovs: Iterable[str] = ("color",)) -> None:
+    def look(self, *, camera: str | None = None, size: Size | None = None, aovs: Iterable[str] = ("color",)) -> None:
         """Replaces all three, and keeps the loaded scene. Where there is no camera, the scene is framed anew."""
-        layers = {name: name for name in ([aovs] if isinstance(aovs, str) else aovs)}
-        check_aovs(frozenset(layers) - {LIGHT_GROUPS})
-        size = None if size is None else _checked(size)
-        chosen = choose_camera(self.stage, None if camera is None else str(camera))
+        planner = Planner.of(self.stage, camera, size, aovs, self._report_once)
         with self._busy:
-            self.camera_path: str | None = chosen.GetPath().pathString if chosen else None
-            """For products that name no camera. None for the default one, which frames the scene."""
-            self._insists_on_camera, self._size, self._layers = camera is not None, size, layers
+            self.planner = planner
             if self._loaded:
                 self.renderer.forget_framing()
-
-    def main_product(self, frame: Time = None, file: Path | None = None) -> Product:
-        """The session's AOVs, framed as the stage's first product in colour is, else as its render settings say.
-
-        For a `file` that holds layers, that product's own vars are kept as well.
-        """
-        problems: list[Problem] = []
-        base, authored = self._read_products(frame, problems.append)
-        product = next((each for each in authored if "color" in each.layers), base)
-        keeps_vars = product is not base and file and holds_layers(file)
-        for problem in problems:
-            is_of_a_var = self.stage.GetPrimAtPath(problem.path).IsA(UsdRender.Var)
-            if problem.path in (base.path, product.path) or (keeps_vars and is_of_a_var):
-                self._report_once(problem)
-        layers = {**product.layers, **self._layers} if keeps_vars else self._layers
-        return replace(self._as_asked(product), layers=layers)
-
-    def stage_products(self, frame: Time = None) -> dict[Path, Product]:
-        """By the file that each goes to, whose folder this makes. An EXR also gets the session's AOVs."""
-        extra = {name: name for name in self._layers if name != "color"}
-        authored = [
-            replace(self._as_asked(each), layers={**each.layers, **(extra if holds_layers(Path(each.file)) else {})})
-            for each in self._read_products(frame, self._report_once)[1]
-        ]
-        return products.destinations(authored, self._time(frame), self.guard, self._report_once)
 
     def update(self, frame: Time = None, product: Product | None = None) -> Header:
         """Catches up with the stage, and aims at the product. No frame means the start time code, as in usdrecord."""
         with self._busy:
-            time, product = self._time(frame), product or self.main_product(frame)
+            time = time_code(self.stage.GetStartTimeCode() if frame is None else frame)
+            product = product or self.planner.main_product(time)
             # Intake starts again when its purposes change, which products that take turns must not cause.
             self._purposes |= product.purposes
             self._frame = frame
@@ -248,36 +215,13 @@ class Session:
             arrays[name].flags.writeable = False
         return Images(arrays, renderer.samples_done, renderer.converged, header)
 
-    def _time(self, frame: Time) -> Usd.TimeCode:
-        return time_code(self.stage.GetStartTimeCode() if frame is None else frame)
-
-    def _read_products(self, frame: Time, report: Report) -> tuple[Product, list[Product]]:
-        if settings := render_settings(self.stage):
-            return read_render_settings(settings.GetPrim(), self._time(frame), report)
-        return Product(), []
-
-    def _as_asked(self, product: Product) -> Product:
-        if self._insists_on_camera or product.camera is None:
-            product = replace(product, camera=self.camera_path)
-        return product.resized(self._size) if self._size else product
-
-
-def _checked(size: tuple[int, int] | int) -> tuple[int, int] | int:
-    """In Python's own integers, as sizes are often worked out with numpy or by dividing."""
-    numbers = np.asarray(size)
-    if numbers.dtype.kind not in "iuf" or numbers.shape not in ((), (2,)) or not np.isfinite(numbers).all():
-        raise SkinnyError(f"{size!r} is not a size: give (width, height) in pixels, or just a width")
-    width, height = map(round, numbers.tolist() if numbers.shape else (numbers.item(), 1))
-    check_size(width, height)
-    return (width, height) if numbers.shape else width
-
 
 def render(
     stage: StageLike,
     *,
     frame: Time = None,
     camera: str | None = None,
-    size: Size = None,
+    size: Size | None = None,
     aovs: Iterable[str] = ("color",),
     **settings: object,
 ) -> Images:

@@ -14,6 +14,7 @@ from skinny_core.output import check_output
 from skinny_core.output.frames import frame_paths, has_placeholder, parse_frames
 from skinny_core.scene.files import check_writable
 from skinny_core.scene.problems import Problem, SkinnyError, once_each
+from skinny_core.scene.products import Size
 from skinny_core.scene.settings import SETTINGS, resolve_settings
 from skinny_core.scene.view import AOVS, LIGHT_GROUP, LIGHT_GROUPS, check_aovs
 
@@ -97,7 +98,7 @@ def _parse_assignments(assignments: list[str]) -> dict[str, str]:
     return settings
 
 
-def _parse_size(text: str | None) -> tuple[int, int] | int | None:
+def _parse_size(text: str | None) -> Size | None:
     if text is None:
         return None
     match = re.fullmatch(r"\s*(\d{1,9})\s*(?:[xX]\s*(\d{1,9})\s*)?", text)

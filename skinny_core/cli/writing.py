@@ -10,12 +10,12 @@ from skinny_core import products
 from skinny_core.cli.progress import Progress
 from skinny_core.cli.statistics import Written
 from skinny_core.intake.stage.choosing import choose_render_settings
-from skinny_core.intake.stage.moment import Moment
+from skinny_core.intake.stage.moment import time_code
 from skinny_core.intake.stage.opening import open_stage
 from skinny_core.output import write_image
 from skinny_core.scene.problems import Report, SkinnyError
-from skinny_core.scene.products import Product
-from skinny_core.session import Session, Size
+from skinny_core.scene.products import Product, Size
+from skinny_core.session import Session
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Recipe:
     stage: str
     render_settings: str | None
     camera: str | None
-    size: Size
+    size: Size | None
     aovs: Sequence[str]
     settings: Mapping[str, object]
 
@@ -57,10 +57,11 @@ class Job:
 
 def plan(session: Session, outputs: Mapping[float | None, Path | None]) -> list[Job]:
     """For each frame its output or, if it has none, the stage's products."""
+    planner = session.planner
     jobs: dict[Path, Job] = {}
     for frame, output in outputs.items():
-        time = Moment(frame).code
-        files = {output: session.main_product(time, output)} if output else session.stage_products(time)
+        time = time_code(frame)
+        files = {output: planner.main_product(time, output)} if output else planner.stage_products(time, session.guard)
         if not files:
             raise SkinnyError("the stage's render settings have no product to write: name a file, as in -o image.png")
         for path, product in files.items():
@@ -73,7 +74,7 @@ def plan(session: Session, outputs: Mapping[float | None, Path | None]) -> list[
 def begin(session: Session, job: Job) -> None:
     """The default camera frames the first frame that it sees, which must be the same wherever a run starts."""
     if job.product.camera is None and job.frame != job.first_frame:
-        session.update(Moment(job.first_frame).code, job.product)
+        session.update(time_code(job.first_frame), job.product)
 
 
 def write_here(session: Session, jobs: Sequence[Job], done: Callable[[Written], None]) -> None:
@@ -102,7 +103,7 @@ def write_here(session: Session, jobs: Sequence[Job], done: Callable[[Written], 
 def render_job(session: Session, job: Job, progress: Callable[[float], None]) -> Callable[[], Written]:
     """Returns what writes the file, which needs the session no more."""
     renderer, start = session.renderer, monotonic()
-    header = session.update(Moment(job.frame).code, job.product)
+    header = session.update(time_code(job.frame), job.product)
     session.guard.check(job.path)
     header.check_for(job.path)
     renderer.commit()

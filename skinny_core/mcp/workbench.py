@@ -13,7 +13,8 @@ from skinny_core.mcp.root import Root
 from skinny_core.output.inputs import InputGuard
 from skinny_core.output.rendered import Images
 from skinny_core.scene.problems import Problem
-from skinny_core.session import Session, Size
+from skinny_core.scene.products import Size
+from skinny_core.session import Session
 
 
 class Workbench:

@@ -160,7 +160,7 @@ def test_closing_stops_the_render_under_way(sliding):
 
 def test_sizes_and_cameras_are_taken_as_programs_make_them(sliding):
     for size, plain in ((np.int64(8), 8), ((1920 / 2, 1080 / 2), (960, 540)), (Gf.Vec2i(4, 2), (4, 2))):
-        assert Session(sliding, camera=Sdf.Path("/Cam"), size=size).main_product().size == plain
+        assert Session(sliding, camera=Sdf.Path("/Cam"), size=size).planner.size == plain
     for size in ("16x9", (1, 2, 3), float("nan")):
         with pytest.raises(SkinnyError, match="is not a size"):
             Session(sliding, size=size)
