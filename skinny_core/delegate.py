@@ -123,12 +123,11 @@ class Delegate:
         if not self._engine:
             return {}
         renderer = self._engine.renderer
-        fraction = 1.0 if renderer.converged else renderer.samples_done / self._engine.settings.samples
         return {
             "device": renderer.device_name,
             "gpuMemoryUsed": renderer.memory_used,
             "numCompletedSamples": int(renderer.samples_done),
-            "percentDone": 100.0 * fraction,
+            "percentDone": 100.0 * renderer.progress,
         }
 
     def close(self) -> None:

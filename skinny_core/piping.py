@@ -126,9 +126,8 @@ class _Server:
         if final or (newer and time.monotonic() >= self._next_preview):
             names = request.aovs if final else request.aovs[:1]
             if images := {name: image for name in names if (image := renderer.image(name)) is not None}:
-                done = 1.0 if final else min(renderer.samples_done / self._engine.settings.samples, 1.0)
                 layouts = {name: {"dtype": image.dtype.str, "shape": image.shape} for name, image in images.items()}
-                message = {"request": request.request, "done": done, "final": final, "images": layouts}
+                message = {"request": request.request, "done": renderer.progress, "final": final, "images": layouts}
                 self.send(message, *images.values())
                 self._next_preview = time.monotonic() + request.interval
         return final

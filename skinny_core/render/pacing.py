@@ -57,6 +57,11 @@ class Shot:
     pictured: bool = False
     converged: bool = False
 
+    @property
+    def progress(self) -> float:
+        timed = self.seconds_traced / self.time_limit if self.time_limit else 0.0
+        return 1.0 if self.converged else min(max(self.samples_done / self.samples, timed), 1.0)
+
 
 @dataclass
 class _Submit:

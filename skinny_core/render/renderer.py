@@ -117,6 +117,11 @@ class Renderer:
         """For each pixel, on average."""
         return self._shot.samples_done if self._shot else 0.0
 
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, by the samples or by the time limit, whichever ends the picture first."""
+        return self._shot.progress if self._shot else 0.0
+
     def apply_scene_update(self, update: SceneUpdate) -> None:
         """The one way in for prims: runtime state, then removals, then what came or changed."""
         world = self._world
@@ -210,8 +215,7 @@ class Renderer:
             while not shot.converged:
                 self._pacer.work(shot)
                 if progress:
-                    timed = shot.seconds_traced / shot.time_limit if shot.time_limit else 0
-                    progress(min(max(shot.samples_done / self._settings.samples, timed), 1))
+                    progress(shot.progress)
         if self._denoiser and self._pacer.picture:
             self._denoiser.finish(self._pacer.picture)
 
