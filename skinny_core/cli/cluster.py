@@ -13,10 +13,9 @@ from skinny_core.cli import worker
 from skinny_core.cli.progress import say
 from skinny_core.cli.statistics import Written
 from skinny_core.cli.writing import Job, Recipe
-from skinny_core.scene.problems import Report, SkinnyError
+from skinny_core.scene.problems import Report, SkinnyError, listed
 
 _CONNECT_SECONDS = 10
-_MOST_FILES_NAMED = 5
 
 
 def write_on_cluster(
@@ -87,5 +86,4 @@ def _gather(futures: dict[Any, Job]) -> Iterator[worker.Outcome]:
             cause = error if isinstance(error, SkinnyError) else f"{error!r}; see its log"
             raise SkinnyError(f"a worker failed on {job.path.name}: {cause}")
     if fatal:
-        names = ", ".join(fatal[:_MOST_FILES_NAMED]) + (", ..." if len(fatal) > _MOST_FILES_NAMED else "")
-        raise SkinnyError(f"workers died again and again on {names}: see their logs, then use --skip-existing")
+        raise SkinnyError(f"workers died again and again on {listed(fatal)}: see their logs, then use --skip-existing")

@@ -14,7 +14,7 @@ from skinny_core.gltf.hierarchy import SceneWriter
 from skinny_core.gltf.model import BadModel, Model
 from skinny_core.gltf.names import legal_name
 from skinny_core.gltf.textures import Textures
-from skinny_core.scene.problems import Problem, Report, SkinnyError, log_problem
+from skinny_core.scene.problems import Problem, Report, SkinnyError, log_problem, one_line
 
 _LAYER_SUFFIXES = (".usdc", ".usda", ".usd")
 # pygltflib checks no types, so a value of the wrong one is found only by whatever first uses it.
@@ -60,12 +60,12 @@ def import_gltf(
     except (BadModel, OSError) as fault:
         raise SkinnyError(f"cannot import {source}: {fault}") from None
     except _MALFORMED as fault:
-        cause = " ".join(str(fault).split())[:200]
+        cause = one_line(fault)[:200]
         raise SkinnyError(f"cannot import {source}: it is not valid glTF, so export it again ({cause})") from None
     try:
         _write(writer.stage.GetRootLayer(), textures.files, target)
     except (OSError, Tf.ErrorException) as error:
-        cause = " ".join(str(error).split())
+        cause = one_line(error)
         raise SkinnyError(f"cannot write {target}; check the disk's space and permissions: {cause}") from None
     for message in warnings:
         report(Problem(str(source), message))

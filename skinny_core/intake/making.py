@@ -14,13 +14,12 @@ from skinny_core.scene.cameras import Camera
 from skinny_core.scene.lights import Light
 from skinny_core.scene.materials import Material
 from skinny_core.scene.objects import Object
-from skinny_core.scene.problems import BadPrim, Problem
+from skinny_core.scene.problems import BadPrim, Problem, one_problem
 
 Value: TypeAlias = Object | Material | Light | Camera | Instancer
 
 _MOST_THREADS = 8
 """Beyond this they only wait for the interpreter and for memory."""
-_MOST_WARNINGS_SHOWN = 6
 
 
 class Made(NamedTuple):
@@ -66,10 +65,8 @@ class Job:
         if faults:
             steps.keep_earlier()
         steps.finish()
-        messages = list(dict.fromkeys(faults + steps.warnings))
-        if len(messages) > _MOST_WARNINGS_SHOWN:
-            messages[_MOST_WARNINGS_SHOWN:] = [f"and {len(messages) - _MOST_WARNINGS_SHOWN} more"]
-        return Made(value, Problem(self.path, "; ".join(messages)) if messages else None, steps)
+        messages = faults + steps.warnings
+        return Made(value, one_problem(self.path, messages) if messages else None, steps)
 
 
 def thread_pool() -> ThreadPoolExecutor:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from skinny_core.scene.problems import SkinnyError
+from skinny_core.scene.problems import SkinnyError, one_line
 from skinny_core.scene.settings import Settings
 
 _BUILT_IN = "ocio://default"
@@ -67,7 +67,7 @@ def _ocio_transform(source: str | None, display: str, view: str) -> Callable[[np
         processor = config.getProcessor(ocio.DisplayViewTransform(_working_space(config), display, view))
         apply: Callable[[np.ndarray], None] = processor.getDefaultCPUProcessor().applyRGB
     except (ocio.Exception, ocio.ExceptionMissingFile) as error:
-        cause = " ".join(str(error).split())
+        cause = one_line(error)
         raise SkinnyError(f"OpenColorIO cannot use {source or _BUILT_IN}; mend it, or unset OCIO: {cause}") from None
     return apply
 

@@ -14,7 +14,7 @@ import numpy as np
 from skinny_core.output.display import Display, display_encoded
 from skinny_core.scene import cryptomatte
 from skinny_core.scene.files import check_writable, replacing
-from skinny_core.scene.problems import SkinnyError
+from skinny_core.scene.problems import SkinnyError, one_line
 from skinny_core.scene.products import Raster
 from skinny_core.scene.view import aov_named
 
@@ -85,7 +85,7 @@ def write_image(path: Path, images: Mapping[str, np.ndarray], header: Header | N
         file: Any = oiio.ImageOutput.create(partial.name)
         tops = range(0, height, _ROWS_AT_ONCE)
         if not (file.open(name, spec) and all(map(write_band, tops)) and file.close()):
-            raise OSError(" ".join(file.geterror().split()))
+            raise OSError(one_line(file.geterror()))
 
 
 @contextmanager

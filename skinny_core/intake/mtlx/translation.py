@@ -6,9 +6,7 @@ from skinny_core.intake.mtlx.documents import MATERIALX_FAULTS, Admit, BadDocume
 from skinny_core.intake.mtlx.looks import write_looks
 from skinny_core.intake.mtlx.ports import define
 from skinny_core.intake.mtlx.shading import MATERIALS, Shading
-from skinny_core.scene.problems import Problem, log_problem
-
-_MOST_FAULTS_SHOWN = 6
+from skinny_core.scene.problems import log_problem, one_line, one_problem
 
 
 def translate(resolved_path: str, admit: Admit = None) -> str:
@@ -19,9 +17,9 @@ def translate(resolved_path: str, admit: Admit = None) -> str:
         Shading(document, layer, faults.append).write()
         write_looks(document, layer, faults.append)
     except (BadDocument, Tf.ErrorException, *MATERIALX_FAULTS) as fault:
-        layer, faults = _empty_layer(), [f"its materials are left out: {' '.join(str(fault).split())}"]
+        layer, faults = _empty_layer(), [f"its materials are left out: {one_line(fault)}"]
     if faults:
-        log_problem(Problem(resolved_path, "; ".join(list(dict.fromkeys(faults))[:_MOST_FAULTS_SHOWN])))
+        log_problem(one_problem(resolved_path, faults))
     return str(layer.ExportToString())
 
 

@@ -6,11 +6,10 @@ from pxr import Sdf, Usd, UsdGeom, UsdRender
 
 from skinny_core.intake.products import targets_of
 from skinny_core.intake.stage.info import render_settings_path
-from skinny_core.scene.problems import SkinnyError
+from skinny_core.scene.problems import SkinnyError, listed
 from skinny_core.scene.products import Product
 
 _PRIMARY_CAMERA = "main_cam"
-_MOST_CAMERAS_LISTED = 8
 
 
 def render_settings(stage: Usd.Stage) -> UsdRender.Settings | None:
@@ -23,7 +22,7 @@ def choose_render_settings(stage: Usd.Stage, wanted: str) -> None:
     paths = [prim.GetPath().pathString for prim in stage.Traverse() if prim.IsA(UsdRender.Settings)]
     matches = [path for path in paths if path == wanted or path.endswith(f"/{wanted}")]
     if len(matches) != 1:
-        cure = f"choose from {', '.join(matches or paths)}" if paths else "the stage has none"
+        cure = f"choose from {listed(matches or paths)}" if paths else "the stage has none"
         raise SkinnyError(f"{'several' if matches else 'no'} render settings are named {wanted}: {cure}")
     with Usd.EditContext(stage, stage.GetSessionLayer()):
         stage.SetMetadata(UsdRender.Tokens.renderSettingsPrimPath, matches[0])
@@ -51,8 +50,9 @@ def choose_camera(stage: Usd.Stage, wanted: str | None) -> UsdGeom.Camera | None
     if len(matches) == 1:
         return UsdGeom.Camera(matches[0])
     choices = [prim.GetPath().pathString for prim in matches or cameras]
-    listed = ", ".join(choices[:_MOST_CAMERAS_LISTED]) + (", ..." if len(choices) > _MOST_CAMERAS_LISTED else "")
-    cure = f"choose from {listed}" if choices else "the stage has none, so leave the camera out for a framed view"
+    cure = (
+        f"choose from {listed(choices)}" if choices else "the stage has none, so leave the camera out for a framed view"
+    )
     raise SkinnyError(f"{'several cameras are named' if matches else 'there is no camera'} {wanted}: {cure}")
 
 

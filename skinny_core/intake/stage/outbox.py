@@ -7,7 +7,7 @@ from pxr import Tf
 
 from skinny_core.intake.comparing import comparison
 from skinny_core.intake.records import Fields, Record
-from skinny_core.scene.problems import Problem, usd_message
+from skinny_core.scene.problems import Problem, one_problem, usd_message
 
 
 class Outbox:
@@ -54,7 +54,7 @@ class Outbox:
                 records[path] = record
             elif fields := _changed(sent.fields, record.fields):
                 records[path] = Record(record.kind, fields)
-        problems = tuple(Problem(path, "; ".join(messages)) for path, messages in self._warnings.items())
+        problems = tuple(one_problem(path, messages) for path, messages in self._warnings.items())
         self._waiting, self._warnings = {}, {}
         return records, frozenset(removed), problems
 
