@@ -8,23 +8,8 @@ from typing import Any
 
 from pxr import Sdf, Sdr
 
-from skinny_core.scene.materialx import SIZES, standard_library
+from skinny_core.scene.materialx import SIZES, USD_TYPES, parse_value, standard_library
 
-_TYPES = Sdf.ValueTypeNames
-_USD_TYPES = {
-    "boolean": _TYPES.Bool,
-    "integer": _TYPES.Int,
-    "float": _TYPES.Float,
-    "vector2": _TYPES.Float2,
-    "vector3": _TYPES.Float3,
-    "vector4": _TYPES.Float4,
-    "color3": _TYPES.Color3f,
-    "color4": _TYPES.Color4f,
-    "matrix33": _TYPES.Matrix3d,
-    "matrix44": _TYPES.Matrix4d,
-    "string": _TYPES.String,
-    "filename": _TYPES.Asset,
-}
 _SURFACES = ("open_pbr_surface", "standard_surface", "gltf_pbr", "skinny_skin", "surface_unlit")
 
 
@@ -80,11 +65,6 @@ def _usd_port(port: Any) -> PortType:
 
 def _materialx_port(port: Any) -> PortType:
     kind, text = port.getType(), port.getValueString()
-    default: Any = text or None
-    if text and kind == "boolean":
-        default = text == "true"
-    elif text and kind in SIZES:
-        numbers = tuple(map(float, text.split(",")))
-        default = numbers if len(numbers) > 1 else int(numbers[0]) if kind == "integer" else numbers[0]
+    type_name = Sdf.ValueTypeNames.Find(USD_TYPES.get(kind, "token"))
     choices = tuple(choice.strip() for choice in port.getAttribute("enum").split(",") if choice)
-    return PortType(_USD_TYPES.get(kind, _TYPES.Token), default, choices)
+    return PortType(type_name, parse_value(kind, text) if text else None, choices)

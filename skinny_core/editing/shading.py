@@ -11,6 +11,7 @@ from skinny_core.editing.errors import EditError
 from skinny_core.editing.fields import Field, Kind, attribute_field, label_of
 from skinny_core.editing.node_types import PortType, is_materialx, node_type
 from skinny_core.editing.nodes import SHOWN, free_path
+from skinny_core.scene.materialx import RENDER_CONTEXTS
 
 MOST_NODES = 1000
 _TERMINALS = ("outputs:surface", "outputs:mtlx:surface")
@@ -81,7 +82,7 @@ def read_graph(material: UsdShade.Material) -> NodeGraphView:
 
 def surface_of(material: UsdShade.Material) -> NodeView | None:
     """The surface shader that is rendered."""
-    outputs = {context: material.GetSurfaceOutput(context) for context in ("mtlx", "kma")}
+    outputs = {context: material.GetSurfaceOutput(context) for context in RENDER_CONTEXTS}
     contexts = (context for context, output in outputs.items() if output and output.HasConnectedSource())
     shader = material.ComputeSurfaceSource(next(contexts, ""))[0]
     return _node(shader.GetPrim()) if shader else None

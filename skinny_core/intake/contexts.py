@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 
+from skinny_core.scene.materialx import RENDER_CONTEXTS
+
 Terminals = Mapping[str, tuple[str, str]]
 
 _UNIVERSAL = ""
-# Houdini's Karma materials are MaterialX networks, beside a preview surface that is often a placeholder.
-_WANTED = ("mtlx", "kma", _UNIVERSAL)
 
 
 def choose_terminals(by_context: Mapping[str, Terminals]) -> Terminals:
     """As `NetworkRecord` has them. Another renderer's surface is taken if it is the only one, to be read or refused."""
     terminals: dict[str, tuple[str, str]] = {}
-    for context in reversed(_WANTED):
+    for context in reversed((*RENDER_CONTEXTS, _UNIVERSAL)):
         terminals |= by_context.get(context, {})
     if "surface" not in terminals:
         others = (each for _, each in sorted(by_context.items()) if "surface" in each)

@@ -10,7 +10,7 @@ from pxr import Sdf
 from skinny_core.intake.materials.network import INTERFACE, Value
 from skinny_core.intake.records import NetworkRecord, NodeRecord
 from skinny_core.scene.materials import DEFAULT_UVS, NodeSource, Read, whole
-from skinny_core.scene.materialx import SIZES, standard_library
+from skinny_core.scene.materialx import SIZES, parse_numbers, standard_library
 
 GEOMETRY: Mapping[str, Read] = {
     f"{letter}{space}": whole(NodeSource(f"{letter}{space}", "out", {}), 3)
@@ -48,10 +48,8 @@ def _value(port: Any) -> Value | None:
     if not port.hasValueString():
         return None
     text, kind = port.getValueString(), port.getType()
-    if kind == "boolean":
-        return (float(text == "true"),)
     if kind in SIZES:
-        return tuple(map(float, text.split(","))) if text else None
+        return parse_numbers(kind, text) if text else None
     return Sdf.AssetPath(text) if kind == "filename" else str(text)
 
 

@@ -7,24 +7,9 @@ from pxr import Gf, Sdf, Tf
 
 from skinny_core.intake.assets import with_slashes
 from skinny_core.intake.mtlx.documents import anchored, resolve_from
-from skinny_core.scene.materialx import SIZES
+from skinny_core.scene.materialx import SIZES, USD_TYPES, parse_numbers, parse_value
 from skinny_core.scene.problems import Warn
 
-_TYPES = {
-    "boolean": Sdf.ValueTypeNames.Bool,
-    "integer": Sdf.ValueTypeNames.Int,
-    "float": Sdf.ValueTypeNames.Float,
-    "color3": Sdf.ValueTypeNames.Color3f,
-    "color4": Sdf.ValueTypeNames.Color4f,
-    "vector2": Sdf.ValueTypeNames.Float2,
-    "vector3": Sdf.ValueTypeNames.Float3,
-    "vector4": Sdf.ValueTypeNames.Float4,
-    "matrix33": Sdf.ValueTypeNames.Matrix3d,
-    "matrix44": Sdf.ValueTypeNames.Matrix4d,
-    "string": Sdf.ValueTypeNames.String,
-    "geomname": Sdf.ValueTypeNames.String,
-    "filename": Sdf.ValueTypeNames.Asset,
-}
 _MATRICES = {"matrix33": Gf.Matrix3d, "matrix44": Gf.Matrix4d}
 _COLORED = ("color3", "color4", "filename")
 
@@ -51,15 +36,15 @@ def refer(prim: Sdf.PrimSpec, target: Sdf.Path) -> None:
 
 
 def declare(prim: Sdf.PrimSpec, side: str, name: str, kind: str) -> Sdf.AttributeSpec:
-    """`side` is "inputs" or "outputs". Shaders and other types that USD lacks are tokens."""
+    """`side` is "inputs" or "outputs"."""
     full_name = f"{side}:{usd_name(name)}"
     existing = prim.attributes.get(full_name)
-    return existing or Sdf.AttributeSpec(prim, full_name, _TYPES.get(kind, Sdf.ValueTypeNames.Token))
+    return existing or Sdf.AttributeSpec(prim, full_name, Sdf.ValueTypeNames.Find(USD_TYPES.get(kind, "token")))
 
 
 def copy_value(port: Any, attribute: Sdf.AttributeSpec, warn: Warn) -> None:
     kind = port.getType()
-    if kind not in _TYPES or not port.hasValueString() or (kind in SIZES and not port.getValueString()):
+    if kind not in USD_TYPES or not port.hasValueString() or (kind in SIZES and not port.getValueString()):
         return
     try:
         attribute.default = _file(port) if kind == "filename" else _parse(kind, port.getValueString())
@@ -71,16 +56,7 @@ def copy_value(port: Any, attribute: Sdf.AttributeSpec, warn: Warn) -> None:
 
 
 def _parse(kind: str, text: str) -> Any:
-    if kind not in SIZES:
-        return text
-    if kind == "boolean":
-        return bool(("false", "true", "0", "1").index(text.strip()) % 2)
-    numbers = [float(word) for word in text.replace(",", " ").split()]
-    if len(numbers) != SIZES[kind]:
-        raise ValueError(text)
-    if len(numbers) == 1:
-        return int(numbers[0]) if kind == "integer" else numbers[0]
-    return _MATRICES[kind](*numbers) if kind in _MATRICES else tuple(numbers)
+    return _MATRICES[kind](*parse_numbers(kind, text)) if kind in _MATRICES else parse_value(kind, text)
 
 
 def _file(port: Any) -> Sdf.AssetPath:
