@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -18,9 +18,8 @@ from skinny_core.intake.image_files import LONGEST_SIDE, ImageFile, UnreadableIm
 from skinny_core.scene.images import Image, Tiles
 from skinny_core.scene.settings import Settings
 
-__all__ = ["ImageLibrary", "ImageRequest", "UnreadableImage", "is_udim", "tile_paths"]
+__all__ = ["ImageLibrary", "UnreadableImage", "is_udim", "tile_paths"]
 
-ImageRequest: TypeAlias = Sdf.AssetPath
 _Result = TypeVar("_Result")
 
 _UDIM = "<UDIM>"
@@ -58,7 +57,7 @@ class ImageLibrary:
         self._prefetched: dict[_Version, Image] = {}
         self._failures: dict[_Version, str] = {}
 
-    def prefetch(self, requests: Iterable[ImageRequest]) -> None:
+    def prefetch(self, requests: Iterable[Sdf.AssetPath]) -> None:
         """Decodes these in parallel for the loads that follow, and lets go of what the last call decoded."""
         self._prefetched = {}
         paths = dict.fromkeys(path for asset in dict.fromkeys(requests) for path in _resolve(asset).values())

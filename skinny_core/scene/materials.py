@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
+import numpy as np
+
 from skinny_core.scene.images import Image, Tiles, Wrap
 from skinny_core.scene.volumes import Medium
 
@@ -96,6 +98,7 @@ _LOBES = {
 }
 
 DIRECTIONS = ("geometry_normal", "geometry_coat_normal", "geometry_tangent")
+_TANGENT_NODES = ("Tworld", "Tobject", "Bworld", "Bobject")
 
 Rows: TypeAlias = tuple[Constant, ...]
 """An affine map of four numbers: for each component of the result, four weights and an offset."""
@@ -140,6 +143,7 @@ class NodeSource:
 
     @property
     def reads_geometry(self) -> bool:
+        """Whether it is one of materials/graph.slang's functions, which are given the point being shaded."""
         return not self.definition.startswith("ND_")
 
 
@@ -156,6 +160,12 @@ class Read:
     def given(self, values: Constant) -> Constant:
         """The result where the source has these four values."""
         return tuple(sum(w * v for w, v in zip(row, (*values, 1.0), strict=True)) for row in self.rows)
+
+    def given_each(self, values: np.ndarray) -> np.ndarray:
+        """The same for (n, 4) values, or for fewer components where the rows read no more."""
+        rows = np.array(self.rows, np.float32)
+        # Not a matrix product, for which OpenBLAS would start its threads.
+        return np.asarray(np.einsum("ni,ji->nj", values, rows[:, : values.shape[1]]) + rows[:, 4])
 
 
 Input: TypeAlias = Constant | Read
@@ -255,7 +265,7 @@ class Material:
             if isinstance(read, Read) and isinstance(read.source, TextureSource) and primvar_of(read.source):
                 return read.source.coordinates
         nodes = (source for source in sources_of(self.inputs.values()) if isinstance(source, NodeSource))
-        reads_tangents = any(node.definition.startswith(("T", "B")) for node in nodes)
+        reads_tangents = any(node.definition in _TANGENT_NODES for node in nodes)
         return DEFAULT_UVS if directions or reads_tangents or self.is_anisotropic else None
 
     @cached_property

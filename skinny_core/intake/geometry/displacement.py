@@ -12,6 +12,7 @@ import numpy as np
 from skinny_core.intake.geometry.arrays import Array, is_finite, unit_vectors
 from skinny_core.intake.geometry.smoothing import group_as_authored, number_places
 from skinny_core.intake.geometry.texels import sample_texture
+from skinny_core.intake.materials.affine import size_of
 from skinny_core.intake.materials.evaluation import evaluate
 from skinny_core.scene.geometry import Geometry, Pose, Primvar, Rate, Topology
 from skinny_core.scene.materials import (
@@ -85,7 +86,7 @@ def _corner_amounts(
 
 
 def is_vector(amount: Input | None) -> bool:
-    return len(amount.rows if isinstance(amount, Read) else amount or ()) == 3
+    return size_of(amount or ()) == 3
 
 
 def _at_corners(value: Input, topology: Topology, primvars: Mapping[str, Primvar]) -> Array:
@@ -100,8 +101,8 @@ def _at_corners(value: Input, topology: Topology, primvars: Mapping[str, Primvar
     values = np.tile(np.array([0, 0, 0, 1], np.float32), (len(primvar.values), 1))
     values[:, : 3 if primvar.values.shape[1] == 1 else primvar.values.shape[1]] = primvar.values
     if isinstance(value.source, TextureSource):
-        values = sample_texture(value.source, _mapped(value.source.coordinates, values)[:, :2])
-    return np.asarray(_mapped(value, values)[_corner_rows(primvar, topology)])
+        values = sample_texture(value.source, value.source.coordinates.given_each(values)[:, :2])
+    return np.asarray(value.given_each(values)[_corner_rows(primvar, topology)])
 
 
 def _graph_at_corners(
@@ -117,11 +118,6 @@ def _graph_at_corners(
         elif isinstance(source, NodeSource) and source.reads_geometry:
             given[source] = geometry[source.definition]
     return np.asarray(evaluate(value, given, len(used))[rows.reshape(-1, 3)])
-
-
-def _mapped(read: Read, values: Array) -> Array:
-    rows = np.array(read.rows, np.float32)
-    return np.asarray(np.einsum("ni,ji->nj", values, rows[:, :4]) + rows[:, 4])
 
 
 def _corner_rows(primvar: Primvar, topology: Topology) -> Array:

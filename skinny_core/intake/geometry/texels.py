@@ -15,18 +15,19 @@ def sample_texture(texture: TextureSource, uvs: Array) -> Array:
     values = np.tile(np.array(texture.outside, np.float32), (len(uvs), 1))
     if isinstance(texture.image, Image):
         inside = ~((abs(uvs - 0.5) > _EDGE) & [wrap == Wrap.BLACK for wrap in texture.wrap]).any(axis=1)
-        values[inside] = _filtered(texture.image, uvs[inside], texture.wrap, texture.nearest)
+        values[inside] = filtered(texture.image, uvs[inside], texture.wrap, texture.nearest)
         return values
     # The far edge of the last tile is still that tile's.
     tiles = np.maximum(np.ceil(uvs) - 1, 0)
     numbers = np.where((uvs >= 0).all(axis=1) & (tiles[:, 0] < 10), tiles[:, 0] + 10 * tiles[:, 1], -1)
     for number, image in texture.image.images.items():
         inside = numbers == number
-        values[inside] = _filtered(image, uvs[inside] - tiles[inside], (Wrap.CLAMP, Wrap.CLAMP), texture.nearest)
+        values[inside] = filtered(image, uvs[inside] - tiles[inside], (Wrap.CLAMP, Wrap.CLAMP), texture.nearest)
     return values
 
 
-def _filtered(image: Image, uvs: Array, wrap: tuple[Wrap, Wrap], nearest: bool) -> Array:
+def filtered(image: Image, uvs: Array, wrap: tuple[Wrap, Wrap], nearest: bool = False) -> Array:
+    """(n, 4) linear RGBA at (n, 2) coordinates."""
     height, width = image.pixels.shape[:2]
     columns, rows = _taps(uvs[:, 0], width, wrap[0], nearest), _taps(1 - uvs[:, 1], height, wrap[1], nearest)
     terms = (image.linear(image.pixels[y, x]) * (across * down)[:, None] for x, across in columns for y, down in rows)

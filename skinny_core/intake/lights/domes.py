@@ -5,8 +5,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from skinny_core.intake.geometry.texels import filtered
 from skinny_core.scene.arrays import Floats
-from skinny_core.scene.images import Image
+from skinny_core.scene.images import Image, Wrap
 from skinny_core.scene.problems import Warn
 
 _MOST_ROWS = 4096
@@ -37,7 +38,7 @@ def as_latlong(image: Image, layout: str, warn: Warn) -> Image:
 
 
 def _resample(image: Image, project: Callable[[Floats, int], Floats]) -> Floats:
-    height, width = image.pixels.shape[:2]
+    width = image.pixels.shape[1]
     rows = min(max(width, 32), _MOST_ROWS)
     from_pole = (np.arange(rows, dtype=np.float32)[:, None] + 0.5) * (np.pi / rows)
     longitude = np.pi - (np.arange(2 * rows, dtype=np.float32) + 0.5) * (np.pi / rows)
@@ -46,22 +47,10 @@ def _resample(image: Image, project: Callable[[Floats, int], Floats]) -> Floats:
         band = from_pole[top : top + _ROWS_AT_ONCE]
         parts = np.sin(band) * np.sin(longitude), np.cos(band), np.sin(band) * np.cos(longitude)
         places = project(np.stack(np.broadcast_arrays(*parts), axis=-1), width)
-        pixels[top : top + _ROWS_AT_ONCE] = _bilinear(image, places * (width, height) - 0.5)
+        uvs = np.column_stack([places[..., 0].ravel(), 1 - places[..., 1].ravel()])
+        texels = filtered(image, uvs, (Wrap.CLAMP, Wrap.CLAMP))
+        pixels[top : top + _ROWS_AT_ONCE] = texels[:, :3].reshape(len(band), -1, 3)
     return pixels
-
-
-def _bilinear(image: Image, texels: np.ndarray) -> Floats:
-    last = np.array(image.pixels.shape[1::-1]) - 1
-    texels = texels.clip(0, last)
-    before = texels.astype(int)
-    after, fraction = np.minimum(before + 1, last), (texels - before).astype(np.float32)
-    taps = (before, 1 - fraction), (after, fraction)
-    terms = (
-        image.linear(image.pixels[y[..., 1], x[..., 0]])[..., :3] * (x_weight[..., :1] * y_weight[..., 1:])
-        for x, x_weight in taps
-        for y, y_weight in taps
-    )
-    return np.asarray(sum(terms))
 
 
 def _probe(directions: Floats, radius: np.ndarray, width: int) -> Floats:

@@ -34,7 +34,7 @@ _THINNEST = 1e-4
 
 def read_light(kind: str, fields: Fields, world_from_light: Floats, images: ImageLibrary, warn: Warn) -> Light:
     """A light that cannot shine comes back with no instances: it is still the author's light."""
-    if LIGHT_KINDS[kind] in (LightKind.DISTANT, LightKind.DOME):
+    if LIGHT_KINDS[kind].is_infinite:
         refuse_over(MAX_INFINITE_LIGHTS, len(world_from_light), "instances")
     parameters = Parameters(fields.get("parameters", {}), warn)
     transforms = np.asarray(world_from_light, np.float64)

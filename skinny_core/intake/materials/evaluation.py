@@ -51,8 +51,7 @@ def evaluate(value: Read, given: Mapping[Source, np.ndarray], count: int) -> np.
 def _mapped(value: Input, known: Mapping[Source, np.ndarray], size: int) -> Any:
     if not isinstance(value, Read):
         return np.broadcast_to(np.array(value, np.float32)[:, None], (len(value), size))
-    rows, source = np.array(value.rows, np.float32), known[value.source]
-    return np.einsum("ij,jn->in", rows[:, : len(source)], source) + rows[:, 4:]
+    return np.ascontiguousarray(value.given_each(known[value.source].T).T)
 
 
 def _run(source: Source, known: Mapping[Source, np.ndarray], size: int) -> Any:

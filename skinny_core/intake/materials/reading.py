@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pxr import Sdf
 
-from skinny_core.intake.images import ImageLibrary, ImageRequest
+from skinny_core.intake.images import ImageLibrary
 from skinny_core.intake.materials import repairs, sources, upgrades
 from skinny_core.intake.materials.closures import CLOSURES
 from skinny_core.intake.materials.definitions import find_definition
@@ -84,7 +84,7 @@ def _read_surface(start: Callable[[Warn], Network], paths: list[str], warn: Warn
     raise BadPrim(faults[0])
 
 
-def image_requests(network: NetworkRecord | None) -> Iterator[ImageRequest]:
+def image_requests(network: NetworkRecord | None) -> Iterator[Sdf.AssetPath]:
     """The files that `read_material` is likely to load."""
     if network is None:
         return

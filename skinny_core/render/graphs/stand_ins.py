@@ -53,7 +53,7 @@ def opacity_for_shadows(opacity: Read, lookups: LookupWriter) -> Read:
     (uv_name,) = uv_names
     others = {source.name for source in sources if isinstance(source, PrimvarSource)} - uv_names
     values = bake(opacity.source, [uv_name], _SHADOW_MAP_SIDE, lookups, others)
-    (row,) = opacity.rows
-    pixels = np.rint((values @ np.array(row[:4], np.float32) + row[4]).clip(0, 1) * 255).astype(np.uint8)[..., None]
+    opacities = opacity.given_each(values.reshape(-1, 4)).reshape(_SHADOW_MAP_SIDE, _SHADOW_MAP_SIDE, 1)
+    pixels = np.rint(opacities.clip(0, 1) * 255).astype(np.uint8)
     texture = TextureSource(Image(f"baked {content_key(pixels)}", pixels), whole(PrimvarSource(uv_name), 2))
     return whole(texture, 1)
