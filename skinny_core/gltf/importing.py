@@ -14,6 +14,7 @@ from skinny_core.gltf.hierarchy import SceneWriter
 from skinny_core.gltf.model import BadModel, Model
 from skinny_core.gltf.names import legal_name
 from skinny_core.gltf.textures import Textures
+from skinny_core.scene.files import check_writable
 from skinny_core.scene.problems import Problem, Report, SkinnyError, log_problem, one_line
 
 _LAYER_SUFFIXES = (".usdc", ".usda", ".usd")
@@ -76,10 +77,9 @@ def _check_output(target: Path, source: Path, overwrite: bool) -> None:
     # USD takes capitals in any ending but a package's.
     if (target.suffix != ".usdz" and target.suffix.lower() not in _LAYER_SUFFIXES) or target.is_dir():
         raise SkinnyError(f"cannot write {target}: name a file that ends in .usdz, {', '.join(_LAYER_SUFFIXES)}")
-    if not target.parent.is_dir():
-        raise SkinnyError(f"there is no folder {target.parent}: make it, or write somewhere else")
     if target.exists() and (not overwrite or target.samefile(source)):
         raise SkinnyError(f"{target} exists: choose another name, or ask to overwrite it")
+    check_writable(target)
 
 
 def _write(layer: Sdf.Layer, images: Mapping[str, bytes], target: Path) -> None:

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,12 @@ def test_the_command_overwrites_only_when_asked(model, capsys):
     assert (model.folder / "model.usdz").read_text() == "mine"
     assert main(["import", source, "--overwrite"]) == 0
     assert (model.folder / "model.usdz").read_bytes().startswith(b"PK")
+
+
+def test_only_an_ordinary_file_is_overwritten(model):
+    os.mkfifo(model.folder / "model.usdz")
+    with pytest.raises(SkinnyError, match="not an ordinary file"):
+        import_gltf(model.glb(), overwrite=True)
 
 
 def test_a_failed_write_leaves_the_old_file(model, monkeypatch):
