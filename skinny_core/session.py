@@ -112,9 +112,8 @@ class Session:
             source, engine = self._load()
             # The source tells of each change once, so any that the engine has missed call for a fresh load.
             with self._interruptible((KeyboardInterrupt, SkinnyError, MemoryError)):
-                engine.feed(
-                    source.read(time, shutter_of(product, self.stage, time), engine.furnace_for), self._purposes
-                )
+                batch = source.read(time, shutter_of(product, self.stage, time), engine.furnace_for)
+                engine.feed(batch, self._purposes)
             with self._interruptible():
                 if self._defaults:
                     self._defaults.override_materials(engine.renderer)

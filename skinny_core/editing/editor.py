@@ -21,7 +21,7 @@ from skinny_core.scene.arrays import Color
 from skinny_core.scene.materials import PARAMETERS, Constant
 
 PrimPath: TypeAlias = str | Sdf.Path
-_GREY = (0.7, 0.7, 0.7)
+GREY = (0.7, 0.7, 0.7)
 _DEEPEST_NEW_PRIM = 100
 
 
@@ -79,7 +79,7 @@ class Editor:
         return str(prim.GetPath())
 
     def add_primitive(
-        self, kind: str, parent: PrimPath = "/", name: str = "", color: Color = _GREY, spot: Spot | None = None
+        self, kind: str, parent: PrimPath = "/", name: str = "", color: Color = GREY, spot: Spot | None = None
     ) -> str:
         """One of `presets.PRIMITIVES` with a material of its own, standing on `spot` or in the middle of the stage."""
         _require_kind(kind, presets.PRIMITIVES)
@@ -113,7 +113,7 @@ class Editor:
             self.set_world_transform(prim.GetPath(), presets.shape_camera(prim, eye, target))
         return str(prim.GetPath())
 
-    def add_material(self, path: PrimPath, color: Color = _GREY) -> str:
+    def add_material(self, path: PrimPath, color: Color = GREY) -> str:
         """Gives a prim and all below it a new UsdPreviewSurface material, which lies under the prim."""
         with self.editing("New material for", path) as prim:
             binding = UsdShade.MaterialBindingAPI.Apply(prim)

@@ -19,9 +19,8 @@ def lay_out(graph: NodeGraphView, heights: Mapping[str, float], pitch: float) ->
     waiting, x = [node.key for node in graph.nodes], 0.0
     while waiting:
         # The material stands alone. Where wires loop no node is ready, and one of them must go first.
-        ready = [key for key in waiting if places and all(other in places for other, _ in consumers[key])] or waiting[
-            :1
-        ]
+        fed = [key for key in waiting if places and all(other in places for other, _ in consumers[key])]
+        ready = fed or waiting[:1]
         wanted = {}
         for key in ready:
             levels = [places[other][1] + share * heights[other] for other, share in consumers[key] if other in places]

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdShade
 
-from skinny_core.editing.editor import Editor
+from skinny_core.editing.editor import GREY, Editor
 from skinny_core.editing.errors import EditError
 from skinny_core.editing.saving import SUFFIXES, export
 from skinny_core.editing.transforms import Trs
@@ -23,7 +23,6 @@ Triple: TypeAlias = tuple[float, float, float]
 Json: TypeAlias = dict[str, Any]
 
 _MOST_LISTED = 500
-_GREY = (0.7, 0.7, 0.7)
 
 
 @dataclass(frozen=True)
@@ -115,7 +114,7 @@ class Tools:
         path = bench.add_model(target, parent, name)
         return {"path": path, "file": self._root.name_of(target), "warnings": [each.message for each in problems]}
 
-    def scene_add_primitive(self, kind: str, parent: str = "/", name: str = "", color: Triple = _GREY) -> str:
+    def scene_add_primitive(self, kind: str, parent: str = "/", name: str = "", color: Triple = GREY) -> str:
         """Adds a Sphere, Cube, Cylinder, Cone, Capsule or Plane with a material of its own. Returns its path."""
         return self._editor.add_primitive(kind, parent, name, color)
 
@@ -129,7 +128,7 @@ class Tools:
         """Adds a camera at `eye` that looks at `target`, both in the world. Returns its path."""
         return self._editor.add_camera(Gf.Vec3d(eye), Gf.Vec3d(target), parent, name)
 
-    def scene_add_material(self, path: str, color: Triple = _GREY) -> str:
+    def scene_add_material(self, path: str, color: Triple = GREY) -> str:
         """Binds a new material to a prim and all below it, and returns its path. Its shader is its child Surface."""
         return self._editor.add_material(path, color)
 

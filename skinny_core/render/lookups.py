@@ -9,6 +9,7 @@ from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.textures import DeviceTexture, Textures
 from skinny_core.scene.materials import PARAMETERS, Read, Source, TextureSource, primvar_of, typical, whole
 
+# As in materials/lookup.slang.
 _SAME_PRIMVAR, _FINEST, _NEAREST, _GIVES_TANGENTS, _COMPUTED = (1 << bit for bit in range(4, 9))
 _PARAMETER_NUMBERS = {name: number for number, name in enumerate(PARAMETERS)}
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from skinny_core.scene.arrays import Float4
 from skinny_core.scene.cameras import Camera
 from skinny_core.scene.problems import SkinnyError
-from skinny_core.scene.view import check_size
+from skinny_core.scene.view import FINAL_PURPOSES, check_size
 
 Size: TypeAlias = tuple[int, int] | int
 """Width and height, or a width for the camera's shape."""
@@ -53,7 +53,7 @@ class Product:
     conform: str = "expandAperture"
     window: Float4 = (0.0, 0.0, 1.0, 1.0)
     """Left, bottom, right and top, as fractions of the picture."""
-    purposes: frozenset[str] = frozenset({"geometry", "render"})
+    purposes: frozenset[str] = FINAL_PURPOSES
     motion_blur: bool = True
     depth_of_field: bool = True
 

@@ -11,6 +11,8 @@ from skinny_core.scene.problems import SkinnyError
 LONGEST_SIDE = 32768
 MOST_PIXELS = 1 << 28
 MOST_AOVS = 128
+FINAL_PURPOSES = frozenset({"geometry", "render"})
+"""Those that are drawn unless others are asked for, as Hydra's render tags."""
 
 
 _ONE, _RGB, _XYZ = ("",), (".R", ".G", ".B"), (".X", ".Y", ".Z")
@@ -87,7 +89,7 @@ class View:
     width: int
     height: int
     aovs: frozenset[str] = frozenset({"color"})
-    purposes: frozenset[str] = frozenset({"geometry", "render"})
+    purposes: frozenset[str] = FINAL_PURPOSES
     show_domes: bool = True
 
     def __post_init__(self) -> None:

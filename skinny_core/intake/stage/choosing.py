@@ -50,9 +50,8 @@ def choose_camera(stage: Usd.Stage, wanted: str | None) -> UsdGeom.Camera | None
     if len(matches) == 1:
         return UsdGeom.Camera(matches[0])
     choices = [prim.GetPath().pathString for prim in matches or cameras]
-    cure = (
-        f"choose from {listed(choices)}" if choices else "the stage has none, so leave the camera out for a framed view"
-    )
+    without_any = "the stage has none, so leave the camera out for a framed view"
+    cure = f"choose from {listed(choices)}" if choices else without_any
     raise SkinnyError(f"{'several cameras are named' if matches else 'there is no camera'} {wanted}: {cure}")
 
 

@@ -178,6 +178,7 @@ def _describe_lights(items: np.ndarray, lights: Sequence[tuple[Light, Style | No
     counts = [len(light.radiance) for light, _ in lights]
     items["radiance"] = np.concatenate([light.radiance for light, _ in lights])
     items["kind"] = np.repeat([int(light.kind) for light, _ in lights], counts)
+    # Where it is no mesh, that field says whether the light is a point.
     items["emitter"] = np.repeat([light.is_point for light, _ in lights], counts)
     items["style"] = np.repeat(
         np.array([style.record.address if style else 0 for _, style in lights], np.uint64), counts
