@@ -32,6 +32,6 @@ class Defaults:
     def override_materials(self, renderer: Switchable) -> None:
         """After each change to its scene."""
         if not self._sync or self._sync.renderer is not renderer:
-            self._sync = RuntimeSync(renderer)
+            self._sync = RuntimeSync(self._editor.stage, renderer)
         state = self._editor.history.runtime
         self._sync.apply(state, drawn_as(self._editor.stage, renderer.scene, state))

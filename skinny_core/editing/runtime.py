@@ -38,17 +38,15 @@ class Switchable(Protocol):
 class RuntimeSync:
     """For one renderer. Call `apply` after a change to the state or to the renderer's scene."""
 
-    def __init__(self, renderer: Switchable) -> None:
+    def __init__(self, stage: Usd.Stage, renderer: Switchable) -> None:
         self.renderer = renderer
+        self._stage = stage
         self._disabled: set[str] = set()
         self._overrides: dict[tuple[str, str], Constant] = {}
 
     def apply(self, state: RuntimeState, renderer_paths: Mapping[str, Iterable[str]]) -> bool:
         """`renderer_paths` has the renderer's names for each overridden material. True if anything changed."""
-        scene = self.renderer.scene
-        roots = tuple(f"{path}/" for path in state.disabled)
-        known = (*scene.objects, *scene.lights, *FALLBACK_LIGHTS) if roots else ()
-        disabled = {path for path in known if f"{path}/".startswith(roots)}
+        disabled = self._records_below(state.disabled) if state.disabled else set()
         overrides = {
             (held, name): value for (path, name), value in state.overrides.items() for held in renderer_paths[path]
         }
@@ -60,6 +58,12 @@ class RuntimeSync:
             self.renderer.override_material(*key, overrides.get(key))
         self._disabled, self._overrides = disabled, overrides
         return bool(toggled or changed)
+
+    def _records_below(self, prims: Iterable[str]) -> set[str]:
+        """A space follows the path of a point instancer's prototype. What native instances share stays on."""
+        scene, starts = self.renderer.scene, tuple(path + following for path in prims for following in "/ ")
+        below = (path for path in (*scene.objects, *scene.lights, *FALLBACK_LIGHTS) if f"{path}/".startswith(starts))
+        return {path for path in below if " " in path or shared_path(self._stage, path) == Sdf.Path(path)}
 
 
 class InstanceHider:
@@ -73,20 +77,26 @@ class InstanceHider:
     def apply(self, history: History) -> None:
         """An edit may make or unshare instances, so the layers' revision counts too."""
         state = history.runtime
-        if (state.disabled, history.revision) == self._applied or (
-            self._layer.empty and not self._stage.GetPrototypes()
-        ):
+        if (state.disabled, history.revision) == self._applied or (self._layer.empty and not state.disabled):
             return
         self._applied = state.disabled, history.revision
         wanted = Sdf.Layer.CreateAnonymous()
         for root in filter(None, map(self._stage.GetPrimAtPath, state.disabled)):
-            for instance in filter(Usd.Prim.IsInstance, Usd.PrimRange(root)):
+            for instance in filter(_draws_from_elsewhere, Usd.PrimRange(root)):
                 spec = Sdf.CreatePrimInLayer(wanted, instance.GetPath())
                 if UsdGeom.Tokens.visibility not in spec.attributes:
                     Sdf.AttributeSpec(spec, UsdGeom.Tokens.visibility, Sdf.ValueTypeNames.Token).default = "invisible"
         if not wanted.empty:
             attach_sublayer(self._stage, self._layer)
         self._layer.TransferContent(wanted)
+
+
+def _draws_from_elsewhere(prim: Usd.Prim) -> bool:
+    """Whether the renderer has its objects under other paths than its own."""
+    if prim.IsA(UsdGeom.PointInstancer):
+        prototypes = UsdGeom.PointInstancer(prim).GetPrototypesRel().GetTargets()
+        return not all(path.HasPrefix(prim.GetPath()) for path in prototypes)
+    return bool(prim.IsInstance())
 
 
 def shared_path(stage: Usd.Stage, path: str) -> Sdf.Path:

@@ -53,7 +53,7 @@ class Workbench:
         """With the warnings that are new. Only what has changed since the last picture is read."""
         if not self._rendering:
             session = Session(self.stage, settings=settings, report=self._problems.append)
-            self._rendering = session, RuntimeSync(session.renderer)
+            self._rendering = session, RuntimeSync(self.stage, session.renderer)
         session, sync = self._rendering
         session.configure(settings)
         session.look(camera=camera, size=size)

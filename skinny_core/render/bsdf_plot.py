@@ -53,5 +53,5 @@ def _read(gpu: Gpu, material: Material, incident: Doubles, directions: Doubles) 
     # A Kronecker lattice, whose means are far closer than those of random numbers.
     readings["u"] = (np.arange(count)[:, None] + 0.5) * (1 / count, (5**0.5 - 1) / 2, 2**0.5 - 1) % 1
     blocks = {"tables": bsdf_tables(gpu), "plot": gpu.upload(plot), "readings": gpu.upload(readings)}
-    gpu.launch(gpu.kernel("bsdf.plot", "measure"), count, count=count, **blocks)
+    gpu.launch(gpu.kernel("bsdf.plot", "measure"), count, barrier=True, count=count, **blocks)
     return gpu.read(blocks["readings"], readings.dtype, count)

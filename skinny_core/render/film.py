@@ -138,7 +138,7 @@ class Film:
         side = max(_SMALLEST_TILE, 1 << self.layout.block_shift)
         tiles = -(-view.width // side) * -(-view.height // side)
         uniforms = {"history": self._history, "side": side, "threshold": self.threshold, "exposure": self._exposure}
-        gpu.launch(gpu.kernel("film.adapt", "assess"), tiles, film=self.block, **uniforms)
+        gpu.launch(gpu.kernel("film.adapt", "assess"), tiles, barrier=True, film=self.block, **uniforms)
 
     def stop_sampled_slots(self) -> None:
         """Paths under way run to their end, and no pixel is left without a sample."""

@@ -47,7 +47,7 @@ class Passes:
         for name, sums in self._sums.items():
             entry, uniforms = ("resolve_matte", {}) if name in MATTES else ("resolve_light", {"exposure": exposure})
             kernel = self._gpu.kernel("film.resolve_passes", entry)
-            self._gpu.launch(kernel, pixels, film=film, sums=sums, image=images[name], **uniforms)
+            self._gpu.launch(kernel, pixels, barrier=True, film=film, sums=sums, image=images[name], **uniforms)
 
     def _mattes(self, aov: str, labels: Labels) -> tuple[int, int, int]:
         names = labels.matte_names(aov) if aov in self._sums else {}

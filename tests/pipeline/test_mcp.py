@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from pxr import Usd
 from routes import read_image
-from stages import color_at
+from stages import add_camera, add_instance, add_light, color_at, new_stage
 
 from skinny_core.mcp.root import Root
 from skinny_core.mcp.tools import Tools
@@ -299,3 +299,39 @@ def test_an_import_stays_inside_and_replaces_nothing_unasked(tools):
     with pytest.raises(SkinnyError, match="set overwrite"):
         tools.scene_import_glb("near.gltf")
     assert tools.scene_import_glb("near.gltf", overwrite=True)["path"] == "/near"
+
+
+def open_before_white(tools, stage):
+    add_camera(stage)
+    add_light(stage)
+    stage.GetRootLayer().Export("white.usda")
+    tools.scene_open("white.usda")
+
+
+@pytest.mark.parametrize("off", ["/Crowd", "/Shelf/Bead"])
+def test_a_point_instancer_or_its_prototype_is_switched_off(tools, off):
+    """The prototype lies outside the instancer, and is itself the shape."""
+    stage = new_stage(
+        """over "Shelf" {
+            def Sphere "Bead" {}
+        }
+        def PointInstancer "Crowd" {
+            rel prototypes = </Shelf/Bead>
+            int[] protoIndices = [0]
+            point3f[] positions = [(0, 0, 0)]
+        }"""
+    )
+    open_before_white(tools, stage)
+    for enabled in (False, True):
+        tools.scene_set_enabled(off, enabled)
+        assert (pixels(tools.scene_render(**QUICK).png)[6:10, 6:10, :3].mean() < 0.95) == enabled
+
+
+def test_switching_off_the_first_instance_leaves_the_others(tools):
+    stage = new_stage('class "Bead" {\n def Sphere "Ball" {}\n}')
+    for name, x in (("A", -1), ("B", 1)):
+        add_instance(stage, f"/{name}", "/Bead", at=(x, 0, 0))
+    open_before_white(tools, stage)
+    tools.scene_set_enabled("/A", False)
+    row = pixels(tools.scene_render(**QUICK).png)[6:10, :, :3]
+    assert row[:, 2:6].mean() > 0.95 > row[:, 10:14].mean()

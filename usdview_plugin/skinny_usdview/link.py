@@ -19,7 +19,7 @@ class Link:
         """None until it has drawn. Its settings can be changed even so, which may be the cure."""
         self._usdview = usdview
         self._on_change = on_change
-        self._sync = RuntimeSync(live.renderer) if live else None
+        self._sync = RuntimeSync(usdview.model.stage, live.renderer) if live else None
         self._applied: object = None
         self._materials: dict[Sdf.Path, list[str]] = {}
         self._materials_version = -1

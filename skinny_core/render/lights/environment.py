@@ -33,7 +33,7 @@ class Environment:
         def launch(count: int, level: int = 0, first_bin: int = _ALL_SIDES, finds_mean: bool = False) -> None:
             kernel = gpu.kernel("lights.environment_build", "build_level")
             where = {"environment": self._record, "level": level, "first_bin": first_bin}
-            gpu.launch(kernel, count, count=count, finds_mean=finds_mean, **where)
+            gpu.launch(kernel, count, barrier=True, count=count, finds_mean=finds_mean, **where)
 
         for is_compensated in (False, True):
             for level in range(level_count):
