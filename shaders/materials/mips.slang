@@ -45,13 +45,15 @@ void build_level(uint3 id: SV_DispatchThreadID, uniform Texture* address, unifor
     uint2 texel = uint2(index % size.x, index / size.x);
     uint2 span = 2 + (finer_size & 1);
     float4 mean = 0;
+    uint first = texture.start(level - 1) + 2 * (texel.y * finer_size.x + texel.x);
+    uint2 at = 0;
     [loop]
-    for (uint i = 0; i < span.x * span.y; i++)
+    while (at.y < span.y)
     {
-        uint2 at = uint2(i % span.x, i / span.x);
-        uint finer = texture.start(level - 1) + (2 * texel.y + at.y) * finer_size.x + 2 * texel.x + at.x;
+        uint finer = first + at.y * finer_size.x + at.x;
         float2 share = shares(texel, size, finer_size, at);
         mean += share.x * share.y * texture.decode(texture.load(address, finer), finer);
+        at = at.x + 1 < span.x ? uint2(at.x + 1, at.y) : uint2(0, at.y + 1);
     }
 
     uint4 bits = encode(texture, mean);
