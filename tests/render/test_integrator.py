@@ -53,7 +53,7 @@ def test_the_clamp_spares_direct_light(render):
 def test_nothing_shadows_itself_at_any_scale(render, scale, offset):
     stage = new_stage()
     add_prim(stage, "/All", "Xform", at=(offset, -offset, offset), rotate=(17, 29, 41), scale=(scale,) * 3)
-    add_camera(stage, "/All/Cam", projection="perspective")
+    add_camera(stage, "/All/Cam", projection="perspective", clippingRange=(scale, 1e6 * scale))
     add_quad(
         stage, "/All/Floor", size=50, rotate=(30, 0, 0), material=add_material(stage, "/M", diffuseColor=(1, 1, 1))
     )
