@@ -7,8 +7,9 @@ import core.ray;
 import core.sobol;
 import film.film;
 import integrator.media;
-import integrator.shade;
+import integrator.scatter;
 import integrator.state;
+import integrator.vertex;
 import lights.lights;
 import volumes.tracking;
 

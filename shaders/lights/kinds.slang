@@ -26,13 +26,13 @@ IShape shape_of(LightKind kind)
 
 interface IShape
 {
-    Build build();
+    Traits traits();
     bool shows_front(float3 eye);
     Meeting meet(float3 eye, float3 step);
     Outline outline(float3 eye);
 }
 
-struct Build
+struct Traits
 {
     bool is_flat;     // It lies in XY, and shines toward -Z.
     bool has_corners; // It reaches out of the unit ball, by being straight along X.
@@ -83,7 +83,7 @@ struct Outline
 
 struct Sphere : IShape
 {
-    Build build() { return { false, false, PI }; }
+    Traits traits() { return { false, false, PI }; }
     bool shows_front(float3 eye) { return dot(eye, eye) > 1; }
     Meeting meet(float3 eye, float3 step) { return Meeting.with_round(eye, step, float3(1)); }
     Outline outline(float3 eye) { return { Form.UnitBall, false, -eye }; }
@@ -91,7 +91,7 @@ struct Sphere : IShape
 
 struct Rect : IShape
 {
-    Build build() { return { true, true, 4 }; }
+    Traits traits() { return { true, true, 4 }; }
     bool shows_front(float3 eye) { return eye.z < 0; }
 
     Meeting meet(float3 eye, float3 step)
@@ -106,7 +106,7 @@ struct Rect : IShape
 
 struct Disk : IShape
 {
-    Build build() { return { true, false, PI }; }
+    Traits traits() { return { true, false, PI }; }
     bool shows_front(float3 eye) { return eye.z < 0; }
 
     Meeting meet(float3 eye, float3 step)
@@ -127,7 +127,7 @@ struct Disk : IShape
 // It lies along X, and has no caps.
 struct Cylinder : IShape
 {
-    Build build() { return { false, true, PI }; }
+    Traits traits() { return { false, true, PI }; }
     bool shows_front(float3 eye) { return dot(eye.yz, eye.yz) > 1; }
 
     Meeting meet(float3 eye, float3 step)

@@ -16,7 +16,7 @@ struct LocalLight
     uint emitter; // A mesh's row in the table of emitters. For the others, whether it is a point.
     uint instance;
 
-    property Build build { get { return shape_of(kind).build(); } }
+    property Traits traits { get { return shape_of(kind).traits(); } }
     property bool is_point { get { return emitter != 0; } }
     property float3 centre { get { return world_from_light.column(3); } }
 
@@ -94,7 +94,7 @@ struct LightView
         float distance = length(light.centre - position);
         float3 direction = (light.centre - position) / distance;
         float3 step = light_from_world.direction(direction);
-        float area = volume * light.build.shown_area * (light.build.is_flat ? step.z : length(step));
+        float area = volume * light.traits.shown_area * (light.traits.is_flat ? step.z : length(step));
         return { direction, distance, light.radiance * (area / sqr(distance)), area > 0 ? 1 : 0, FAR };
     }
 

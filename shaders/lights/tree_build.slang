@@ -71,13 +71,13 @@ float mean_growth(float3 x, float3 y, float3 z)
 Cluster bound_shape(LocalLight light)
 {
     let shape = light.world_from_light;
-    let build = light.build;
-    float3 x = shape.column(0), y = shape.column(1), z = build.is_flat ? 0 : shape.column(2);
+    let traits = light.traits;
+    float3 x = shape.column(0), y = shape.column(1), z = traits.is_flat ? 0 : shape.column(2);
     // Cauchy: a convex surface shows a quarter of its area, on average.
-    float growth = build.is_flat ? length(cross(x, y)) / 4 : mean_growth(x, y, z);
-    float area = growth * build.shown_area;
+    float growth = traits.is_flat ? length(cross(x, y)) / 4 : mean_growth(x, y, z);
+    float area = growth * traits.shown_area;
     float radius = greatest_stretch(x, y, z);
-    if (build.has_corners)
+    if (traits.has_corners)
         radius = sqrt(dot(x, x) + sqr(greatest_stretch(0, y, z)) + 2 * length(float2(dot(x, y), dot(x, z))));
     float cone = light.style == nullptr ? PI : light.style.cone_end;
 
@@ -85,9 +85,9 @@ Cluster bound_shape(LocalLight light)
     cluster.centre = light.centre;
     cluster.intensity = area * mean_of(light.radiance) * (light.style == nullptr ? 1 : light.style.brightness);
     cluster.axis = -normalize(shape.column(2));
-    cluster.lobe = build.is_flat ? 1 : 0;
-    cluster.cos_spread = build.is_flat ? 1 : cos_with_margin(cone);
-    cluster.cos_reach = build.is_flat ? max(cos_with_margin(cone), 0) : 1;
+    cluster.lobe = traits.is_flat ? 1 : 0;
+    cluster.cos_spread = traits.is_flat ? 1 : cos_with_margin(cone);
+    cluster.cos_reach = traits.is_flat ? max(cos_with_margin(cone), 0) : 1;
     cluster.radius = light.is_point ? 0 : radius;
     cluster.variance = 0.4 * sqr(cluster.radius);
     return cluster;
@@ -97,7 +97,7 @@ Box box_shape(LocalLight light)
 {
     if (light.is_point)
         return EMPTY_BOX;
-    float3 reach = light.world_from_light.absolute().direction(float3(1, 1, light.build.is_flat ? 0 : 1));
+    float3 reach = light.world_from_light.absolute().direction(float3(1, 1, light.traits.is_flat ? 0 : 1));
     reach += 4e-6 * (max_of(reach) + max_of(abs(light.centre)));
     return { float4(light.centre - reach, 0), float4(light.centre + reach, 0) };
 }

@@ -1,0 +1,200 @@
+// Takes a light sample where a path meets a surface or a particle, and chooses its next ray.
+import accel.traverse;
+import bsdf.openpbr;
+import core.dispatch;
+import core.math;
+import core.ray;
+import film.film;
+import geometry.surface;
+import integrator.media;
+import integrator.skin;
+import integrator.state;
+import integrator.vertex;
+import lights.lights;
+import materials.material;
+
+static const uint MOST_STEPS = 2047;
+// How fast a ray's cone grows after a diffuse bounce. It only picks texture levels.
+static const float DIFFUSE_SPREAD = 0.03;
+
+extension Vertex
+{
+    property Medium* medium { get { return shot.media + shot.film.schedule.slot_of(path.cell); } }
+
+    // False when the path reaches the surface instead.
+    [mutating]
+    bool scatter_in_medium()
+    {
+        float4 u = draw(2);
+        let inside = *medium;
+        float distance = step_through(inside, hit.distance, u.z, path.throughput);
+        if (distance >= hit.distance)
+            return false;
+        ray = { ray.at(distance), FAR, sample_phase(ray.direction, inside.anisotropy, u.xy), ray.time };
+        path.pdf = 0;
+        path.set(SEES_THROUGH_GLASS, false);
+        if (!survives(u.w) || path.steps == MOST_STEPS)
+            path.throughput = 0;
+        else
+            path.events += STEP;
+        return true;
+    }
+
+    // False when the path ends here.
+    [mutating]
+    bool scatter_at(SurfacePoint point)
+    {
+        bool may_bounce = path.bounces < shot.max_bounces;
+        if (!may_bounce && !path.from_camera && (point.spot.object.flags & PASSES_LIGHT) == 0 &&
+            !emits_by_graph(shot.materials, point.spot))
+            return false;
+        path.cone.width += hit.distance * path.cone.spread;
+        bool from_inside = dot(ray.direction, point.normal) > 0;
+        float3 wo = -ray.direction;
+        float3 outside = point.normal;
+        float retreat = path.has(IN_SUBSURFACE) ? 0 : point.retreat(wo, hit.distance);
+        var m = evaluate_material(shot.materials, point, path.cone.width, graph_outputs);
+        if (m.emission_luminance > 0 && !path.has(IN_SUBSURFACE))
+            gather(emitted(m, dot(wo, outside)));
+        if (HAS_RARE_LOBES && path.has(IN_SUBSURFACE))
+        {
+            outside = wo = from_inside ? point.normal : -point.normal;
+            m = subsurface_exit(from_inside ? m.geometry_normal : -m.geometry_normal);
+            path.set(IN_MEDIUM | IN_SUBSURFACE, false);
+            if (HAS_PASSES)
+                shot.passes.drop_vertex(path.cell);
+        }
+        bool is_skin = HAS_SKIN && m.skin_weight > 0;
+        if (is_skin)
+            dress_skin(shot, point, ray.time, m);
+        let bsdf = Bsdf(shot.tables, m, wo, outside, retreat > 0);
+        if (path.from_camera)
+            note_camera_hit(point, bsdf);
+
+        // Where the last vertex's shadow rays have passed this glass, they speak for the light behind it.
+        bool is_clear = HAS_GLASS && shot.caustics == 0 && is_clear_glass(m);
+        bool is_spoken_for = is_clear && path.has(SEES_THROUGH_GLASS);
+        bool samples_light = may_bounce && !bsdf.is_delta && !(is_spoken_for && from_inside);
+
+        uint packed_normal = bsdf.transmits ? 0 : pack_direction(bsdf.normal);
+        Receiver receiver = { point.origin_towards(wo), unpack_direction(packed_normal),
+                              point.spot.object.link_set_of(hit.site.instance), ray.time };
+        float3 retreated = receiver.position + retreat * wo;
+        LightSample light = {};
+        if (samples_light)
+            light = sample_light(shot.lights, shot.objects, shot.materials, receiver, draw(0).xyz);
+        if (is_spoken_for && dot(light.direction, bsdf.up) < 0)
+            light.pdf = 0;
+
+        float4 u = draw(1);
+        BsdfValue lit;
+        let next = bsdf.scatter(u.xyz, light.pdf > 0 ? light.direction : 0, lit);
+        bool sees_through_glass = shot.caustics == 0 && !is_clear;
+        if (light.pdf > 0)
+        {
+            float3 origin = bsdf.is_overhung(light.direction) ? retreated : point.origin_towards(light.direction);
+            queue_shadow(origin, receiver, light, lit, sees_through_glass);
+        }
+
+        bool is_refracted = (next.flags & SAMPLE_REFRACTED) != 0;
+        bool is_passed = (next.flags & SAMPLE_PASSED) != 0;
+        path.throughput *= next.weight;
+        if (is_passed || (is_spoken_for && (is_refracted || from_inside)))
+        {
+            if (path.crossings == shot.max_transparency)
+                return false;
+            path.events += CROSSING;
+            path.set(IS_BENT, path.has(IS_BENT) || !is_passed);
+        }
+        else
+        {
+            if (!may_bounce)
+                return false;
+            count_scattering((next.flags & SAMPLE_SUBSURFACE) != 0);
+            leave(receiver, packed_normal, next.pdf, next.diffuse_share, next.roughness);
+            path.set(SEES_THROUGH_GLASS, sees_through_glass && next.pdf > 0);
+        }
+        if (is_skin && (next.flags & SAMPLE_SUBSURFACE) != 0)
+        {
+            enter_skin(shot, point, m, path, ray);
+            return true;
+        }
+        if (HAS_GLASS && (next.flags & (SAMPLE_REFRACTED | SAMPLE_SUBSURFACE)) != 0)
+            cross_into(m, HAS_RARE_LOBES && (next.flags & SAMPLE_SUBSURFACE) != 0, from_inside);
+        // The far clipping plane still holds for a camera ray that goes straight on.
+        float reach = path.from_camera && is_passed ? ray.reach - hit.distance : FAR;
+        bool retreats = !is_passed && bsdf.is_overhung(next.direction);
+        ray = { retreats ? retreated : point.origin_towards(next.direction), reach, next.direction, ray.time };
+        return survives(u.w);
+    }
+
+    void note_camera_hit(SurfacePoint point, Bsdf bsdf)
+    {
+        float share = mean_of(path.throughput) * bsdf.coverage;
+        shot.film.add_guides(path.cell, path.throughput * bsdf.albedo, share * bsdf.normal);
+        if (HAS_PASSES)
+            shot.passes.cover(path.cell, point.spot.object.prim_id, point.spot.material(), share);
+    }
+
+    // Entering and leaving by a subsurface walk is one bounce.
+    [mutating]
+    void count_scattering(bool enters_subsurface)
+    {
+        if (!enters_subsurface)
+            path.events += BOUNCE;
+        else if (path.steps < MOST_STEPS)
+            path.events += STEP;
+    }
+
+    // Makes this the vertex that the path last scattered at.
+    [mutating]
+    void leave(Receiver receiver, uint packed_normal, float pdf, float3 diffuse_share, float roughness)
+    {
+        path.from_position = receiver.position;
+        path.from_normal = packed_normal;
+        path.from_link_set = receiver.link_set;
+        path.pdf = pdf;
+        path.set(IS_BENT, false);
+        path.diffuse_share = pack_fractions(diffuse_share);
+        path.cone.spread = max(path.cone.spread, DIFFUSE_SPREAD * sqr(roughness));
+        if (HAS_PASSES)
+            shot.passes.note_vertex(path.cell, diffuse_share);
+    }
+
+    [mutating]
+    void cross_into(OpenPbr m, bool subsurface, bool from_inside)
+    {
+        let inside = interior(m, subsurface);
+        bool enters = (subsurface || !from_inside) && any(inside.extinction > 0);
+        if (enters)
+            *medium = inside;
+        path.set(IN_MEDIUM, enters);
+        path.set(IN_SUBSURFACE, enters && subsurface);
+    }
+
+    void queue_shadow(float3 origin, Receiver receiver, LightSample light, BsdfValue lit, bool through_glass)
+    {
+        float3 response = lit.diffuse * light.diffuse + lit.specular * light.specular;
+        float3 radiance = path.throughput * response * light.radiance * (light.weight(lit.pdf) / light.pdf);
+        if (!any(radiance > 0))
+            return;
+        ShadowRay shadow;
+        shadow.ray = { origin, FAR, light.direction, ray.time };
+        if (light.distance < FAR)
+        {
+            // To the point that was chosen for the receiver, which the origin may be a little way from.
+            float3 way = light.distance * light.direction + (receiver.position - origin);
+            shadow.ray.reach = length(way);
+            shadow.ray.direction = normalize_or(way, light.direction);
+        }
+        shadow.radiance = clamped(radiance, path.bounces + 1);
+        shadow.cell = path.cell;
+        uint index = reserve(&shot.queues.shadow_count);
+        store_wide(shot.shadow_rays + index, shadow);
+        if (shot.has_filters != 0)
+            shot.shadow_kinds[index] = { light.shadow, uint(through_glass && !light.is_broad),
+                                         uint(path.has(IN_MEDIUM)) };
+        if (HAS_PASSES)
+            shot.passes.note_shadow(path.cell, light.group, lit.diffuse * light.diffuse, response);
+    }
+}

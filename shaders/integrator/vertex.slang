@@ -1,0 +1,70 @@
+// A path at the end of its last ray. shade.slang, scatter.slang and volumes.slang add what happens to it there.
+import accel.traverse;
+import core.dispatch;
+import core.math;
+import core.ray;
+import film.film;
+import integrator.state;
+import lights.lights;
+
+// Roulette spares a path whose throughput is above this, and brings survivors back up to it.
+static const float WORTHWHILE_THROUGHPUT = 0.3;
+
+struct Vertex
+{
+    Shot* shot;
+    Path path;
+    Ray ray;
+    Hit hit;
+    float4* graph_outputs;
+
+    static Vertex at(Shot* shot, uint side, uint index)
+    {
+        return { shot, load_wide(shot.paths[side] + index), load_wide(shot.rays[side] + index), shot.hits[index],
+                 shot.graph_outputs_of(index) };
+    }
+
+    void finish(uint side, bool goes_on)
+    {
+        if (HAS_PASSES && !goes_on)
+            shot.passes.end_path(path.cell);
+        if (goes_on)
+            shot.queue(1 - side, path, ray);
+        else
+            shot.idle_slots[reserve(&shot.queues.idle_count)] = shot.film.schedule.slot_of(path.cell);
+    }
+
+    Arrival how_it_came()
+    {
+        var arrival = path.from_camera ? Arrival.from_camera() : path.arrival(ray.time);
+        if (HAS_PASSES)
+            arrival.tally = shot.passes.tally(path.cell);
+        return arrival;
+    }
+
+    float4 draw(uint set) { return shot.sampler(path).draw(path.first_set + set); }
+
+    // `bounces` is how often the light has scattered on its way to the camera.
+    float3 clamped(float3 radiance, uint bounces)
+    {
+        return bounces > 1 ? radiance * min(shot.clamp / max(max_of(radiance), 1e-30), 1) : radiance;
+    }
+
+    void gather(float3 radiance, float backdrop = 0)
+    {
+        float3 light = clamped(path.throughput * radiance, path.bounces);
+        shot.film.add(path.cell, light, backdrop);
+        if (HAS_PASSES)
+            shot.passes.gather(path.cell, radiance, light);
+    }
+
+    [mutating]
+    bool survives(float u)
+    {
+        float chance = max_of(path.throughput) / WORTHWHILE_THROUGHPUT;
+        // A first bounce finds direct light, of which a dark surface needs as much as a bright one.
+        chance = path.bounces <= 1 && path.steps == 0 && chance > 0 ? 1 : min(chance, 1);
+        path.throughput /= max(chance, 1e-30);
+        return u < chance;
+    }
+}
