@@ -40,6 +40,18 @@ def _switches(of_scene: Mapping[str, bool], view: View) -> dict[str, bool]:
     return {**of_scene, "COUNTS_STEPS": "bvhCost" in view.aovs, "HAS_PASSES": bool(passes_among(view.aovs))}
 
 
+def _of_settings(settings: Settings, film: Film) -> dict[str, float]:
+    """Fields of `Shot`. This is the way of a setting to the kernels."""
+    return {
+        "seed": settings.seed,
+        "sample_bits": (film.samples - 1).bit_length(),
+        "max_bounces": 0 if film.probes_only else settings.max_bounces,
+        "max_transparency": settings.max_transparency,
+        "caustics": settings.caustics,
+        "clamp": settings.clamp or np.inf,
+    }
+
+
 class Wavefront:
     def __init__(
         self,
@@ -71,33 +83,19 @@ class Wavefront:
 
         fields = {
             **tables.addresses,
+            **self._slot_arrays(graph_output_count),
+            **_of_settings(settings, self.film),
             "film": self.film.block,
             "passes": self.film.passes.block if self.film.passes else 0,
             "queues": self.queues,
-            "rays": [self._per_slot("Ray"), self._per_slot("Ray")],
-            "paths": [self._per_slot("Path"), self._per_slot("Path")],
-            "hits": self._per_slot("Hit"),
-            "order": self._per_slot("uint"),
-            "idle_slots": self._per_slot("uint"),
-            "shadow_rays": self._per_slot("ShadowRay"),
-            "shadow_kinds": self._per_slot("ShadowKind"),
-            "media": self._per_slot("Medium"),
-            "tissues": self._per_slot("Tissue") if tables.switches["HAS_SKIN"] else 0,
-            "millimetre": 1e-3 / meters_per_unit,
-            "graph_outputs": self._hold(gpu.allocate(16 * graph_output_count * self.film.layout.slots)),
-            "graph_output_count": graph_output_count,
             "camera": self._camera.record,
-            "seed": settings.seed,
-            "sample_bits": (self.film.samples - 1).bit_length(),
-            "max_bounces": 0 if self.film.probes_only else settings.max_bounces,
-            "max_transparency": settings.max_transparency,
-            "caustics": settings.caustics,
+            "millimetre": 1e-3 / meters_per_unit,
             "show_domes": view.show_domes and tables.has_dome,
             "has_motion": tables.switches["HAS_MOTION"] or len(view.camera.world_from_camera) > 1,
             "has_filters": tables.switches["HAS_FILTERS"] or tables.switches["HAS_SHADOW_KINDS"],
-            "clamp": settings.clamp or np.inf,
         }
         self._shot = gpu.upload(gpu.record(_STATE, "Shot", fields))
+
         self._generate = self._kernel("generate", "generate")
         self._advance = self._kernel("generate", "advance")
         self._sort = self._kernel("sort", "sort_paths")
@@ -156,9 +154,23 @@ class Wavefront:
     def _kernel(self, module: str, entry: str) -> Kernel:
         return self._gpu.kernel(f"integrator.{module}", entry, **linked_into(module, self._switches))
 
-    def _per_slot(self, struct: str) -> int:
-        return self._hold(self._gpu.allocate(self._gpu.dtype(_STATE, struct).itemsize * self.film.layout.slots))
+    def _slot_arrays(self, graph_output_count: int) -> dict[str, int | list[int]]:
+        """Fields of `Shot`."""
+        return {
+            "rays": [self._per_slot("Ray"), self._per_slot("Ray")],
+            "paths": [self._per_slot("Path"), self._per_slot("Path")],
+            "hits": self._per_slot("Hit"),
+            "order": self._per_slot("uint"),
+            "idle_slots": self._per_slot("uint"),
+            "shadow_rays": self._per_slot("ShadowRay"),
+            "shadow_kinds": self._per_slot("ShadowKind"),
+            "media": self._per_slot("Medium"),
+            "tissues": self._per_slot("Tissue") if self._switches["HAS_SKIN"] else 0,
+            "graph_outputs": self._per_slot("float4", graph_output_count),
+            "graph_output_count": graph_output_count,
+        }
 
-    def _hold(self, block: Block) -> int:
-        self._held.append(block)
-        return block.address
+    def _per_slot(self, struct: str, count: int = 1) -> int:
+        size = self._gpu.dtype(_STATE, struct).itemsize * count * self.film.layout.slots
+        self._held.append(self._gpu.allocate(size))
+        return self._held[-1].address
