@@ -42,7 +42,7 @@ add_library(hdSkinny MODULE ${sources})
 target_compile_features(hdSkinny PRIVATE cxx_std_17)
 target_compile_definitions(hdSkinny PRIVATE MFB_PACKAGE_NAME=hdSkinny MFB_ALT_PACKAGE_NAME=hdSkinny)
 target_compile_options(hdSkinny PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wall -Wno-deprecated>)
-target_link_libraries(hdSkinny PRIVATE hd hdsi hdx pxOsd usdGeom usdImaging usdLux usdRender usdShade pybind11::headers Python3::Module)
+target_link_libraries(hdSkinny PRIVATE hd hdsi hdx pxOsd usdGeom usdImaging usdLux usdRender usdShade usdSkel usdSkelImaging pybind11::headers Python3::Module)
 # Nearly all of the compile time goes to USD's headers, which a unity build reads once.
 set_target_properties(hdSkinny PROPERTIES
   UNITY_BUILD ON

@@ -8,6 +8,7 @@
 #include <pxr/imaging/hd/sceneDelegate.h>
 #include <pxr/imaging/hd/tokens.h>
 #include <pxr/imaging/pxOsd/tokens.h>
+#include <pxr/usd/usdGeom/tokens.h>
 
 PXR_NAMESPACE_OPEN_SCOPE
 
@@ -28,6 +29,11 @@ void HdSkinnyGprim::Sync(HdSceneDelegate* scene, HdRenderParam*, HdDirtyBits* di
 void HdSkinnyGprim::UpdateRenderTag(HdSceneDelegate* scene, HdRenderParam* renderParam) {
     HdRprim::UpdateRenderTag(scene, renderParam);
     _purpose = GetRenderTag();
+    // A prototype that lies outside its instancer does not inherit from it.
+    for (SdfPath id = GetId();
+         _purpose == HdRenderTagTokens->geometry && !(id = scene->GetInstancerId(id)).IsEmpty();) {
+        _renderTag = _purpose = scene->GetRenderTag(id);
+    }
     // Render products choose their own purposes, and Hydra would sync only the host's.
     if (_purpose != HdRenderTagTokens->geometry && !HdSkinnyGetProductSettings(scene->GetRenderIndex()).IsEmpty()) {
         _renderTag = HdRenderTagTokens->geometry;
@@ -50,13 +56,13 @@ void HdSkinnyGprim::_Fetch(HdDirtyBits bits) {
 
     _record.Set("prim_id", GetPrimId());
     _record.Set("purpose", _purpose);
-    _record.Set("visible", IsVisible() && _record.GetScope().Includes(id));
+    _record.Set("visible", IsVisible() && source.IsDefined() && _record.GetScope().Includes(id));
     _record.Set("instancer", GetInstancerId());
     if (bits & Tracker::DirtyTransform) {
         _record.Set("transform", source.SampleTransform());
     }
     if (bits & Tracker::DirtyMaterialId) {
-        SetMaterialId(_scene->GetMaterialId(id));
+        SetMaterialId(source.GetCollectionMaterial(_scene->GetMaterialId(id)));
         _record.Set("material", GetMaterialId());
     }
     if (bits & Tracker::DirtyCategories) {
@@ -100,15 +106,24 @@ void HdSkinnyGprim::_FetchMeshTopology(HdSkinnyPrimSource const& source) {
     }
     HdMeshTopology const topology = _scene->GetMeshTopology(GetId());
     std::vector<VtValue> subsets;
-    for (HdGeomSubset const& subset : topology.GetGeomSubsets()) {
+    for (SdfPath const& child : _scene->GetRenderIndex().GetTerminalSceneIndex()->GetChildPrimPaths(GetId())) {
+        HdSkinnyPrimSource const subset(_scene->GetRenderIndex(), child);
+        if (subset.Get("geomSubset/type").GetWithDefault<TfToken>() != "typeFaceSet") {
+            continue;
+        }
         // One that binds nothing inherits the mesh's material. It may be of another family, and cover one that binds.
-        if (!subset.materialId.IsEmpty() && subset.materialId != GetMaterialId()) {
-            subsets.emplace_back(std::vector{VtValue(subset.indices), VtValue(subset.materialId)});
+        SdfPath const material = subset.GetCollectionMaterial(_scene->GetMaterialId(child));
+        if (!material.IsEmpty() && material != GetMaterialId()) {
+            subsets.emplace_back(std::vector{
+                subset.OrAuthored(subset.Get("geomSubset/indices"), UsdGeomTokens->indices), VtValue(material)});
         }
     }
+    VtValue const counts = source.OrAuthored(VtValue(topology.GetFaceVertexCounts()), UsdGeomTokens->faceVertexCounts);
+    VtValue const indices =
+        source.OrAuthored(VtValue(topology.GetFaceVertexIndices()), UsdGeomTokens->faceVertexIndices);
     _record.Set("topology", VtDictionary{
-                                {"faceVertexCounts", VtValue(topology.GetFaceVertexCounts())},
-                                {"faceVertexIndices", VtValue(topology.GetFaceVertexIndices())},
+                                {"faceVertexCounts", counts},
+                                {"faceVertexIndices", indices},
                                 {"holeIndices", VtValue(topology.GetHoleIndices())},
                                 {"orientation", VtValue(topology.GetOrientation())},
                                 {"subdivisionScheme", VtValue(topology.GetScheme())},

@@ -11,7 +11,10 @@ using Tracker = HdChangeTracker;
 
 HdSkinnyInstancer::HdSkinnyInstancer(HdSkinnyRecordQueue* queue, HdSceneDelegate* scene, SdfPath const& id)
     : HdInstancer(scene, id), _record(queue, HdPrimTypeTokens->instancer, id,
-                                      [this] { _Fetch(Tracker::DirtyTransform | Tracker::DirtyPrimvar); }) {}
+                                      [this] { _Fetch(Tracker::DirtyTransform | Tracker::DirtyPrimvar); }) {
+    // Hydra never syncs one whose prototypes are all left out.
+    _record.Set("faults", HdSkinnyPrimSource(scene->GetRenderIndex(), id).Get("skinny/faults"));
+}
 
 HdDirtyBits HdSkinnyInstancer::GetInitialDirtyBitsMask() const {
     return HdInstancer::GetInitialDirtyBitsMask() | Tracker::DirtyCategories;
@@ -41,6 +44,7 @@ void HdSkinnyInstancer::_Fetch(HdDirtyBits bits) {
             rows[prototype.GetString()] = scene->GetInstanceIndices(id, prototype);
         }
         _record.Set("prototypes", rows);
+        _record.Set("faults", source.Get("skinny/faults"));
         auto const natives = source.Get("instancerTopology/instanceLocations").GetWithDefault<VtArray<SdfPath>>();
         _record.Set("first_instance", natives.empty() ? SdfPath() : natives.front());
     }

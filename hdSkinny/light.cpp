@@ -29,7 +29,7 @@ void HdSkinnyLight::Finalize(HdRenderParam*) {
 void HdSkinnyLight::_Fetch() {
     HdSkinnyPrimSource const source(_scene->GetRenderIndex(), GetId(), _record.GetScope().shutter);
     _record.Set("transform", source.SampleTransform());
-    _record.Set("visible", _scene->GetVisible(GetId()));
+    _record.Set("visible", _scene->GetVisible(GetId()) && source.IsDefined());
     _record.Set("instancer", GetInstancerId());
     _record.Set("parameters", source.GetLightParameters());
 }

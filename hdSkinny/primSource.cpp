@@ -41,6 +41,19 @@ static bool IsRate(TfToken const& primvar) {
            primvar == HdTokens->angularVelocities;
 }
 
+static bool IsEmptyArray(VtValue const& value) {
+    return value.IsArrayValued() && value.GetArraySize() == 0;
+}
+
+/// The attributes that a primvar may come from.
+static std::vector<std::string> AttributesOf(TfToken const& primvar) {
+    return primvar == HdInstancerTokens->instanceTranslations ? std::vector<std::string>{"positions"}
+           : primvar == HdInstancerTokens->instanceRotations  ? std::vector<std::string>{"orientations"}
+           : primvar == HdInstancerTokens->instanceScales
+               ? std::vector<std::string>{"scales"}
+               : std::vector{"primvars:" + primvar.GetString(), primvar.GetString()};
+}
+
 /// The rates that move a prim. As in UsdGeom, one counts only if it was sampled along with the positions.
 static TfToken::Set FindRates(HdSkinnyPrimSource const& prim, HdPrimvarsSchema const& schema,
                               TfTokenVector const& names) {
@@ -76,6 +89,27 @@ VtValue HdSkinnyPrimSource::Sample(std::string const& locator) const {
     return source ? HdSkinnySampleOver(source, _shutter) : VtValue();
 }
 
+VtValue HdSkinnyPrimSource::OrAuthored(VtValue const& array, TfToken const& attribute) const {
+    VtValue const authored = IsEmptyArray(array) ? Get("skinny/authored/" + attribute.GetString()) : VtValue();
+    return authored.IsEmpty() ? array : authored;
+}
+
+SdfPath HdSkinnyPrimSource::GetCollectionMaterial(SdfPath const& otherwise) const {
+    TfToken const key = Get("skinny/bindingKey").GetWithDefault<TfToken>();
+    auto const outermost =
+        key.IsEmpty() ? nullptr : HdVectorDataSource::Cast(_Find("usdMaterialBindings/" + key.GetString()));
+    if (!outermost || !outermost->GetNumElements()) {
+        return otherwise;
+    }
+    static HdDataSourceLocator const material(TfToken("directMaterialBinding"), TfToken("materialPath"));
+    return Plain(HdContainerDataSource::Get(HdContainerDataSource::Cast(outermost->GetElement(0)), material))
+        .GetWithDefault(otherwise);
+}
+
+bool HdSkinnyPrimSource::IsDefined() const {
+    return Get("__usdPrimInfo/specifier").GetWithDefault<TfToken>() != "over";
+}
+
 VtValue HdSkinnyPrimSource::SampleTransform() const {
     static auto const identity = HdRetainedTypedSampledDataSource<GfMatrix4d>::New(GfMatrix4d(1.0));
     HdMatrixDataSourceHandle const matrix = HdXformSchema::GetFromParent(_prim).GetMatrix();
@@ -102,8 +136,20 @@ VtDictionary HdSkinnyPrimSource::GetPrimvars(HdDirtyBits bits) const {
         }
         HdPrimvarSchema const primvar = schema.GetPrimvar(name);
         if (auto const value = primvar.IsIndexed() ? primvar.GetIndexedPrimvarValue() : primvar.GetPrimvarValue()) {
-            VtValue const samples = HdSkinnySampleOver(value, moves ? motionInterval : GfVec2f(0.0f));
-            primvars[name] = List{Plain(primvar.GetInterpolation()), samples, Plain(primvar.GetIndices())};
+            GfVec2f const interval = moves ? motionInterval : GfVec2f(0.0f);
+            VtValue samples = HdSkinnySampleOver(value, interval);
+            // UsdImaging makes an empty array of one that has another type than the schema's.
+            if (IsEmptyArray(samples.Get<List>().front().Get<List>().back())) {
+                for (std::string const& attribute : AttributesOf(name)) {
+                    if (auto const authored = HdSampledDataSource::Cast(_Find("skinny/authored/" + attribute))) {
+                        samples = HdSkinnySampleOver(authored, interval);
+                        break;
+                    }
+                }
+            }
+            static TfToken const colorSpace("colorSpace");
+            primvars[name] = List{Plain(primvar.GetInterpolation()), samples, Plain(primvar.GetIndices()),
+                                  Plain(primvar.GetContainer()->Get(colorSpace))};
         }
     }
     return primvars;
@@ -132,8 +178,10 @@ VtDictionary HdSkinnyPrimSource::GetLightParameters() const {
             }
         }
         VtDictionaryOver(Get("skinny/parameters").GetWithDefault<VtDictionary>(), &parameters);
-        if (VtValue space = Get("skinny/colorSpace"); !space.IsEmpty()) {
-            parameters["colorSpace:texture:file"] = std::move(space);
+        for (std::string const name : {"color", "texture:file"}) {
+            if (VtValue space = Get("skinny/colorSpace/inputs:" + name); !space.IsEmpty()) {
+                parameters["colorSpace:" + name] = std::move(space);
+            }
         }
     }
     return parameters;

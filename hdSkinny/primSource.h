@@ -18,9 +18,18 @@ public:
     /// (time, value) pairs from the shutter's opening to its closing; one pair if the value stands still.
     VtValue Sample(std::string const& locator) const;
 
+    /// An array as Hydra gives it or, if that is empty, the attribute: it may have another type than the schema's.
+    VtValue OrAuthored(VtValue const& array, TfToken const& attribute) const;
+
+    /// The material that a collection binds to a prim inside a native instance, or else `otherwise`.
+    SdfPath GetCollectionMaterial(SdfPath const& otherwise) const;
+
+    /// UsdImaging also delivers an `over` that has a type, which USD itself does not draw.
+    bool IsDefined() const;
+
     VtValue SampleTransform() const;
 
-    /// (interpolation, samples, indices) by name. Those that the bits leave clean are not read, and are empty.
+    /// (interpolation, samples, indices, colour space) by name. Those that the bits leave clean are empty.
     VtDictionary GetPrimvars(HdDirtyBits bits) const;
 
     /// What the prim has of UsdLux's inputs.

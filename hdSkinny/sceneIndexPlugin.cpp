@@ -4,12 +4,15 @@
 
 #include <pxr/imaging/hd/dependencyForwardingSceneIndex.h>
 #include <pxr/imaging/hd/filteringSceneIndex.h>
+#include <pxr/imaging/hd/instancerTopologySchema.h>
 #include <pxr/imaging/hd/materialBindingsSchema.h>
 #include <pxr/imaging/hd/planeSchema.h>
 #include <pxr/imaging/hd/primvarsSchema.h>
+#include <pxr/imaging/hd/purposeSchema.h>
 #include <pxr/imaging/hd/retainedDataSource.h>
 #include <pxr/imaging/hd/sceneIndexPlugin.h>
 #include <pxr/imaging/hd/sceneIndexPluginRegistry.h>
+#include <pxr/imaging/hd/sceneIndexPrimView.h>
 #include <pxr/imaging/hd/tokens.h>
 #include <pxr/imaging/hdsi/extComputationDependencySceneIndex.h>
 #include <pxr/imaging/hdsi/lightLinkingSceneIndex.h>
@@ -20,7 +23,7 @@
 PXR_NAMESPACE_OPEN_SCOPE
 
 /// Hydra has no dirty bit for a plane's size or for a mesh's light. This gives them DirtyPrimvar, which is what
-/// the other shapes' sizes have.
+/// the other shapes' sizes have. It also tells an instancer's prototypes when its purpose changes.
 class HdSkinnyDirtyBitSceneIndex final : public HdSingleInputFilteringSceneIndexBase {
 public:
     explicit HdSkinnyDirtyBitSceneIndex(HdSceneIndexBaseRefPtr const& input)
@@ -49,8 +52,23 @@ private:
             } else if (locators.Intersects(HdPlaneSchema::GetDefaultLocator())) {
                 widened.emplace_back(id, HdPrimvarsSchema::GetDefaultLocator());
             }
+            if (locators.Intersects(HdPurposeSchema::GetDefaultLocator())) {
+                _DirtyPrototypes(id, &widened);
+            }
         }
         _SendPrimsDirtied(widened);
+    }
+
+    void _DirtyPrototypes(SdfPath const& id, HdSceneIndexObserver::DirtiedPrimEntries* entries) const {
+        auto const prototypes = HdInstancerTopologySchema::GetFromParent(GetPrim(id).dataSource).GetPrototypes();
+        for (SdfPath const& prototype : prototypes ? prototypes->GetTypedValue(0.0f) : VtArray<SdfPath>()) {
+            for (SdfPath const& inner : HdSceneIndexPrimView(_GetInputSceneIndex(), prototype)) {
+                entries->emplace_back(inner, HdPurposeSchema::GetDefaultLocator());
+                if (!inner.HasPrefix(id)) {
+                    _DirtyPrototypes(inner, entries);
+                }
+            }
+        }
     }
 };
 

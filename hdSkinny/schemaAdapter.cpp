@@ -1,13 +1,15 @@
 // Puts into the scene the attributes of USD's own schemas that UsdImaging drops:
 //
 //   skinny/definition          on NURBS, Hermite and tetrahedral prims: all that their schemas add
-//   skinny/parameters          on lights and shapes: those authored with another type than the schema's, and inputs
-//                              authored without `inputs:`, as they were before USD 21.02
-//   primvars/skinny:blurScale  with MotionAPI: a constant primvar, so that it is inherited
+//   skinny/parameters          on lights and shapes: those authored with another type than the schema's, inputs that
+//                              are connected, and inputs authored without `inputs:`, as they were before USD 21.02
 //   material bindings          on prims that lack MaterialBindingAPI, as older assets do. UsdShade honours them
+//   skeleton bindings          in the same way, on prims that lack SkelBindingAPI
 //
 // UsdImaging also makes no prim at all for HermiteCurves. They become NURBS curves without knots, which any other
-// renderer draws through their points.
+// renderer draws through their points. A GeometryLight becomes a plugin light, so that Skinny can warn of it.
+
+#include "lazySources.h"
 
 #include <pxr/imaging/hd/light.h>
 #include <pxr/imaging/hd/lightSchema.h>
@@ -16,16 +18,19 @@
 #include <pxr/imaging/hd/retainedDataSource.h>
 #include <pxr/imaging/hd/tokens.h>
 #include <pxr/usd/usdGeom/hermiteCurves.h>
-#include <pxr/usd/usdGeom/motionAPI.h>
 #include <pxr/usd/usdGeom/nurbsCurves.h>
 #include <pxr/usd/usdGeom/nurbsPatch.h>
 #include <pxr/usd/usdGeom/tetMesh.h>
+#include <pxr/usd/usdLux/geometryLight.h>
 #include <pxr/usd/usdLux/lightAPI.h>
 #include <pxr/usd/usdShade/materialBindingAPI.h>
+#include <pxr/usd/usdShade/shader.h>
+#include <pxr/usd/usdSkel/bindingAPI.h>
 #include <pxr/usdImaging/usdImaging/apiSchemaAdapter.h>
-#include <pxr/usdImaging/usdImaging/dataSourceAttribute.h>
 #include <pxr/usdImaging/usdImaging/dataSourceNurbsCurves.h>
 #include <pxr/usdImaging/usdImaging/materialBindingAPIAdapter.h>
+#include <pxr/usdImaging/usdSkelImaging/bindingAPIAdapter.h>
+#include <pxr/usdImaging/usdSkelImaging/bindingSchema.h>
 
 #include <algorithm>
 
@@ -60,7 +65,7 @@ static TfTokenVector LostParameterNames(UsdPrim const& prim) {
     bool const isLight = prim.HasAPI<UsdLuxLightAPI>();
     TfTokenVector names;
     for (UsdAttribute const& attribute : prim.GetAuthoredAttributes()) {
-        if ((isLight && IsOldInput(attribute)) || IsMistyped(attribute)) {
+        if ((isLight && (IsOldInput(attribute) || attribute.HasAuthoredConnections())) || IsMistyped(attribute)) {
             names.push_back(attribute.GetName());
         }
     }
@@ -74,6 +79,27 @@ static bool HasUndeclaredBinding(UsdPrim const& prim) {
            std::any_of(names.begin(), names.end(), [&](TfToken const& name) { return prim.HasRelationship(name); });
 }
 
+static bool HasUndeclaredSkinning(UsdPrim const& prim) {
+    auto const isSkinning = [](TfToken const& name) { return TfStringContains(name.GetString(), "skel:"); };
+    return !prim.HasAPI<UsdSkelBindingAPI>() && !prim.GetAuthoredPropertyNames(isSkinning).empty();
+}
+
+/// The interface input or constant node that an input is connected to; else the attribute itself.
+static UsdAttribute ValueHolder(UsdAttribute const& attribute) {
+    if (!UsdShadeInput::IsInput(attribute)) {
+        return attribute;
+    }
+    UsdShadeAttributeVector producers = UsdShadeInput(attribute).GetValueProducingAttributes();
+    if (!producers.empty() && UsdShadeOutput::IsOutput(producers[0])) {
+        UsdShadeShader const node(producers[0].GetPrim());
+        UsdShadeInput const value = node.GetInput(TfToken("value"));
+        TfToken id;
+        bool const isConstant = value && node.GetShaderId(&id) && TfStringStartsWith(id.GetString(), "ND_constant_");
+        producers = isConstant ? value.GetValueProducingAttributes() : UsdShadeAttributeVector();
+    }
+    return producers.empty() || !UsdShadeInput::IsInput(producers[0]) ? attribute : producers[0];
+}
+
 /// A dictionary of some of a prim's attributes, less `inputs:`. Those that are animated dirty `locator` on each frame.
 class HdSkinnyAttributes final : public HdSampledDataSource {
 public:
@@ -82,7 +108,7 @@ public:
     VtValue GetValue(Time) override {
         VtDictionary values;
         for (TfToken const& name : _prim ? _names(_prim) : TfTokenVector()) {
-            UsdAttribute const attribute = _prim.GetAttribute(name);
+            UsdAttribute const attribute = ValueHolder(_prim.GetAttribute(name));
             attribute.Get(&values[SdfPath::StripPrefixNamespace(name, "inputs").first], _globals.GetTime());
             if (attribute.ValueMightBeTimeVarying()) {
                 _globals.FlagAsTimeVarying(_prim.GetPath(), _locator);
@@ -109,7 +135,10 @@ private:
 class HdSkinnySchemaAdapter final : public UsdImagingAPISchemaAdapter {
 public:
     TfToken GetImagingSubprimType(UsdPrim const& prim, TfToken const& subprim, TfToken const&) override {
-        return subprim.IsEmpty() && prim.IsA<UsdGeomHermiteCurves>() ? HdPrimTypeTokens->nurbsCurves : TfToken();
+        return !subprim.IsEmpty()                 ? TfToken()
+               : prim.IsA<UsdGeomHermiteCurves>() ? HdPrimTypeTokens->nurbsCurves
+               : prim.IsA<UsdLuxGeometryLight>()  ? HdPrimTypeTokens->pluginLight
+                                                  : TfToken();
     }
 
     HdContainerDataSourceHandle GetImagingSubprimData(UsdPrim const& prim, TfToken const& subprim, TfToken const&,
@@ -135,14 +164,13 @@ public:
             add(TfToken("skinny"), TfToken("parameters"),
                 HdSkinnyAttributes::New(prim, LostParameterNames, locator, globals));
         }
-        if (auto const scale =
-                prim.HasAPI<UsdGeomMotionAPI>() ? UsdGeomMotionAPI(prim).GetMotionBlurScaleAttr() : UsdAttribute();
-            scale && scale.HasAuthoredValue()) {
-            add(HdPrimvarsSchema::GetSchemaToken(), _blurScale.GetLastElement(),
-                HdPrimvarSchema::Builder()
-                    .SetPrimvarValue(UsdImagingDataSourceAttributeNew(scale, globals, prim.GetPath(), _blurScale))
-                    .SetInterpolation(HdPrimvarSchema::BuildInterpolationDataSource(HdPrimvarSchemaTokens->constant))
-                    .Build());
+        if (prim.IsA<UsdGeomImageable>()) {
+            // Looking for it costs too much to do whenever a prim is asked for.
+            static TfTokenVector const names{UsdSkelImagingBindingSchema::GetSchemaToken()};
+            parts.push_back(HdSkinnyLiveContainer::New(names, [this, prim, &globals](TfToken const& name) {
+                return name == names[0] && prim && HasUndeclaredSkinning(prim) ? _AuthoredSkinning(prim, globals)
+                                                                               : nullptr;
+            }));
         }
         if (auto const bindings = HasUndeclaredBinding(prim)
                                       ? _bindings.GetImagingSubprimData(prim, subprim, TfToken(), globals)
@@ -156,6 +184,7 @@ public:
                                                     TfTokenVector const& properties,
                                                     UsdImagingPropertyInvalidationType type) override {
         HdDataSourceLocatorSet dirty = _bindings.InvalidateImagingSubprim(prim, subprim, TfToken(), properties, type);
+        dirty.insert(_skinning.InvalidateImagingSubprim(prim, subprim, TfToken(), properties, type));
         if (prim.IsA<UsdGeomHermiteCurves>()) {
             dirty.insert(UsdImagingDataSourceNurbsCurvesPrim::Invalidate(prim, subprim, properties, type));
         }
@@ -164,16 +193,24 @@ public:
                 dirty.insert(HdPrimvarsSchema::GetPointsLocator());
             } else if (Holds(HdLightTokens->allTokens, name) && prim.HasAPI<UsdLuxLightAPI>()) {
                 dirty.insert(HdLightSchema::GetDefaultLocator());
-            } else if (name == UsdGeomTokens->motionBlurScale) {
-                dirty.insert(HdPrimvarsSchema::GetDefaultLocator());
             }
         }
         return dirty;
     }
 
 private:
+    /// UsdSkelImaging takes it for an error if a property of the schema is absent.
+    HdDataSourceBaseHandle _AuthoredSkinning(UsdPrim const& prim, UsdImagingDataSourceStageGlobals const& globals) {
+        auto const all = UsdSkelImagingBindingSchema::GetFromParent(
+                             _skinning.GetImagingSubprimData(prim, TfToken(), TfToken(), globals))
+                             .GetContainer();
+        return HdSkinnyLiveContainer::New(all->GetNames(), [prim, all](TfToken const& name) {
+            return prim && prim.HasProperty(TfToken("skel:" + name.GetString())) ? all->Get(name) : nullptr;
+        });
+    }
+
     UsdImagingMaterialBindingAPIAdapter _bindings;
-    HdDataSourceLocator const _blurScale = HdPrimvarsSchema::GetDefaultLocator().Append(TfToken("skinny:blurScale"));
+    UsdSkelImagingBindingAPIAdapter _skinning;
 };
 
 TF_REGISTRY_FUNCTION(TfType) {

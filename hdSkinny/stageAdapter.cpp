@@ -7,11 +7,12 @@
 //   skinny/strayRates    on points and instancers: the velocities and the like that are sampled at other times
 //   skinny/heldSample    on the same: the offset of the sample that velocities carry on from
 //   skinny/restNormals   on meshes: the authored normals, which UsdSkelImaging hides
-//   skinny/colorSpace    on lights: that of their texture
 //
 // UsdImaging asks this adapter about every prim, whatever the renderer. Nothing is read from the stage until Skinny
-// asks. It asks for the last four when they are dirty and for the rest on every draw, so only a light's group,
+// asks. It asks for the last three when they are dirty and for the rest on every draw, so only a light's group,
 // which arrives with the light's inputs, needs invalidating.
+
+#include "lazySources.h"
 
 #include <pxr/base/vt/dictionary.h>
 #include <pxr/imaging/hd/lightSchema.h>
@@ -22,29 +23,14 @@
 #include <pxr/usd/usdGeom/metrics.h>
 #include <pxr/usd/usdGeom/pointInstancer.h>
 #include <pxr/usd/usdGeom/primvarsAPI.h>
-#include <pxr/usd/usdLux/lightAPI.h>
 #include <pxr/usd/usdRender/settings.h>
 #include <pxr/usdImaging/usdImaging/apiSchemaAdapter.h>
 #include <pxr/usdImaging/usdImaging/dataSourceStageGlobals.h>
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 PXR_NAMESPACE_OPEN_SCOPE
-
-class HdSkinnyLiveDataSource final : public HdSampledDataSource {
-public:
-    HD_DECLARE_DATASOURCE(HdSkinnyLiveDataSource);
-
-    VtValue GetValue(Time) override { return _read(); }
-    bool GetContributingSampleTimesForInterval(Time, Time, std::vector<Time>*) override { return false; }
-
-private:
-    explicit HdSkinnyLiveDataSource(std::function<VtValue()> read) : _read(std::move(read)) {}
-
-    std::function<VtValue()> const _read;
-};
 
 static VtDictionary ReadNamespace(UsdPrim const& prim, std::string const& prefix, UsdTimeCode time) {
     VtDictionary values;
@@ -134,14 +120,6 @@ static VtValue ReadHeldSample(UsdPrim const& prim, UsdImagingDataSourceStageGlob
     return VtValue(std::nextafter(float(around[0] - globals.GetTime().GetValue()), 0.0f));
 }
 
-static VtValue ReadColorSpace(UsdPrim const& light, UsdTimeCode) {
-    VtValue space;
-    if (UsdAttribute const file = light.GetAttribute(UsdLuxTokens->inputsTextureFile)) {
-        file.GetMetadata(SdfFieldKeys->ColorSpace, &space);
-    }
-    return space;
-}
-
 class HdSkinnyStageAdapter final : public UsdImagingAPISchemaAdapter {
 public:
     HdContainerDataSourceHandle GetImagingSubprimData(UsdPrim const& prim, TfToken const& subprim, TfToken const&,
@@ -170,9 +148,6 @@ public:
         }
         if (prim.IsA<UsdGeomMesh>()) {
             add("restNormals", ReadNormals);
-        }
-        if (prim.HasAPI<UsdLuxLightAPI>()) {
-            add("colorSpace", ReadColorSpace);
         }
         if (names.empty() || !subprim.IsEmpty()) {
             return nullptr;

@@ -228,3 +228,14 @@ def test_frame_numbers_in_names():
         Path("#/a.-02.00.exr"),
     ]
     assert frame_paths(Path("#.#"), parse_frames("-0.9:0x0.3"))[-1] == Path("0.0")
+
+
+def test_ctrl_c_during_the_first_imports_is_quiet():
+    script = """
+import os, runpy, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(lambda event, names: event == "import" and names[0] == "argparse" and os.kill(os.getpid(), 2))
+runpy.run_module("skinny_core", run_name="__main__")
+"""
+    run = subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[1], capture_output=True)
+    assert (run.returncode, run.stderr) == (-2, b"")

@@ -1,11 +1,9 @@
 """Skinny, a path tracer for USD."""
 
 import argparse
-import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NoReturn
 
 from skinny_core.cli import doctor, env, importing, mcp, pipe, render, view
@@ -53,12 +51,3 @@ def main(argv: Sequence[str] | None = None) -> int:
         silence(sys.stdout)
         return 128 + signal.SIGPIPE
     return status
-
-
-def run() -> NoReturn:
-    """The command. Every file is closed by its end, and taking USD and the device apart is a quarter of a second."""
-    status = main()
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        with suppress(OSError):
-            stream.flush()
-    os._exit(status)

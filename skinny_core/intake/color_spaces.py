@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from skinny_core.scene.arrays import Floats
+from skinny_core.scene.problems import Warn
 
 LINEAR_NAMES = frozenset(
     ("raw", "data", "none", "identity", "linear", "non-color", "lin_rec709", "lin_rec709_scene", "lin_srgb")
@@ -34,3 +35,17 @@ def to_working_space(rgba: Floats, space: str) -> Floats:
     if space.lower() not in LINEAR_NAMES:
         _processor("srgb_texture" if space.lower() in SRGB_NAMES else space).applyRGBA(rgba)
     return np.nan_to_num(rgba, copy=False)
+
+
+def colors_in_working_space(colors: Floats, space: str | None, warn: Warn) -> Floats:
+    """Of (n, 3) or (n, 4) colours. Other values, and those of an unknown space, stay as they are."""
+    width = colors.shape[1]
+    if not space or space.lower() in LINEAR_NAMES or width not in (3, 4):
+        return colors
+    rgba = np.ones((len(colors), 4), np.float32)
+    rgba[:, :width] = colors
+    try:
+        return np.ascontiguousarray(to_working_space(rgba, space)[:, :width])
+    except UnknownColorSpace as fault:
+        warn(str(fault))
+        return colors

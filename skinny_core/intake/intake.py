@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
+from typing import NoReturn
 
 from skinny_core.intake import instancing, motion
 from skinny_core.intake.cameras import read_camera
@@ -19,14 +20,14 @@ from skinny_core.intake.making import Job, Value, run_jobs
 from skinny_core.intake.materials import Clock, image_requests, read_material
 from skinny_core.intake.objects import is_heavy, make_object, material_paths
 from skinny_core.intake.prims import Prims
-from skinny_core.intake.records import Batch, Fields, NetworkRecord, Record
+from skinny_core.intake.records import HIDES, PLUGIN_LIGHT, Batch, Fields, NetworkRecord, Record
 from skinny_core.intake.steps import SharedResults, Steps
 from skinny_core.intake.volumes import make_volume
 from skinny_core.scene.collector import collector_paused
 from skinny_core.scene.lights import Light
 from skinny_core.scene.materials import DISPLAY_MATERIAL, Material
 from skinny_core.scene.objects import Object
-from skinny_core.scene.problems import Problem
+from skinny_core.scene.problems import BadPrim, Problem
 from skinny_core.scene.updates import PendingPrim, Scene, SceneUpdate, StageInfo, TimeSample
 
 _GROUPS = dict.fromkeys(DRAWN_KINDS, "object") | dict.fromkeys(LIGHT_KINDS, "light")
@@ -92,6 +93,8 @@ class Intake:
             self._take_census(census, stale, by_kind[group])
         for path, record in by_kind["light"].items():
             self._make(path, partial(self._light, path, record, timing))
+        for path in by_kind[PLUGIN_LIGHT]:
+            self._make(path, _plugin_light)
         for path, record in by_kind["camera"].items():
             self._make(path, partial(_camera, record, timing))
         jobs = [self._object_job(path, record, timing) for path, record in by_kind["object"].items()]
@@ -158,8 +161,11 @@ class Intake:
             self._make(path, partial(census.refuse, path))
 
     def _is_shown(self, record: Record) -> bool:
-        wanted = self._purposes is None or record.fields.get("purpose", "geometry") in self._purposes
-        return wanted and record.fields.get("visible", True)
+        fields = record.fields
+        purpose = fields.get("purpose", "geometry")
+        hides = fields.get("primvars", {}).get(HIDES + purpose)
+        wanted = self._purposes is None or purpose in self._purposes
+        return wanted and fields.get("visible", True) and not (hides and hides.samples[0][1])
 
     def _materials_in_use(self, changed: Iterable[str], objects: dict[str, Record]) -> list[str]:
         """The materials to read now. One that nothing shown has needed waits, and its images stay on disk."""
@@ -237,6 +243,10 @@ def _materials_of(fields: Fields, materials: Mapping[str, Material]) -> list[Mat
 def _dicing_demand(materials: Mapping[str, Material], fields: Fields) -> budget.Demand | None:
     displacing = [material for material in _materials_of(fields, materials) if material.displacement]
     return budget.dicing_demand(fields, displacing) if displacing else None
+
+
+def _plugin_light(_steps: Steps) -> NoReturn:
+    raise BadPrim("geometry and plugin lights are not drawn: use another UsdLux light, or MeshLightAPI on a mesh")
 
 
 def _camera(record: Record, timing: motion.Timing, steps: Steps) -> Value:

@@ -16,6 +16,11 @@ from skinny_core.scene.updates import StageInfo
 Samples: TypeAlias = Sequence[tuple[float, Any]]
 """(offset from the current frame, value) pairs in time order that cover the shutter; one if still."""
 
+HIDES = "skinny:hides:"
+"""With a purpose after it, names the constant primvar that is 1 where VisibilityAPI hides that purpose."""
+PLUGIN_LIGHT = "pluginLight"
+"""The kind of a GeometryLight or a PluginLight."""
+
 
 class PrimvarRecord(NamedTuple):
     interpolation: str
@@ -23,6 +28,7 @@ class PrimvarRecord(NamedTuple):
     samples: Samples
     """Only points and an instancer's transform arrays have more than one."""
     indices: ArrayLike | None = None
+    color_space: str | None = None
 
 
 class NodeRecord(NamedTuple):
@@ -73,7 +79,7 @@ class Fields(TypedDict, total=False):
     parameters: Mapping[str, Any]
     """All of a shape's, light's or camera's attributes at once, as the schema names and measures them,
     less `inputs:`, with fallbacks for what is not authored. A light's include `lightLink` and
-    `shadowLink`, the names of its collections (empty for everything), and `domeOffset`."""
+    `shadowLink`, the names of its collections (empty for everything), `domeOffset` and `colorSpace:<name>`."""
     # Drawn prims.
     prim_id: int
     purpose: str

@@ -127,6 +127,15 @@ def test_a_missing_denoiser_is_told_with_its_cure(grey, monkeypatch, capfd):
     assert "pip install pyoidn" in capfd.readouterr().err
 
 
+@needs_denoiser
+def test_a_denoiser_that_fails_is_told_with_its_cure(grey, monkeypatch, capfd):
+    import pyoidn
+
+    monkeypatch.setattr(pyoidn.Device, "get_error", lambda _: "out of memory")
+    assert main(["render", "shot.usda", "--denoise"]) == 1
+    assert "(out of memory): turn the setting denoise off" in capfd.readouterr().err
+
+
 def test_the_plain_look_is_the_built_in_configs_untouched_srgb():
     color = np.random.default_rng(1).random((8, 8, 4), np.float32) * (1.5, 1, 0.1, 0) + (0, 0, 0, 1)
     plain = display_encoded(color, with_alpha=False, display=Display())

@@ -6,12 +6,14 @@ import random
 import shutil
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import pytest
 import slangpy as spy
 
 from skinny_core.render.gpu import device
+from skinny_core.render.graphs import background
 from skinny_core.render.graphs.background import Background, compile_source
 from skinny_core.scene.cache import cache_folder
 
@@ -75,6 +77,15 @@ def test_what_a_child_compiles_is_found_even_once_the_cache_is_deleted(cache):
         child.communicate(f"{json.dumps(source)}\n".encode(), timeout=120)
     compile_source(gpu, source)
     assert gpu.device.shader_cache_stats.hit_count > 0 == gpu.device.shader_cache_stats.miss_count
+
+
+def test_a_child_that_dies_holds_nothing_up_and_is_replaced(gpu, monkeypatch):
+    monkeypatch.setattr(background, "program_of", lambda _: "import os; input(); os.kill(os.getpid(), 9)")
+    helper = Background(gpu)
+    for source in ("first", "second", "third"):
+        while not helper.has_seen_to(source):
+            time.sleep(0.01)
+    assert helper.done == {"first", "second", "third"} or not gpu.caches.kernels.files
 
 
 @pytest.mark.parametrize("crashes", [False, True])

@@ -177,3 +177,26 @@ def test_without_a_driver_the_command_names_the_cure(tmp_path):
     assert done.returncode == 1
     assert "no Vulkan driver was found. Install" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("membership", "files"),
+    [
+        ("0::/pod/job", {"pod/memory.max": 900, "pod/memory.current": 800, "pod/memory.stat": "inactive_file 200"}),
+        ("0::/", {"memory.max": 400, "memory.current": 100, "memory.stat": "anon 100"}),
+        (
+            "5:cpu:/\n4:memory:/docker/1f",
+            {
+                "memory/memory.limit_in_bytes": 900,
+                "memory/memory.usage_in_bytes": 700,
+                "memory/memory.stat": "active_file 1\ntotal_active_file 100",
+            },
+        ),
+    ],
+)
+def test_a_containers_cap_counts_less_what_it_cannot_give_back(tmp_path, membership, files):
+    uncapped = {"pod/job/memory.max": "max", "pod/job/memory.current": 1, "pod/job/memory.stat": ""}
+    for name, text in {"own": membership, **uncapped, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    assert memory._free_in_control_groups(tmp_path / "own", tmp_path) == 300

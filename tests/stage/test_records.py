@@ -23,7 +23,7 @@ def test_visibility_purpose_and_constant_primvars_are_inherited():
     fields = fields_of(stage, "/Top/Scope/Quad")
     assert (fields["visible"], fields["purpose"]) == (True, "guide")
     assert fields["primvars"].keys() == {"points", "st", "handed", "beaten"}
-    assert fields["primvars"]["beaten"] == ("uniform", ((0, [2.0]),), [0])
+    assert fields["primvars"]["beaten"] == ("uniform", ((0, [2.0]),), [0], None)
     assert not fields_of(stage, "/Top/Scope/Quad", time=1)["visible"]
 
 

@@ -11,6 +11,11 @@ MAX_LIGHTS = 10_000_000
 MAX_INFINITE_LIGHTS = 1000
 """Instances of one distant light or dome. Every path visits them all."""
 MAX_NESTING = 64
+MAX_UNFOLDED = 100_000
+"""Instancers inside a prototype, each counted once for every way down to it."""
+MAX_UNFOLDED_IF_DEEP = 100
+"""The same where point instancers nest more than `DEEP`, as only a stage does whose instancers multiply without bound."""
+DEEP = 6
 MAX_REFINE_LEVEL = 8
 MAX_REFINED_TRIANGLES = 50_000_000
 MAX_CONCAVE_CORNERS = 10_000

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from skinny_core.intake.color_spaces import colors_in_working_space
 from skinny_core.intake.geometry.arrays import indices_below, is_finite, numbers
 from skinny_core.intake.geometry.limits import MAX_COORDINATE
 from skinny_core.intake.records import PrimvarRecord
@@ -61,6 +62,7 @@ def _read_values(name: str, record: PrimvarRecord, rows_for: Rows, warn: Warn) -
     if not is_finite(values):
         warn(f"{name} has values that are not numbers, which count as 0")
         values = np.where(abs(values) <= MAX_COORDINATE, values, np.float32(0))
+    values = colors_in_working_space(values, record.color_space, warn)
     indices = indices_below(len(values), record.indices, f"{name}:indices") if indexed else None
     found = len(values if indices is None else indices)
     interpolation, rows = record.interpolation, found if found in accepted else accepted[0]

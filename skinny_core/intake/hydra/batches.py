@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from skinny_core.intake.hydra.fields import read_fields
 from skinny_core.intake.records import Batch, Fields, Record
 from skinny_core.scene.collector import collector_paused
+from skinny_core.scene.problems import Problem
 from skinny_core.scene.updates import StageInfo
 
 RawBatch: TypeAlias = Mapping[str, Any]
@@ -37,7 +38,7 @@ class BatchReader:
         for path in removed:
             self._instancers.remove(path)
 
-        records = {}
+        records, problems = {}, []
         for path, entries in raw["records"].items():
             kind, from_host = entries["kind"], path.startswith(_HOST_PREFIX)
             if from_host and kind == "camera":
@@ -48,6 +49,8 @@ class BatchReader:
             if kind == "instancer" and _NATIVE_PROTOTYPE in path:
                 # Hydra tests the path of its own copy against the collections, which no exclusion can name.
                 records[path].fields.update({"categories": (), "instance_categories": ()})
+            if faults := entries.get("faults"):
+                problems.append(Problem(path, faults))
             self._instancers.note(path, entries)
         for path, indices in self._instancers.take_changes().items():
             records.setdefault(path, Record("instancer", cast(Fields, {}))).fields["instance_indices"] = indices
@@ -67,7 +70,8 @@ class BatchReader:
             (raw["shutter"][0], raw["shutter"][1]),
             stage.get("timeCodesPerSecond", Batch.time_codes_per_second),
         )
-        return replace(self.unchanged, records=records, removed=removed, info=None if info == known else info)
+        new_info = None if info == known else info
+        return replace(self.unchanged, records=records, removed=removed, info=new_info, problems=tuple(problems))
 
     def stage_path(self, path: str) -> str:
         """Where a user finds the prim that Hydra keeps at that path; for a prototype's, in its first instance."""

@@ -12,7 +12,7 @@ from skinny_core.intake.geometry.limits import MAX_COORDINATE, MAX_INSTANCES, MA
 from skinny_core.intake.instancing.flattening import is_singular, thickened
 from skinny_core.intake.instancing.instancers import Instancer, Rows, affordable_keys, is_identity
 from skinny_core.intake.motion import Timing
-from skinny_core.intake.records import Fields, Samples
+from skinny_core.intake.records import HIDES, Fields, Samples
 from skinny_core.intake.steps import Steps
 from skinny_core.scene.arrays import Doubles, Floats
 from skinny_core.scene.memory import require_memory
@@ -31,13 +31,17 @@ class Level(NamedTuple):
 def levels_above(path: str, fields: Fields, instancers: Mapping[str, Instancer]) -> tuple[Level, ...] | None:
     """The instancers that repeat a prim, outermost first. None when there is no instance of it."""
     levels: list[Level] = []
+    hiding = HIDES + fields.get("purpose", "")
     while parent := fields.get("instancer", ""):
         instancer = instancers.get(parent)
         if instancer is None:
             return None
         if len(levels) == MAX_NESTING:
             raise BadPrim(f"its instancers form a cycle, or nest more than {MAX_NESTING} deep")
-        levels.append(Level(instancer, instancer.rows_of_child.get(path, np.empty(0, np.int32))))
+        rows = instancer.rows_of_child.get(path, np.empty(0, np.int32))
+        if hides := instancer.fields.get("primvars", {}).get(hiding):
+            rows = rows[np.ravel(hides.samples[0][1]).take(rows, mode="clip") == 0]
+        levels.append(Level(instancer, rows))
         path, fields = parent, instancer.fields
     count = instance_count(levels)
     refuse_over(MAX_INSTANCES, count, "instances")

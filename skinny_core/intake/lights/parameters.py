@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from pxr import Sdf
 
+from skinny_core.intake.color_spaces import colors_in_working_space
 from skinny_core.scene.arrays import Color
 from skinny_core.scene.problems import Warn
 
@@ -61,6 +63,8 @@ class Parameters:
         if not abs(red) + abs(green) + abs(blue) < LARGEST:
             self.warn(f"its {name} cannot be {value}; {fallback} is used")
             return fallback
+        if space := self.text(f"colorSpace:{name}"):
+            red, green, blue = colors_in_working_space(np.array([[red, green, blue]]), space, self.warn)[0].tolist()
         return max(red, 0.0), max(green, 0.0), max(blue, 0.0)
 
     def asset(self, name: str) -> Sdf.AssetPath | None:

@@ -11,7 +11,8 @@ from skinny_core.intake.records import Fields, PrimvarRecord
 from skinny_core.intake.stage.bindings import bound_material
 from skinny_core.intake.stage.collections import Collection, read_collection
 from skinny_core.intake.stage.inherited import Inherited
-from skinny_core.intake.stage.primvars import attribute_primvar, moving_primvars
+from skinny_core.intake.stage.networks import connected_value
+from skinny_core.intake.stage.primvars import attribute_primvar, moving_primvars, own_color_space
 from skinny_core.intake.stage.schemas import SHAPES, fallbacks
 from skinny_core.intake.stage.skeletons import skinning_fields
 from skinny_core.intake.stage.topology import curves_fields, mesh_fields
@@ -21,7 +22,7 @@ from skinny_core.scene.problems import Warn
 
 _NOT_PARAMETERS = ("xformOp", "primvars:", "collection:", "material:", "visibility", "purpose", "extent")
 _LINKS = ("lightLink", "shadowLink")
-_TEXTURE = "inputs:texture:file"
+_COLORED = ("color", "texture:file")
 _FIELD = "field:"
 _LENS = "skinny:lens:"
 _Z_FROM_Y = Gf.Matrix4d().SetRotate(Gf.Rotation(Gf.Vec3d.XAxis(), 90))
@@ -80,7 +81,7 @@ def _fallback_parameters(type_name: str, applied: tuple[str, ...]) -> Mapping[st
     return {name.removeprefix("inputs:"): value for name, value in values if not name.startswith(_NOT_PARAMETERS)}
 
 
-def light_parameters(prim: Prim) -> tuple[dict[str, Any], list[Collection]]:
+def light_parameters(prim: Prim, color_space: str) -> tuple[dict[str, Any], list[Collection]]:
     """With the collections that they name."""
     found, collections = parameters(prim) | dict.fromkeys(_LINKS, ""), []
     for link in _LINKS:
@@ -89,8 +90,13 @@ def light_parameters(prim: Prim) -> tuple[dict[str, Any], list[Collection]]:
             if not collection.holds_everything:
                 found[link] = collection.name
                 collections.append(collection)
-    if _TEXTURE in prim.names and (space := prim.usd.GetAttribute(_TEXTURE).GetMetadata("colorSpace")):
-        found["colorSpace:texture:file"] = space
+    for name in prim.names:
+        if name.startswith("inputs:") and (attribute := prim.usd.GetAttribute(name)):
+            short = name.removeprefix("inputs:")
+            if attribute.HasAuthoredConnections() and (value := connected_value(prim, name)) is not None:
+                found[short] = value
+            if short in _COLORED and (space := own_color_space(attribute, color_space)):
+                found[f"colorSpace:{short}"] = space
     if prim.schema.base is UsdLux.DomeLight_1:
         pole = found["poleAxis"]
         if pole == "scene":

@@ -11,7 +11,19 @@ from skinny_core.intake.stage.primvars import own_primvars
 from skinny_core.intake.stage.tracking import Prim
 
 _RENDER_TAGS = {"render": "render", "proxy": "proxy", "guide": "guide"}
-_RELEVANT = ("visibility", "purpose", "primvars:", "material:", "skel:", "model:", "motion:")
+_RELEVANT = (
+    "visibility",
+    "purpose",
+    "primvars:",
+    "material:",
+    "skel:",
+    "model:",
+    "motion:",
+    "colorSpace:",
+    "renderVis",
+    "proxyVis",
+    "guideVis",
+)
 
 
 class Rig(NamedTuple):
@@ -32,11 +44,12 @@ class Inherited(NamedTuple):
     bindings: Bindings = ()
     rig: Rig = Rig()
     draw_mode: str = "default"
+    color_space: str = ""
 
 
 def inherit(above: Inherited, prim: Prim) -> tuple[Inherited, Mapping[str, PrimvarRecord]]:
     """What the prim has, and its own primvars of every interpolation."""
-    visible, purpose, constants, bindings, rig, draw_mode = above
+    visible, purpose, constants, bindings, rig, draw_mode, color_space = above
     names = [name for name in prim.names if name.startswith(_RELEVANT)]
     if not names and prim.schema.base is not UsdSkel.Root:
         return above, {}
@@ -45,7 +58,8 @@ def inherit(above: Inherited, prim: Prim) -> tuple[Inherited, Mapping[str, Primv
             visible = prim.get("visibility") != "invisible"
         if "purpose" in names and prim.usd.GetAttribute("purpose").HasAuthoredValue():
             purpose = _RENDER_TAGS.get(str(prim.get("purpose")), "geometry")
-    if primvars := own_primvars(prim):
+    color_space = str(prim.get("colorSpace:name") or color_space)
+    if primvars := own_primvars(prim, color_space):
         merged = {**constants, **primvars}
         constants = {name: record for name, record in merged.items() if record.interpolation == "constant"}
     bindings = own_bindings(prim) + bindings
@@ -55,7 +69,7 @@ def inherit(above: Inherited, prim: Prim) -> tuple[Inherited, Mapping[str, Primv
     skel_names = [name for name in names if "skel:" in name]
     if skel_names or prim.schema.base is UsdSkel.Root:
         rig = _inherit_rig(rig, prim, skel_names)
-    return Inherited(visible, purpose, constants, bindings, rig, draw_mode), primvars
+    return Inherited(visible, purpose, constants, bindings, rig, draw_mode, color_space), primvars
 
 
 def _inherit_rig(above: Rig, prim: Prim, names: list[str]) -> Rig:

@@ -12,6 +12,7 @@ from skinny_core.intake.stage.inherited import Inherited
 from skinny_core.intake.stage.nodes import Node, Scope
 from skinny_core.intake.stage.tracking import is_under, relative_to
 from skinny_core.intake.stage.transforms import UNMOVED, transform_at
+from skinny_core.intake.stage.unfolding import Unfolding
 
 
 def likeness(node: Node) -> Hashable:
@@ -24,6 +25,7 @@ def likeness(node: Node) -> Hashable:
         node.prim.usd.GetPrototype().GetPath().pathString,
         inherited.purpose,
         inherited.draw_mode,
+        inherited.color_space,
         tuple([level.seen_from(path) for level in inherited.bindings]),
         (rig.under_root, relative_to(path, rig.skeleton), relative_to(path, rig.animation), unique),
         None if node.scope.linked_as else node.scope.context.links.seen_from(path),
@@ -91,6 +93,10 @@ class Group:
         first = self._members[min(self._members)]
         if first is not self._first:
             self._drop_prototype()
+            usd = first.prim.usd
+            if not self._scope.instancer and (fault := Unfolding(usd).fault(usd.GetPrototype().GetPath().pathString)):
+                self._scope.context.outbox.warn(first.prim.path, f"it {fault}, and is left out")
+                return
             self._first, self.path = first, f"{first.prim.path}.instances{self._scope.suffix}"
             inner = replace(self._scope, top=first.prim, instancer=self, members=set(), groups={})
             self.root = inner.anchor = Node(first.prim, inner, None, _handed_down(first), first.depth + 1)

@@ -30,6 +30,14 @@ def read_network(material: Prim) -> NetworkRecord:
     return NetworkRecord(nodes, terminals)
 
 
+def connected_value(prim: Prim, name: str) -> Any:
+    """That of the interface input or constant node that feeds an input; None if another node does."""
+    source = _producer(prim, name)
+    if source and source[1].startswith(_OUTPUT) and str(source[0].get("info:id")).startswith("ND_constant_"):
+        source = _producer(source[0], "inputs:value")
+    return _value(*source) if source and source[1].startswith(_INPUT) else None
+
+
 def _connection(shader: Prim, output: str) -> tuple[str, str]:
     return shader.path, output.removeprefix(_OUTPUT)
 

@@ -12,7 +12,8 @@ from skinny_core.intake.stage.inherited import Inherited, inherit
 from skinny_core.intake.stage.nodes import Node
 from skinny_core.intake.stage.outbox import same
 from skinny_core.intake.stage.primvars import moving_primvars
-from skinny_core.intake.stage.tracking import Prim, is_under
+from skinny_core.intake.stage.tracking import Prim, Tracker, is_under
+from skinny_core.intake.stage.unfolding import Unfolding
 
 
 class PointInstancer:
@@ -42,9 +43,10 @@ class PointInstancer:
         self._primvars = {**node.inherited.primvars, **per_instance, **moving_primvars(prim, arrays, "instance")}
         targets = prim.targets("prototypes")
         self._choose_rows(len(targets))
+        unfolding = prim.tracker.derive(_unfolding, prim.path)
         earlier, self.roots = self.roots, {}
         for number, target in enumerate(targets):
-            if prototype := self._prototype(target):
+            if prototype := self._prototype(target, unfolding):
                 kept = number in earlier and earlier[number].prim is prototype
                 self.roots[number] = root = earlier.pop(number) if kept else self._new_root(number, prototype)
                 above = self._inherited_by(prototype)
@@ -74,10 +76,12 @@ class PointInstancer:
     def _warn(self, message: str) -> None:
         self._node.scope.context.outbox.warn(self._node.prim.path, message)
 
-    def _prototype(self, path: str) -> Prim | None:
+    def _prototype(self, path: str, unfolding: Unfolding) -> Prim | None:
         scope = self._node.scope
         prototype, instancers = scope.context.tracker.prim(path), (*scope.point_instancers, self._node.prim.path)
-        if any(is_under(instancer, prototype.path) for instancer in instancers) or len(instancers) > MAX_NESTING:
+        if fault := unfolding.fault(path):
+            self._warn(f"its prototype {path} {fault}, and is left out")
+        elif any(is_under(instancer, prototype.path) for instancer in instancers) or len(instancers) > MAX_NESTING:
             self._warn(f"its prototype {path} holds it, or nests more than {MAX_NESTING} deep, and is left out")
         elif prototype.usd is None:
             self._warn(f"its prototype {path} is not on the stage")
@@ -130,6 +134,14 @@ class PointInstancer:
         numbers = chosen[rows].astype(np.min_scalar_type(prototype_count))
         ends = np.cumsum(np.bincount(numbers, minlength=prototype_count))
         self._rows = np.split(rows[np.argsort(numbers, kind="stable")].astype(np.int32), ends[:-1])
+
+
+def _unfolding(tracker: Tracker, path: str) -> Unfolding:
+    instancer = tracker.prim(path)
+    unfolding = Unfolding(instancer.usd)
+    if any(map(unfolding.fault, instancer.targets("prototypes"))):
+        tracker.join(tracker.any_edit)
+    return unfolding
 
 
 def _integers(value: Any) -> np.ndarray:

@@ -2,35 +2,48 @@
 
 from collections.abc import Mapping
 
-from pxr import UsdGeom
+from pxr import Sdf, Usd, UsdGeom
 
 from skinny_core.intake.motion import BLUR_SCALE, RATE_NAMES
-from skinny_core.intake.records import PrimvarRecord
+from skinny_core.intake.records import HIDES, PrimvarRecord
 from skinny_core.intake.stage.tracking import Prim
 
 _PREFIX = "primvars:"
+_PURPOSES = {f"{purpose}Visibility": purpose for purpose in ("render", "proxy", "guide")}
 
 
-def own_primvars(prim: Prim) -> dict[str, PrimvarRecord]:
-    """Those with a value."""
+def own_primvars(prim: Prim, color_space: str) -> dict[str, PrimvarRecord]:
+    """Those with a value. `color_space` is the prim's."""
     primvars = {}
     for name in prim.names:
         if name.startswith(_PREFIX) and not name.endswith(":indices") and not name.startswith("primvars:skel:"):
-            record = attribute_primvar(prim, name, "constant")
+            record = attribute_primvar(prim, name, "constant", color_space)
             if record:
                 primvars[name.removeprefix(_PREFIX)] = record
         elif name == "motion:blurScale" and prim.usd.HasAPI(UsdGeom.MotionAPI):
             primvars[BLUR_SCALE] = PrimvarRecord("constant", ((0.0, prim.get(name)),))
+        elif name in _PURPOSES and prim.usd.HasAPI(UsdGeom.VisibilityAPI) and prim.get(name) != "inherited":
+            hides = prim.get(name) == "invisible" and prim.usd.GetAttribute(name).HasAuthoredValue()
+            primvars[HIDES + _PURPOSES[name]] = PrimvarRecord("constant", ((0.0, float(hides)),))
     return primvars
 
 
-def attribute_primvar(prim: Prim, name: str, interpolation: str) -> PrimvarRecord | None:
+def attribute_primvar(prim: Prim, name: str, interpolation: str, color_space: str = "") -> PrimvarRecord | None:
     """`interpolation` holds where none is authored."""
     value = prim.get(name)
     if value is None:
         return None
-    authored = prim.usd.GetAttribute(name).GetMetadata("interpolation")
-    return PrimvarRecord(authored or interpolation, ((0.0, value),), prim.get(f"{name}:indices"))
+    attribute = prim.usd.GetAttribute(name)
+    interpolation = attribute.GetMetadata("interpolation") or interpolation
+    space = own_color_space(attribute, color_space)
+    return PrimvarRecord(interpolation, ((0.0, value),), prim.get(f"{name}:indices"), space or None)
+
+
+def own_color_space(attribute: Usd.Attribute, of_prim: str) -> str:
+    """The attribute's own or else, for a colour, the prim's."""
+    if attribute.HasColorSpace() and (space := attribute.GetMetadata("colorSpace")):
+        return str(space)
+    return of_prim if of_prim and attribute.GetRoleName() == Sdf.ValueRoleNames.Color else ""
 
 
 def moving_primvars(prim: Prim, arrays: Mapping[str, str], interpolation: str) -> dict[str, PrimvarRecord]:

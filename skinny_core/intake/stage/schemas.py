@@ -7,6 +7,7 @@ from typing import Any
 
 from pxr import Sdf, Tf, Usd, UsdGeom, UsdLux, UsdShade, UsdSkel, UsdVol
 
+from skinny_core.intake.records import PLUGIN_LIGHT
 from skinny_core.scene.light_kinds import LightKind
 
 SHAPES: Mapping[Any, str] = {
@@ -35,6 +36,8 @@ _KINDS: Mapping[Any, str] = {
     UsdVol.OpenVDBAsset: "openvdbAsset",
     UsdGeom.PointInstancer: "instancer",
     UsdGeom.Camera: "camera",
+    UsdLux.GeometryLight: PLUGIN_LIGHT,
+    UsdLux.PluginLight: PLUGIN_LIGHT,
     **SHAPES,
     **LIGHTS,
 }

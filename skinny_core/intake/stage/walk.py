@@ -7,7 +7,7 @@ from operator import attrgetter
 from pxr import Tf, Usd
 
 from skinny_core.intake.objects import material_paths
-from skinny_core.intake.records import Fields, PrimvarRecord, Record
+from skinny_core.intake.records import PLUGIN_LIGHT, Fields, PrimvarRecord, Record
 from skinny_core.intake.stage.animation import records_following
 from skinny_core.intake.stage.collections import Collection
 from skinny_core.intake.stage.draw_modes import applies_draw_mode, stand_in
@@ -165,15 +165,15 @@ class Walk:
         if kind == "camera":
             return None if node.scope.point_instancers else Record(kind, camera_fields(prim)), ()
         if prim.schema.base in LIGHTS:
-            values, collections = light_parameters(prim)
+            values, collections = light_parameters(prim, node.inherited.color_space)
             return Record(kind, Fields(visible=node.inherited.visible, parameters=values)), collections
-        if kind == "openvdbAsset":
+        if kind in ("openvdbAsset", PLUGIN_LIGHT):
             return Record(kind, Fields(parameters=parameters(prim))), ()
         fields = gprim_fields(prim, node.inherited, primvars, partial(self._context.outbox.warn, prim.path))
         if kind == "volume":
             fields["volume_fields"] = {name: node.record_path(path) for name, path in field_targets(prim).items()}
         if "LightAPI" in prim.usd.GetAppliedSchemas():
-            fields["light"], collections = light_parameters(prim)
+            fields["light"], collections = light_parameters(prim, node.inherited.color_space)
         return Record(kind, fields), collections
 
     def _keep(self, node: Node, record: Record | None, collections: Sequence[Collection]) -> None:

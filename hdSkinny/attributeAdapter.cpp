@@ -1,0 +1,152 @@
+// Puts into the scene what UsdImaging drops of single attributes:
+//
+//   skinny/authored/NAME         the attribute in the type that it was authored with. UsdImaging reads only the
+//   schema's skinny/colorSpace/NAME       its colour space primvars/NAME/colorSpace     the same, where it is inherited
+//   along with the primvar primvars/skinny:blurScale    from MotionAPI, as a constant primvar so that it is inherited
+//   primvars/skinny:hides:KIND   from VisibilityAPI in the same way: 1 where that purpose is invisible
+
+#include "lazySources.h"
+
+#include <pxr/imaging/hd/lightSchema.h>
+#include <pxr/imaging/hd/primvarsSchema.h>
+#include <pxr/imaging/hd/retainedDataSource.h>
+#include <pxr/usd/usdGeom/motionAPI.h>
+#include <pxr/usd/usdGeom/visibilityAPI.h>
+#include <pxr/usdImaging/usdImaging/apiSchemaAdapter.h>
+#include <pxr/usdImaging/usdImaging/dataSourceAttribute.h>
+
+PXR_NAMESPACE_OPEN_SCOPE
+
+using Globals = UsdImagingDataSourceStageGlobals;
+
+static TfToken const blurScaleName("skinny:blurScale"), colorSpaceName("colorSpace"), ownSpaceName("colorSpace:name");
+static std::string const hidesPrefix = "skinny:hides:";
+
+class HdSkinnyUntypedAttribute final : public HdSampledDataSource {
+public:
+    HD_DECLARE_DATASOURCE(HdSkinnyUntypedAttribute);
+
+    VtValue GetValue(Time offset) override {
+        UsdTimeCode const frame = _globals.GetTime();
+        VtValue value;
+        _attribute.Get(&value, frame.IsNumeric() ? UsdTimeCode(frame.GetValue() + offset) : frame);
+        return value;
+    }
+
+    bool GetContributingSampleTimesForInterval(Time start, Time end, std::vector<Time>* times) override {
+        auto const typed = UsdImagingDataSourceAttributeNew(_attribute, _globals);
+        return typed && typed->GetContributingSampleTimesForInterval(start, end, times);
+    }
+
+private:
+    HdSkinnyUntypedAttribute(UsdAttribute const& attribute, Globals const& globals)
+        : _attribute(attribute), _globals(globals) {}
+
+    UsdAttribute const _attribute;
+    Globals const& _globals;
+};
+
+/// The attribute's own or, for a colour, the one that ColorSpaceAPI gives the nearest prim. Null for none.
+static HdDataSourceBaseHandle FindColorSpace(UsdAttribute const& attribute) {
+    TfToken space;
+    if (attribute && !attribute.GetMetadata(SdfFieldKeys->ColorSpace, &space) &&
+        attribute.GetRoleName() == SdfValueRoleNames->Color) {
+        for (UsdPrim prim = attribute.GetPrim(); prim && space.IsEmpty(); prim = prim.GetParent()) {
+            if (UsdAttribute const name = prim.GetAttribute(ownSpaceName)) {
+                name.Get(&space);
+            }
+        }
+    }
+    return space.IsEmpty() ? nullptr : HdRetainedTypedSampledDataSource<TfToken>::New(space);
+}
+
+static HdContainerDataSourceHandle ConstantPrimvar(HdSampledDataSourceHandle const& value) {
+    return HdPrimvarSchema::Builder()
+        .SetPrimvarValue(value)
+        .SetInterpolation(HdPrimvarSchema::BuildInterpolationDataSource(HdPrimvarSchemaTokens->constant))
+        .Build();
+}
+
+static HdContainerDataSourceHandle MakePrimvars(UsdPrim const& prim, Globals const& globals) {
+    std::map<TfToken, HdContainerDataSourceHandle> added;
+    HdDataSourceLocator const& locator = HdPrimvarsSchema::GetDefaultLocator();
+    if (auto const scale =
+            prim.HasAPI<UsdGeomMotionAPI>() ? UsdGeomMotionAPI(prim).GetMotionBlurScaleAttr() : UsdAttribute();
+        scale && scale.HasAuthoredValue()) {
+        added[blurScaleName] = ConstantPrimvar(
+            UsdImagingDataSourceAttributeNew(scale, globals, prim.GetPath(), locator.Append(blurScaleName)));
+    }
+    if (prim.HasAPI<UsdGeomVisibilityAPI>()) {
+        for (TfToken const& purpose : {UsdGeomTokens->render, UsdGeomTokens->proxy, UsdGeomTokens->guide}) {
+            UsdAttribute const attribute = UsdGeomVisibilityAPI(prim).GetPurposeVisibilityAttr(purpose);
+            if (attribute.ValueMightBeTimeVarying()) {
+                globals.FlagAsTimeVarying(prim.GetPath(), locator);
+            }
+            if (TfToken state; attribute.HasAuthoredValue() && attribute.Get(&state, globals.GetTime()) &&
+                               state != UsdGeomTokens->inherited) {
+                added[TfToken(hidesPrefix + purpose.GetString())] =
+                    ConstantPrimvar(HdRetainedTypedSampledDataSource<float>::New(state == UsdGeomTokens->invisible));
+            }
+        }
+    }
+    TfTokenVector names;
+    for (auto const& entry : added) {
+        names.push_back(entry.first);
+    }
+    return HdSkinnyLiveContainer::New(names, [prim, added](TfToken const& name) -> HdDataSourceBaseHandle {
+        if (auto const found = added.find(name); found != added.end()) {
+            return found->second;
+        }
+        UsdAttribute const attribute =
+            prim ? prim.GetAttribute(TfToken("primvars:" + name.GetString())) : UsdAttribute();
+        auto const space = attribute && attribute.HasAuthoredValue() ? FindColorSpace(attribute) : nullptr;
+        return space ? HdRetainedContainerDataSource::New(colorSpaceName, space) : nullptr;
+    });
+}
+
+static HdContainerDataSourceHandle MakeAttributes(UsdPrim const& prim, Globals const& globals) {
+    auto const authored = [prim, &globals](TfToken const& name) -> HdDataSourceBaseHandle {
+        UsdAttribute const attribute = prim ? prim.GetAttribute(name) : UsdAttribute();
+        return attribute && attribute.HasAuthoredValue() ? HdSkinnyUntypedAttribute::New(attribute, globals) : nullptr;
+    };
+    auto const space = [prim](TfToken const& name) { return prim ? FindColorSpace(prim.GetAttribute(name)) : nullptr; };
+    static TfToken const authoredName("authored");
+    return HdRetainedContainerDataSource::New(authoredName, HdSkinnyLiveContainer::New(TfTokenVector(), authored),
+                                              colorSpaceName, HdSkinnyLiveContainer::New(TfTokenVector(), space));
+}
+
+class HdSkinnyAttributeAdapter final : public UsdImagingAPISchemaAdapter {
+public:
+    HdContainerDataSourceHandle GetImagingSubprimData(UsdPrim const& prim, TfToken const& subprim, TfToken const&,
+                                                      Globals const& globals) override {
+        if (!subprim.IsEmpty()) {
+            return nullptr;
+        }
+        static TfTokenVector const names{HdPrimvarsSchema::GetSchemaToken(), TfToken("skinny")};
+        return HdSkinnyLiveContainer::New(names, [prim, &globals](TfToken const& name) -> HdDataSourceBaseHandle {
+            return !prim              ? nullptr
+                   : name == names[0] ? MakePrimvars(prim, globals)
+                   : name == names[1] ? MakeAttributes(prim, globals)
+                                      : nullptr;
+        });
+    }
+
+    HdDataSourceLocatorSet InvalidateImagingSubprim(UsdPrim const&, TfToken const&, TfToken const&,
+                                                    TfTokenVector const& properties,
+                                                    UsdImagingPropertyInvalidationType) override {
+        for (TfToken const& name : properties) {
+            if (name == UsdGeomTokens->motionBlurScale || name == ownSpaceName ||
+                TfStringEndsWith(name.GetString(), "Visibility")) {
+                return {HdPrimvarsSchema::GetDefaultLocator(), HdLightSchema::GetDefaultLocator()};
+            }
+        }
+        return {};
+    }
+};
+
+TF_REGISTRY_FUNCTION(TfType) {
+    TfType::Define<HdSkinnyAttributeAdapter, TfType::Bases<UsdImagingAPISchemaAdapter>>()
+        .SetFactory<UsdImagingAPISchemaAdapterFactory<HdSkinnyAttributeAdapter>>();
+}
+
+PXR_NAMESPACE_CLOSE_SCOPE

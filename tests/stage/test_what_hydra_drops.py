@@ -1,0 +1,220 @@
+"""Stages that UsdImaging alone would deliver wrongly, or hang on. Both routes must make the same of them."""
+
+from contextlib import closing
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+from pxr import Sdf, Usd, UsdGeom, UsdLux, UsdShade
+from routes import needs_hydra
+from scenes import HydraScenes, StageScenes, fresh, shown
+from stages import add_instance, add_light, add_material, add_prim, add_primvar, add_quad, add_shader, new_stage
+
+from skinny_core.intake.ledger import Ledger
+
+pytestmark = pytest.mark.parametrize(
+    "route", [pytest.param(StageScenes, id="stage"), pytest.param(HydraScenes, id="hydra", marks=needs_hydra)]
+)
+
+WELL_TYPED = """
+def Mesh "Mesh" {
+    int[] faceVertexCounts = [3]
+    int[] faceVertexIndices = [0, 1, 2]
+    point3f[] points.timeSamples = {0: [(0, 0, 0), (1, 0, 0), (0, 1, 0)], 1: [(0, 0, 0), (2, 0, 0), (0, 1, 0)]}
+    normal3f[] normals = [(0, 1, 0), (0, 1, 0), (0, 1, 0)]
+    color3f[] primvars:displayColor = [(1, 0, 0)]
+    uniform token subdivisionScheme = "none"
+}
+def PointInstancer "Crowd" {
+    int[] protoIndices = [0]
+    point3f[] positions = [(1, 0, 0)]
+    quath[] orientations = [(0.5, 0.5, 0.5, 0.5)]
+    float3[] scales = [(1, 2, 3)]
+    rel prototypes = </Crowd/Dot>
+    def Points "Dot" {
+        point3f[] points = [(0, 0, 0)]
+        float[] widths = [0.25]
+    }
+}
+"""
+
+
+@pytest.fixture
+def warnings():
+    """The message for each path, of faults that keep something out of the records."""
+    found = {}
+    with mock.patch.object(Ledger, "report", lambda _, problem: found.update({problem.path: problem.message})):
+        yield found
+
+
+def add_instancer(stage, path, prototypes, indices=(0,), **options):
+    positions = [(0, 0, 0)] * len(indices)
+    instancer = add_prim(stage, path, "PointInstancer", protoIndices=list(indices), positions=positions, **options)
+    instancer.GetRelationship("prototypes").SetTargets(prototypes)
+    return instancer
+
+
+def places(scene):
+    """The x of every instance that is shown."""
+    return sorted(round(float(dict(look)[".at"].split("]")[0].split()[-1])) for look in shown(scene).elements())
+
+
+def test_arrays_of_other_types_than_the_schemas(route):
+    text = WELL_TYPED.replace(
+        "color3f[] primvars:displayColor = [(1, 0, 0)]", "color3f primvars:displayColor = (1, 0, 0)"
+    )
+    for usual, other in {"3f[": "3d[", "int[": "int64[", "quath": "quatf", "float": "double"}.items():
+        text = text.replace(usual, other)
+    with closing(route(new_stage(text))) as followed:
+        for frame in (0, 1):
+            assert shown(followed.at(frame)) == shown(fresh(StageScenes, new_stage(WELL_TYPED), frame))
+
+
+def test_an_over_with_a_type_is_not_drawn(route):
+    assert not shown(fresh(route, new_stage('over Cube "Gone" {}\nover SphereLight "Out" {}')))
+
+
+@pytest.mark.parametrize("index", [-1, 1, 2**31 - 1])
+def test_an_instance_of_no_prototype_is_left_out(route, index, warnings):
+    stage = new_stage('over "Library" {\ndef Cube "Box" {}\n}')
+    add_instancer(stage, "/Crowd", ["/Library/Box"], [0, index])
+    assert shown(fresh(route, stage)).total() == 1
+    assert "protoIndices" in warnings["/Crowd"]
+
+
+def test_instancers_that_hold_each_other_keep_their_other_prototypes(route, warnings):
+    stage = new_stage('over "Library" {\ndef Cube "Box" {}\n}')
+    for path, other in ("/A", "/B"), ("/B", "/A"), ("/C", "/C"):
+        add_instancer(stage, path, [other, "/Library/Box"], [0, 1])
+    assert shown(fresh(route, stage)).total() == 3
+    assert sorted(warnings) == ["/A", "/B", "/C"]
+
+
+def test_instancers_that_double_with_each_level_are_cut_short(route, warnings):
+    stage = new_stage('def Cube "Rest" {}\nover "Library" {\ndef Cube "Level0" {}\n}')
+    for level in range(1, 41):
+        path = f"/Library/Level{level}" if level < 40 else "/Top"
+        add_instancer(stage, path, [f"/Library/Level{level - 1}", f"/Library/Holder{level - 1}"], [0, 1])
+        add_instancer(stage, f"/Library/Holder{level}", [f"/Library/Level{level - 1}", f"/Library/Holder{level - 1}"])
+    assert "/Rest" in fresh(route, stage).objects
+    assert "too many instancers" in warnings["/Top"]
+
+
+def test_a_prototype_under_a_class_is_drawn_or_named(route, warnings):
+    stage = new_stage('class "Library" {\ndef Cube "Box" {}\n}')
+    add_instancer(stage, "/Crowd", ["/Library/Box"])
+    drawn = shown(fresh(route, stage)).total()
+    assert (drawn, list(warnings)) == ((1, []) if route is StageScenes else (0, ["/Crowd"]))
+
+
+def test_prototypes_elsewhere_take_their_instancers_purpose(route):
+    stage = new_stage('over "Library" {\ndef Cube "Box" {}\n}')
+    purpose = add_instancer(stage, "/Crowd", ["/Library/Box"], purpose="proxy").GetAttribute("purpose")
+    with closing(route(stage)) as followed:
+        for name, count in ("proxy", 0), ("render", 1), ("guide", 0), ("default", 1):
+            purpose.Set(name)
+            assert shown(followed.at(0)).total() == count, name
+
+
+def test_visibility_for_one_purpose(route):
+    stage = new_stage('class "Asset" {\ndef Cube "Box" {\nuniform token purpose = "render"\n}\n}')
+    add_prim(stage, "/Group", "Xform")
+    add_prim(stage, "/Group/Plain", "Cube", at=(1, 0, 0))
+    add_prim(stage, "/Group/Final", "Cube", at=(2, 0, 0), purpose="render")
+    add_instance(stage, "/Group/Copy", "/Asset", at=(3, 0, 0))
+    add_instance(stage, "/Copy", "/Asset", at=(4, 0, 0))
+    visibility = UsdGeom.VisibilityAPI.Apply(stage.GetPrimAtPath("/Group")).GetRenderVisibilityAttr()
+    with closing(route(stage)) as followed:
+        for state, expected in ("invisible", [1, 4]), ("inherited", [1, 2, 3, 4]), ("invisible", [1, 4]):
+            visibility.Set(state)
+            assert places(followed.at(0)) == expected
+
+
+@pytest.mark.parametrize("member", ["/World", "/World/A", "/World/A/Box", "/World/B/Face/Half", "/World/B/Inner/Ball"])
+def test_a_collection_binds_inside_instances(route, member):
+    stage = new_stage('class "Asset" {\ndef Cube "Box" {}\n}\nclass "Part" {\ndef Sphere "Ball" {}\n}')
+    UsdShade.MaterialBindingAPI.Apply(add_quad(stage, "/Asset/Face")).CreateMaterialBindSubset("Half", [0])
+    add_instance(stage, "/Asset/Inner", "/Part")
+    copies = [add_instance(stage, f"/World/{name}", "/Asset", at=(x, 0, 0)) for x, name in enumerate("AB")]
+    world = stage.GetPrimAtPath("/World")
+    collection = Usd.CollectionAPI.Apply(world, "red")
+    UsdShade.MaterialBindingAPI.Apply(world).Bind(collection, add_material(stage, "/Red", diffuseColor=(1, 0, 0)))
+    collection.CreateIncludesRel().SetTargets(["/World/B/Box"])
+    with closing(route(stage)) as followed:
+        followed.at(0)
+        collection.GetIncludesRel().SetTargets([member])
+        instanced = shown(followed.at(0))
+    for prim in [*copies, stage.GetPrimAtPath("/Asset/Inner")]:
+        prim.SetInstanceable(False)
+    assert instanced == shown(fresh(StageScenes, stage))
+
+
+def test_an_assets_own_collection_binds_its_own_material(route):
+    stage = new_stage('class "Asset" {\ndef Cube "Box" {}\n}')
+    asset = stage.GetPrimAtPath("/Asset")
+    collection = Usd.CollectionAPI.Apply(asset, "red")
+    collection.CreateIncludesRel().SetTargets(["/Asset/Box"])
+    UsdShade.MaterialBindingAPI.Apply(asset).Bind(collection, add_material(stage, "/Asset/Red", diffuseColor=(1, 0, 0)))
+    copies = [add_instance(stage, f"/{name}", "/Asset", at=(x, 0, 0)) for x, name in enumerate("AB")]
+    instanced = shown(fresh(route, stage))
+    for prim in copies:
+        prim.SetInstanceable(False)
+    assert instanced == shown(fresh(StageScenes, stage))
+
+
+def test_a_skin_from_before_its_api_schema(route):
+    text = (Path(__file__).parents[1] / "conformance" / "skinned.usda").read_text()
+    assert '"SkelBindingAPI"' in text
+    layers = [Sdf.Layer.CreateAnonymous(".usda") for _ in range(2)]
+    layers[0].ImportFromString(text)
+    layers[1].ImportFromString(text.replace('"SkelBindingAPI"', '"MotionAPI"'))
+    new, old = map(Usd.Stage.Open, layers)
+    assert shown(fresh(route, old, 1)) == shown(fresh(StageScenes, new, 1))
+
+
+def test_colours_follow_their_colour_space(route):
+    stage, grey = new_stage(), (0.5, 0.5, 0.5)
+    add_primvar(add_quad(stage, "/Own"), "displayColor", "color3f[]", [grey]).GetAttr().SetColorSpace("srgb_texture")
+    add_primvar(add_quad(stage, "/Group/Given"), "displayColor", "color3f[]", [grey])
+    add_light(stage, "/Group/Light", color=grey)
+    Usd.ColorSpaceAPI.Apply(stage.GetPrimAtPath("/Group")).CreateColorSpaceNameAttr("srgb_rec709_scene")
+    scene = fresh(route, stage)
+    colors = [each.primvars["displayColor"].values for each in scene.objects.values()]
+    assert np.array([*colors, scene.lights["/Group/Light"].radiance]) == pytest.approx(0.214, abs=1e-3)
+
+
+def test_a_lights_inputs_follow_their_connections(route):
+    stage = new_stage()
+    light = UsdLux.LightAPI(add_light(stage, intensity=9))
+    dimmer = UsdShade.NodeGraph.Define(stage, "/Rig").CreateInput("dimmer", Sdf.ValueTypeNames.Float)
+    for frame in (1, 2):
+        dimmer.Set(frame, frame)
+    light.GetInput("intensity").ConnectToSource(dimmer)
+    tint = add_shader(stage, "/Light/Tint", "ND_constant_color3", value=(1, 0.5, 0))
+    light.GetInput("color").ConnectToSource(tint.CreateOutput("out", Sdf.ValueTypeNames.Color3f))
+    with closing(route(stage)) as followed:
+        for frame in (1, 2):
+            assert followed.at(frame).lights["/Light"].radiance.tolist() == [[frame, frame / 2, 0]]
+
+
+@pytest.mark.parametrize("kind", ["Geometry", "Plugin"])
+def test_a_light_that_cannot_be_drawn_is_named(route, kind):
+    stage = new_stage()
+    add_light(stage, kind=kind)
+    assert [problem.path for problem in fresh(route, stage).problems] == ["/Light"]
+
+
+@pytest.mark.parametrize("names", ["A", "AB"], ids=["chain", "doubling"])
+def test_a_hundred_levels_of_native_instances_do_not_hang(route, names, warnings, capfd):
+    def level(number):
+        below = "".join(
+            f'def "{name}" (instanceable = true; references = </{name}{number - 1}>) {{}}\n' for name in names
+        )
+        return "".join(f'class "{name}{number}" {{\n{below * bool(number)}def Cube "Box" {{}}\n}}\n' for name in names)
+
+    stage = new_stage('def Cube "Rest" {}\n' + "".join(map(level, range(100))))
+    add_instance(stage, "/Top", "/A99")
+    scene = fresh(route, stage)
+    assert "/Rest" in scene.objects
+    assert "/Top" in f"{warnings} {scene.problems} {capfd.readouterr().err}"
