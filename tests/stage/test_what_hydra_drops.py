@@ -208,9 +208,7 @@ def test_a_light_that_cannot_be_drawn_is_named(route, kind):
 @pytest.mark.parametrize("names", ["A", "AB"], ids=["chain", "doubling"])
 def test_a_hundred_levels_of_native_instances_do_not_hang(route, names, warnings, capfd):
     def level(number):
-        below = "".join(
-            f'def "{name}" (instanceable = true; references = </{name}{number - 1}>) {{}}\n' for name in names
-        )
+        below = "".join(f'def "{name}" (instanceable=true; references=</{name}{number - 1}>) {{}}\n' for name in names)
         return "".join(f'class "{name}{number}" {{\n{below * bool(number)}def Cube "Box" {{}}\n}}\n' for name in names)
 
     stage = new_stage('def Cube "Rest" {}\n' + "".join(map(level, range(100))))

@@ -14,7 +14,7 @@ MAX_NESTING = 64
 MAX_UNFOLDED = 100_000
 """Instancers inside a prototype, each counted once for every way down to it."""
 MAX_UNFOLDED_IF_DEEP = 100
-"""The same where point instancers nest more than `DEEP`, as only a stage does whose instancers multiply without bound."""
+"""The same where point instancers nest more than `DEEP`, which is deeper than any model needs."""
 DEEP = 6
 MAX_REFINE_LEVEL = 8
 MAX_REFINED_TRIANGLES = 50_000_000

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from pxr import Gf, UsdSkel, Vt
+from pxr import Gf, Usd, UsdSkel, Vt
 
 from skinny_core.intake.geometry.skins import UNPOSED
 from skinny_core.intake.records import Fields, Samples
@@ -14,6 +14,27 @@ from skinny_core.intake.stage.transforms import world_transform
 from skinny_core.scene.problems import BadPrim, Warn
 
 _JOINTS, _WEIGHTS = "primvars:skel:jointIndices", "primvars:skel:jointWeights"
+_SOURCE = "skel:animationSource"
+
+
+class _Skeleton(NamedTuple):
+    query: UsdSkel.SkeletonQuery
+    animation: UsdSkel.AnimQuery | None
+
+    def skinning_transforms(self, time: Usd.TimeCode) -> Vt.Matrix4dArray | None:
+        query, animation = self
+        if not animation or query.GetAnimQuery():
+            return query.ComputeSkinningTransforms(time)
+        # The query overlooks an animation that is bound without SkelBindingAPI, as in older assets.
+        rest = query.ComputeJointLocalTransforms(time, atRest=True)
+        binds, moved = query.GetJointWorldBindTransforms(), animation.ComputeJointLocalTransforms(time)
+        if not rest or not binds:
+            return None
+        mapper = UsdSkel.AnimMapper(animation.GetJointOrder(), query.GetJointOrder())
+        joints = UsdSkel.ConcatJointTransforms(
+            query.GetTopology(), mapper.RemapTransforms(moved, rest) if moved else rest
+        )
+        return Vt.Matrix4dArray([bind.GetInverse() * joint for bind, joint in zip(binds, joints, strict=False)])
 
 
 class _Influences(NamedTuple):
@@ -34,10 +55,12 @@ def skinning_fields(prim: Prim, rig: Rig, warn: Warn) -> Fields | None:
     tracker = prim.tracker
     if not rig.skeleton or not (_JOINTS in dict(rig.holders) or "skel:blendShapeTargets" in prim.names):
         return None
-    query = tracker.derive(_skeleton_query, rig.skeleton)
+    skeleton = tracker.derive(_skeleton, rig.skeleton)
     influences = tracker.derive(_influences, rig.holders)
-    if query is None or influences is None:
-        cause = "its jointIndices and jointWeights do not match" if query else f"{rig.skeleton} is not a sound Skeleton"
+    if skeleton is None or influences is None:
+        cause = (
+            "its jointIndices and jointWeights do not match" if skeleton else f"{rig.skeleton} is not a sound Skeleton"
+        )
         warn(f"{cause}, {UNPOSED}")
         return None
     joints: dict[str, Samples] | None = {}
@@ -52,19 +75,23 @@ def skinning_fields(prim: Prim, rig: Rig, warn: Warn) -> Fields | None:
     pose = {
         "skelLocalToWorld": world_transform(tracker.prim(rig.skeleton)),
         "primWorldToLocal": tuple((offset, matrix.GetInverse()) for offset, matrix in world_transform(prim)),
-        "blendShapeWeights": _sub_shape_weights(tracker, query.GetAnimQuery(), shapes),
+        "blendShapeWeights": _sub_shape_weights(tracker, skeleton.animation, shapes),
     }
     return {"skin": {**influences.inputs, **shapes.inputs, "restPoints": prim.get("points")}, "pose": pose | joints}
 
 
-def _skeleton_query(tracker: Tracker, path: str) -> UsdSkel.SkeletonQuery | None:
+def _skeleton(tracker: Tracker, path: str) -> _Skeleton | None:
     skeleton = tracker.prim(path)
     if skeleton.schema.base is not UsdSkel.Skeleton:
         return None
-    for ancestor in skeleton.lineage():
-        for animation in ancestor.targets("skel:animationSource"):
-            tracker.prim(animation)
-    return UsdSkel.Cache().GetSkelQuery(UsdSkel.Skeleton(skeleton.usd)) or None
+    holder = next((each for each in skeleton.lineage() if _SOURCE in each.names), skeleton)
+    sources = [tracker.prim(source) for each in skeleton.lineage() for source in each.targets(_SOURCE)]
+    cache = UsdSkel.Cache()
+    query = cache.GetSkelQuery(UsdSkel.Skeleton(skeleton.usd))
+    if not query:
+        return None
+    is_animated = holder.targets(_SOURCE) and sources[0].schema.base is UsdSkel.Animation
+    return _Skeleton(query, query.GetAnimQuery() or (cache.GetAnimQuery(sources[0].usd) if is_animated else None))
 
 
 def _influences(tracker: Tracker, holders: tuple[tuple[str, str], ...]) -> _Influences | None:
@@ -153,15 +180,16 @@ def _sub_shape_weights(tracker: Tracker, animation: UsdSkel.AnimQuery, shapes: _
 
 
 def _joint_pose(
-    tracker: Tracker, skeleton: str, order: tuple[str, ...] | None, dual_quaternions: bool
+    tracker: Tracker, path: str, order: tuple[str, ...] | None, dual_quaternions: bool
 ) -> dict[str, Samples] | None:
     """In the skinned prim's own order of joints, where it has one."""
-    query: UsdSkel.SkeletonQuery = tracker.derive(_skeleton_query, skeleton)
-    animation, offsets = query.GetAnimQuery(), [0.0]
+    skeleton = tracker.derive(_skeleton, path)
+    assert skeleton
+    (query, animation), offsets = skeleton, [0.0]
     if animation and animation.JointTransformsMightBeTimeVarying():
         tracker.note_varying()
         offsets = tracker.moment.offsets(animation.GetJointTransformTimeSamplesInInterval)
-    poses = [query.ComputeSkinningTransforms(tracker.moment.code_at(offset)) for offset in offsets]
+    poses = [skeleton.skinning_transforms(tracker.moment.code_at(offset)) for offset in offsets]
     if not (query.HasBindPose() and all(poses)):
         return None
     if order is not None:
