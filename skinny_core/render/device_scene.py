@@ -123,7 +123,8 @@ class DeviceScene:
         lights = self._lights.commit(objects, materials)
         switches = self._needs.switches | self._lights.switches
         # The switches may yet change when a bad graph's material is read again.
-        with self._gpu.meanwhile(partial(prepare, self._tracer, switches) if prepare and not self.bad_graphs else None):
+        chore = partial(prepare, self._tracer, switches) if prepare and not self.bad_graphs else None
+        with self._gpu.submits.meanwhile(chore):
             accel = self._objects.commit_trees()
         addresses = {
             "tables": self._bsdf_tables.address,

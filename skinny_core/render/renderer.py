@@ -251,7 +251,7 @@ class Renderer:
     @contextmanager
     def _working(self) -> Iterator[None]:
         """A device that is full or lost leaves its tables half made, so the next try makes them all again."""
-        if self._failed or self._gpu.is_lost:
+        if self._failed or self._gpu.submits.is_lost:
             self._world.touch_all()
             self._open_device()
         try:

@@ -15,8 +15,7 @@ from skinny_core.api import Session
 from skinny_core.cli.progress import warn
 from skinny_core.intake.intake import Intake
 from skinny_core.output import write_image
-from skinny_core.render.gpu import device
-from skinny_core.render.gpu import gpu as gpu_module
+from skinny_core.render.gpu import device, submits
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.scene import memory
 from skinny_core.scene.problems import SkinnyError
@@ -66,15 +65,15 @@ def is_green(session):
 
 @pytest.mark.parametrize("call", ["submit_command_buffer", "is_submit_finished"])
 def test_a_lost_device_is_told_and_replaced_with_edits_intact(session, spare_gpu, call):
-    spare_gpu.device = Faulty(spare_gpu.device, **{call: fail})
+    spare_gpu.submits.device = Faulty(spare_gpu.device, **{call: fail})
     with pytest.raises(SkinnyError, match="stopped responding"):
         session.render()
     assert is_green(session)
 
 
 def test_a_hung_device_is_not_waited_for_for_ever(spare_gpu, monkeypatch):
-    monkeypatch.setitem(gpu_module._LONGEST_WAIT, spare_gpu.hardware, 0.01)
-    spare_gpu.device = Faulty(spare_gpu.device, is_submit_finished=lambda _: False)
+    monkeypatch.setitem(submits._LONGEST_WAIT, spare_gpu.hardware, 0.01)
+    spare_gpu.submits.device = Faulty(spare_gpu.device, is_submit_finished=lambda _: False)
     with pytest.raises(SkinnyError, match="stopped responding"):
         spare_gpu.wait()
     assert device.open_gpu() is not spare_gpu

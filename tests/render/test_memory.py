@@ -41,10 +41,10 @@ def test_dropped_blocks_are_reused(gpu):
 
 def test_a_chore_is_done_once_and_only_if_there_is_a_wait(gpu):
     done = []
-    with gpu.meanwhile(lambda: done.append("idle")):
+    with gpu.submits.meanwhile(lambda: done.append("idle")):
         gpu.zeros(4)
     gpu.wait()
-    with gpu.meanwhile(lambda: done.append("waiting")):
+    with gpu.submits.meanwhile(lambda: done.append("waiting")):
         gpu.wait()
         gpu.wait()
     assert done == ["waiting"]

@@ -70,7 +70,7 @@ class Structure:
 
     def __del__(self) -> None:
         self._gpu.heap.used -= self._size
-        self._gpu.retire(self.resource)
+        self._gpu.submits.retire(self.resource)
 
     def description(self, source: Input, refit: bool) -> spy.AccelerationStructureBuildDesc:
         flags = _Flags.prefer_fast_trace | (_Flags.allow_update if self.refittable else _Flags.none)

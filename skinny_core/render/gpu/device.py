@@ -48,7 +48,7 @@ _inherited: list[Gpu] = []
 def _disown() -> None:
     """A fork lacks the driver's threads, and would wait for them for ever."""
     for gpu in chain.from_iterable(_opened.values()):
-        gpu.is_lost = True
+        gpu.submits.is_lost = True
         _inherited.append(gpu)
 
 
@@ -87,7 +87,7 @@ def open_gpu(choice: str = "auto") -> Gpu:
         )
     info = choose_device(choice, list_devices())
     opened = _opened.setdefault(info, [])
-    if not opened or opened[-1].is_lost:
+    if not opened or opened[-1].submits.is_lost:
         opened.append(_open(info))
     return opened[-1]
 

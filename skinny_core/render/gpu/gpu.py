@@ -1,10 +1,7 @@
 """One ordered stream of uploads, kernels and read-backs on a device."""
 
 import ctypes
-import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -16,13 +13,10 @@ from skinny_core.render.gpu.caches import Caches
 from skinny_core.render.gpu.memory import ALIGNMENT, Block, Heap, Slab
 from skinny_core.render.gpu.physical import describe
 from skinny_core.render.gpu.programs import Kernel, Programs, RayKernel
-from skinny_core.scene.problems import SkinnyError
+from skinny_core.render.gpu.submits import Submits
 
 _ROW_THREADS = 1 << 18  # As in core/dispatch.slang.
 _LARGEST_MERGED_WRITE = 1 << 16
-_LONGEST_NAP = 0.002
-# Seconds after which a submit counts as hung, on a GPU and on the CPU. Building the largest trees takes far less.
-_LONGEST_WAIT = {True: 300.0, False: 7200.0}
 
 StructureBuild: TypeAlias = tuple[spy.AccelerationStructureBuildDesc, spy.AccelerationStructure, spy.BufferOffsetPair]
 """What to build, where, and its scratch memory."""
@@ -58,8 +52,8 @@ class Gpu:
         self.caches = caches
         self.name = name
         self.hardware = hardware
-        self.is_lost = False
-        """Once true, it stays so, and `open_gpu` gives another."""
+        self.submits = Submits(device, name, hardware)
+        self.finished = self.submits.finished
         self.has_ray_tracing = device.has_feature(spy.Feature.ray_tracing)
         self.physical = describe(device)
         self.heap = Heap(device, self.physical)
@@ -70,10 +64,6 @@ class Gpu:
         self.define_module = programs.define_module
         self._encoder: spy.CommandEncoder | None = None
         self._write: _Write | None = None
-        self._chore: Callable[[], object] | None = None
-        self._last_submit = 0
-        self._retiring: deque[object] = deque()
-        self._retired: deque[tuple[int, object]] = deque()
 
     def allocate(self, size: int) -> Block:
         """Bytes of undefined content, aligned to 16."""
@@ -160,10 +150,6 @@ class Gpu:
             commands.build_acceleration_structure(description, target, source, scratch)
         commands.global_barrier()
 
-    def retire(self, resource: object) -> None:
-        """Holds what shaders reach by address until the commands so far have run. A finalizer may call this."""
-        self._retiring.append(resource)
-
     def record(self, module: str, struct: str, values: Mapping[str, Any] | None = None) -> np.ndarray:
         """One zeroed struct as a 0-d array with those fields set; a Block stands for its address."""
         record = np.zeros((), self.dtype(module, struct))
@@ -200,66 +186,20 @@ class Gpu:
 
     def submit(self) -> int:
         """Starts what has been recorded, and returns a ticket for it."""
-        if self._encoder is not None:
-            commands, self._encoder = self._commands(), None
-            with self._talking():
-                self._last_submit = self.device.submit_command_buffer(commands.finish())
-        while self._retiring:
-            self._retired.append((self._last_submit, self._retiring.popleft()))
-        self._free_retired()
-        return self._last_submit
-
-    def finished(self, ticket: int) -> bool:
-        with self._talking():
-            return bool(self.device.is_submit_finished(ticket))
+        commands = None if self._encoder is None else self._commands()
+        self._encoder = None
+        return self.submits.send(commands)
 
     def wait(self, ticket: int | None = None, timeout: float | None = None) -> None:
-        """Waits for a ticket, or for everything. It polls, because slangpy's waits hold the GIL."""
-        ticket = self.submit() if ticket is None else ticket
-        if chore := self._chore:
-            self._chore = None
-            chore()
-        start = time.perf_counter()
-        while not self.finished(ticket):
-            waited = time.perf_counter() - start
-            if timeout is not None and waited > timeout:
-                return
-            if waited > _LONGEST_WAIT[self.hardware]:
-                raise self._loss()
-            time.sleep(min(waited / 16, _LONGEST_NAP))
-
-    @contextmanager
-    def meanwhile(self, chore: Callable[[], object] | None) -> Iterator[None]:
-        """If the block has to wait for the device, the host does that chore first. It must record no command."""
-        self._chore = chore
-        try:
-            yield
-        finally:
-            self._chore = None
+        """For a ticket, or for everything."""
+        self.submits.wait(self.submit() if ticket is None else ticket, timeout)
 
     def trim(self) -> None:
         """Waits for everything, and gives unused memory back to the driver."""
         self.wait()
-        self._free_retired()
+        self.submits.free_retired()
         self.heap.recycle()
         self.heap.trim()
-
-    @contextmanager
-    def _talking(self) -> Iterator[None]:
-        """slangpy raises the same error whatever the driver said, and commands may have been dropped by then."""
-        if self.is_lost:
-            raise self._loss()
-        try:
-            yield
-        except RuntimeError as error:
-            raise self._loss() from error
-
-    def _loss(self) -> SkinnyError:
-        self.is_lost = True
-        return SkinnyError(
-            f"{self.name} stopped responding. Render again; if it happens again, close other programs that use it, "
-            "update its driver, or set device to another"
-        )
 
     def _allocate(self, size: int) -> Block:
         if self._write is None:
@@ -271,14 +211,9 @@ class Gpu:
         self._write = _Write(slab, offset, bytearray())
         return self._write
 
-    def _free_retired(self) -> None:
-        while self._retired and self.finished(self._retired[0][0]):
-            self._retired.popleft()
-
     def _commands(self) -> spy.CommandEncoder:
         if self._encoder is None:
-            with self._talking():
-                self._encoder = self.device.create_command_encoder()
+            self._encoder = self.submits.new_encoder()
         if write := self._write:
             self._write = None
             if write.data:
