@@ -7,7 +7,7 @@ import numpy as np
 from pxr import Gf, Usd, UsdGeom
 
 from skinny_core.editing.errors import EditError
-from skinny_core.scene.arrays import Doubles
+from skinny_core.scene.arrays import Doubles, unit_vectors
 
 _OFFSET = "xformOp:transform:offset"
 _AXES = (Gf.Vec3d.XAxis(), Gf.Vec3d.YAxis(), Gf.Vec3d.ZAxis())
@@ -37,8 +37,7 @@ class Trs:
 
 def rigid_axes(rows: Doubles) -> Doubles:
     """The rotation that is nearest to a 3x3 matrix, with X turned round if that is a mirror."""
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    rows = rows / np.where(lengths > 0, lengths, 1)
+    rows = unit_vectors(rows)
     if np.linalg.det(rows) < 0:
         rows[0] *= -1
     left, _, right = np.linalg.svd(rows)

@@ -8,6 +8,7 @@ from pxr import Gf, UsdSkel
 
 from skinny_core.gltf.accessors import read_floats
 from skinny_core.gltf.model import BadModel, Model, item
+from skinny_core.scene.arrays import run_members
 from skinny_core.scene.problems import Warn
 
 TIME_CODES_PER_SECOND = 24
@@ -117,8 +118,8 @@ def _sampled_spline(times: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np
     """Cubic Hermite. Each key is a tangent in, a value and a tangent out, with tangents per second."""
     lengths = np.diff(times)
     counts = np.ceil(lengths * _SAMPLES_PER_FRAME).clip(1, _MOST_SAMPLES_BETWEEN_KEYS).astype(int)
-    span = np.repeat(np.arange(len(counts)), counts)
-    t = ((np.arange(len(span)) - (np.cumsum(counts) - counts)[span]) / counts[span])[:, None]
+    span, place = run_members(counts)
+    t = (place / counts[span])[:, None]
     start, end, seconds = keys[span], keys[span + 1], lengths[span, None] / TIME_CODES_PER_SECOND
     eased = start[:, 1] + t * t * (3 - 2 * t) * (end[:, 1] - start[:, 1])
     values = eased + seconds * t * (1 - t) * ((1 - t) * start[:, 2] - t * end[:, 0])

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from pxr import Usd, UsdGeom, UsdSkel, Vt
 
-from skinny_core.intake.geometry.arrays import run_members, run_starts, unit_vectors
 from skinny_core.intake.stage.moment import Time, time_code
-from skinny_core.scene.arrays import Floats
+from skinny_core.scene.arrays import Floats, run_members, run_starts, unit_vectors
 from skinny_core.scene.problems import BadPrim
 
 

@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, finite, floats, unit_vectors
+from skinny_core.intake.geometry.arrays import Array, finite, floats
 from skinny_core.intake.records import PrimvarRecord, Samples
-from skinny_core.scene.arrays import Doubles
+from skinny_core.scene.arrays import Doubles, unit_vectors
 from skinny_core.scene.problems import BadPrim, Warn
 
 Shutter: TypeAlias = tuple[float, float]

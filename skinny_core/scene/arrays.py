@@ -1,5 +1,6 @@
-"""Array types and content hashing."""
+"""Array types, content hashing, and the arithmetic that every layer needs."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -28,3 +29,20 @@ def content_key(*parts: np.ndarray | int | str | None) -> int:
         else:
             digest.update(f"{part!r};".encode())
     return digest.intdigest()
+
+
+def run_starts(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
+    """Where each of consecutive runs starts."""
+    return np.cumsum(lengths, dtype=np.int64) - lengths
+
+
+def run_members(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each member of consecutive runs, its run and its place in that run."""
+    runs = np.repeat(np.arange(len(lengths)), lengths)
+    return runs, np.arange(len(runs)) - run_starts(lengths)[runs]
+
+
+def unit_vectors(vectors: np.ndarray) -> np.ndarray:
+    """Along the last axis. A zero vector stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1))

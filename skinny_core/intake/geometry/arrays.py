@@ -1,4 +1,4 @@
-"""Checked arrays and tokens from record values, and arithmetic on runs of rows."""
+"""Checked arrays and tokens from record values."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from skinny_core.intake.geometry.limits import MAX_COORDINATE
-from skinny_core.scene.arrays import Indices
+from skinny_core.scene.arrays import Indices, run_starts
 from skinny_core.scene.problems import BadPrim, Warn
 
 Array: TypeAlias = NDArray[Any]
@@ -70,17 +70,6 @@ def indices_below(count: int, value: object, name: str) -> Indices:
     return array.view(np.uint32) if array.itemsize == 4 else array.astype(np.uint32)
 
 
-def run_starts(lengths: Array) -> Array:
-    """Where each of consecutive runs starts."""
-    return np.cumsum(lengths, dtype=np.int64) - lengths
-
-
-def run_members(lengths: Array) -> tuple[Array, Array]:
-    """For each member of consecutive runs, its run and its place in that run."""
-    runs = np.repeat(np.arange(len(lengths)), lengths)
-    return runs, np.arange(len(runs)) - run_starts(lengths)[runs]
-
-
 def ring_neighbours(lengths: Array) -> tuple[Array, Array]:
     """The member before and the member after each member of consecutive closed runs, none of them empty."""
     firsts = run_starts(lengths)
@@ -89,9 +78,3 @@ def ring_neighbours(lengths: Array) -> tuple[Array, Array]:
     after = before + 2
     before[firsts], after[lasts] = lasts, firsts
     return before, after
-
-
-def unit_vectors(vectors: Array) -> Array:
-    """Along the last axis. A zero vector stays zero."""
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
-    return np.asarray(vectors / np.where(lengths > 0, lengths, 1))

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, Mask, ring_neighbours, run_members, run_starts
+from skinny_core.intake.geometry.arrays import Array, Mask, ring_neighbours
 from skinny_core.intake.geometry.cages import Cage
 from skinny_core.intake.geometry.limits import MAX_CONCAVE_CORNERS
 from skinny_core.intake.motion import Points
-from skinny_core.scene.arrays import Floats
+from skinny_core.scene.arrays import Floats, run_members, run_starts
 from skinny_core.scene.problems import Warn
 
 _BLOCK = 1 << 14

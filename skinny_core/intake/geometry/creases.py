@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, floats, indices_below, integers, run_members, token
+from skinny_core.intake.geometry.arrays import Array, floats, indices_below, integers, token
+from skinny_core.scene.arrays import run_members
 from skinny_core.scene.problems import BadPrim, Warn
 
 INFINITELY_SHARP = 10.0

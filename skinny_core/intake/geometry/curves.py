@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, integers, run_members, run_starts, token, unit_vectors
+from skinny_core.intake.geometry.arrays import Array, integers, token
 from skinny_core.intake.geometry.limits import MAX_ELEMENTS, refuse_over
 from skinny_core.intake.geometry.primvars import Values
 from skinny_core.intake.geometry.stencils import Stencils, banded
 from skinny_core.intake.geometry.tessellation import Tessellation
 from skinny_core.intake.motion import Points
 from skinny_core.intake.records import TopologyRecord
-from skinny_core.scene.arrays import Floats
+from skinny_core.scene.arrays import Floats, run_members, run_starts, unit_vectors
 from skinny_core.scene.geometry import Geometry, Primvar, Rate, Topology
 from skinny_core.scene.problems import BadPrim, Warn
 

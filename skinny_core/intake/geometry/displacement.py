@@ -9,11 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, is_finite, unit_vectors
+from skinny_core.intake.geometry.arrays import Array, is_finite
 from skinny_core.intake.geometry.smoothing import group_as_authored, number_places
 from skinny_core.intake.geometry.texels import sample_texture
 from skinny_core.intake.materials.affine import size_of
 from skinny_core.intake.materials.evaluation import evaluate
+from skinny_core.scene.arrays import unit_vectors
 from skinny_core.scene.geometry import Geometry, Pose, Primvar, Rate, Topology
 from skinny_core.scene.materials import (
     DEFAULT_UVS,

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, finite, floats, token, unit_vectors
+from skinny_core.intake.geometry.arrays import Array, finite, floats, token
 from skinny_core.intake.records import PrimvarRecord, TopologyRecord
+from skinny_core.scene.arrays import unit_vectors
 from skinny_core.scene.problems import BadPrim, Warn
 
 SIDES = 96

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, finite, floats, integers, run_members, run_starts
+from skinny_core.intake.geometry.arrays import Array, finite, floats, integers
+from skinny_core.scene.arrays import run_members, run_starts
 from skinny_core.scene.problems import BadPrim
 
 MAX_ORDER = 32

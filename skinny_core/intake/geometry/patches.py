@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, unit_vectors
+from skinny_core.intake.geometry.arrays import Array
 from skinny_core.intake.geometry.knots import Knots, Places, Weights, read_knots, read_point_weights
 from skinny_core.intake.geometry.trims import read_trim_edges, trimmed
+from skinny_core.scene.arrays import unit_vectors
 from skinny_core.scene.problems import BadPrim
 
 _TURN_OF_A_STEP = math.radians(5)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, finite, floats, integers, run_members, run_starts
+from skinny_core.intake.geometry.arrays import Array, finite, floats, integers
 from skinny_core.intake.geometry.curves import steps_per_span
 from skinny_core.intake.geometry.knots import Weights, read_knots, read_point_weights
 from skinny_core.intake.geometry.patches import read_patch
@@ -15,6 +15,7 @@ from skinny_core.intake.geometry.stencils import Stencils, banded
 from skinny_core.intake.motion import RATE_NAMES
 from skinny_core.intake.records import Fields, PrimvarRecord, TopologyRecord
 from skinny_core.intake.steps import Steps
+from skinny_core.scene.arrays import run_members, run_starts
 from skinny_core.scene.problems import BadPrim, Warn
 
 _NURBS_STEPS = 16

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from skinny_core.intake import motion
-from skinny_core.intake.geometry.arrays import Array, finite, floats, numbers, run_members
+from skinny_core.intake.geometry.arrays import Array, finite, floats, numbers
 from skinny_core.intake.geometry.stencils import Stencils
 from skinny_core.intake.motion import Points, Shutter, Track
 from skinny_core.intake.records import Samples
-from skinny_core.scene.arrays import Floats
+from skinny_core.scene.arrays import Floats, run_members
 from skinny_core.scene.geometry import Pose, Skin, SparseRows
 from skinny_core.scene.problems import BadPrim, Warn
 

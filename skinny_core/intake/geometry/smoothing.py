@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, Mask, unit_vectors
-from skinny_core.scene.arrays import Floats, Indices
+from skinny_core.intake.geometry.arrays import Array, Mask
+from skinny_core.scene.arrays import Floats, Indices, unit_vectors
 
 _NORMAL_STEPS = 100
 """Normals are compared this coarsely, since exporters round each corner's separately."""

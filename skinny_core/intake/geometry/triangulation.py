@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, Mask, run_members, run_starts
+from skinny_core.intake.geometry.arrays import Array, Mask
 from skinny_core.intake.geometry.concave import Cuts
-from skinny_core.scene.arrays import Indices
+from skinny_core.scene.arrays import Indices, run_members, run_starts
 
 _QUAD_FAN = np.array([0, 1, 2, 0, 2, 3])
 

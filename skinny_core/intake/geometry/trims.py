@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from skinny_core.intake.geometry.arrays import Array, finite, floats, integers, ring_neighbours, run_members
+from skinny_core.intake.geometry.arrays import Array, finite, floats, integers, ring_neighbours
 from skinny_core.intake.geometry.knots import read_knots
+from skinny_core.scene.arrays import run_members
 from skinny_core.scene.problems import BadPrim
 
 _STEPS = 16

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from skinny_core.intake import motion
-from skinny_core.intake.geometry.arrays import Array, floats, integers, is_finite, unit_vectors
+from skinny_core.intake.geometry.arrays import Array, floats, integers, is_finite
 from skinny_core.intake.geometry.limits import MAX_COORDINATE, MAX_INSTANCES, refuse_over
 from skinny_core.intake.instancing.flattening import is_singular, thickened
 from skinny_core.intake.motion import Timing, Track
 from skinny_core.intake.records import Fields, PrimvarRecord, Samples
 from skinny_core.intake.steps import Steps
-from skinny_core.scene.arrays import Doubles
+from skinny_core.scene.arrays import Doubles, unit_vectors
 from skinny_core.scene.problems import Warn
 
 _TRANSLATIONS = "hydra:instanceTranslations"

@@ -8,6 +8,7 @@ import numpy as np
 
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
+from skinny_core.scene.arrays import run_starts
 
 
 class Source(NamedTuple):
@@ -31,8 +32,8 @@ class Tree:
 
 
 def range_starts(counts: Sequence[int] | np.ndarray) -> np.ndarray:
-    """Where each range starts when they are laid end to end."""
-    return (np.cumsum(counts, dtype=np.int64) - counts).astype(np.uint32)
+    """`run_starts`, as the device takes them."""
+    return run_starts(counts).astype(np.uint32)
 
 
 def fit(gpu: Gpu, accel: Block, trees: Sequence[Tree], *, is_new: bool) -> Block:

@@ -11,7 +11,7 @@ from skinny_core.render.gpu.memory import Block, address_of
 from skinny_core.render.lights.emitters import Emitter
 from skinny_core.render.lights.styles import Style, Styles
 from skinny_core.render.lights.trees import ALWAYS_SORTED, NO_LEAF, Jobs, arrange, cluster_bytes, depth_of, leaves_of
-from skinny_core.scene.arrays import Floats
+from skinny_core.scene.arrays import Floats, run_members, run_starts
 from skinny_core.scene.light_kinds import LightKind
 from skinny_core.scene.lights import Light
 
@@ -104,7 +104,7 @@ class LocalLights:
             del self._lights[self._gone.pop()]
         counts = [len(light.radiance) for light, _ in self._lights.values()]
         counts += [emitter.instance_count for emitter in emitters.values()]
-        first_items = (np.cumsum(counts, dtype=int) - counts).tolist()
+        first_items = run_starts(np.array(counts, int)).tolist()
         self._first_items = dict(zip(self._lights, first_items, strict=False))
         light_count = sum(counts[: len(self._lights)])
         items = np.zeros(sum(counts), self._dtype)
@@ -149,7 +149,8 @@ class LocalLights:
         counts = np.array([len(light.radiance) for light, _ in lights])
         items = np.zeros(counts.sum(), self._dtype)
         _describe_lights(items, lights)
-        leaves = self._leaf_of_item[np.repeat([self._first_items[path] for path in paths], counts) + _ranks(counts)]
+        owners, places = run_members(counts)
+        leaves = self._leaf_of_item[np.array([self._first_items[path] for path in paths])[owners] + places]
         _as_bytes(self._leaves)[leaves] = _as_bytes(items)
         if len(leaves) > _MOST_SINGLE_WRITES:
             self._gpu.write(block, self._leaves)
@@ -165,11 +166,6 @@ def _count_moved(before: Floats, after: Floats) -> int:
 def _as_bytes(records: np.ndarray) -> np.ndarray:
     """numpy copies records field by field, which is many times slower."""
     return records.view(f"V{records.itemsize}")
-
-
-def _ranks(counts: np.ndarray) -> np.ndarray:
-    """From 0 up to each count in turn."""
-    return np.asarray(np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts))
 
 
 def _describe_lights(items: np.ndarray, lights: Sequence[tuple[Light, Style | None]]) -> None:
@@ -200,7 +196,7 @@ def _describe_emitters(items: np.ndarray, emitters: Sequence[Emitter]) -> None:
     counts = np.array([emitter.instance_count for emitter in emitters])
     items["kind"] = _MESH
     items["emitter"] = np.repeat([emitter.row for emitter in emitters], counts)
-    items["instance"] = _ranks(counts)
+    items["instance"] = run_members(counts)[1]
     transforms = np.concatenate([emitter.object.world_from_object[0] for emitter in emitters])
     centres = np.repeat([emitter.layout.centre for emitter in emitters if emitter.layout], counts, axis=0)
     items["world_from_light"]["rows"][..., 3] = (

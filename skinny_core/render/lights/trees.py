@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skinny_core.render.gpu.gpu import Gpu
-from skinny_core.scene.arrays import Floats, Indices
+from skinny_core.scene.arrays import Floats, Indices, run_starts
 
 NO_LEAF = 0xFFFFFFFF
 ALWAYS_SORTED = 1024
@@ -67,7 +67,7 @@ class Jobs:
         depths = jobs["tree"]["depth"].astype(np.int64)
         # A tree that is already whole gets no threads.
         counts = np.where(2 * height <= depths + 1, 1 << np.maximum(depths - 2 * height, 0), 0)
-        jobs["first_thread"] = np.cumsum(counts) - counts
+        jobs["first_thread"] = run_starts(counts)
         count, kernel = int(counts.sum()), self._gpu.kernel("lights.tree_build", entry)
         self._gpu.launch(kernel, count, jobs=self._gpu.upload(jobs), job_count=len(jobs), count=count, **uniforms)
 
