@@ -26,6 +26,7 @@ class Recorder:
 
     device_name = "a recorder"
     samples_done = 1
+    progress = 0.5
     memory_used = 5 << 30
     picture_is_current = False
 

@@ -1,5 +1,6 @@
 // Does with the delegate what Hydra allows and usdview never does. Its argument is tests/hydra/tiles.usda.
 
+#include <pxr/base/tf/pyInterpreter.h>
 #include <pxr/imaging/hd/camera.h>
 #include <pxr/imaging/hd/engine.h>
 #include <pxr/imaging/hd/pluginRenderDelegateUniqueHandle.h>
@@ -109,6 +110,23 @@ struct Host {
     UsdImagingSceneIndices scenes;
 };
 
+/// The host has started Python, and pybind11 is first used on a thread that Python does not know.
+static void ADrawFailsOnARenderThread(char const* file) {
+    TfPyInitialize();
+    std::thread([&] {
+        Host host(file);
+        auto const viewport = host.Add("/");
+        TfErrorMark errors;
+        for (char const* const device : {"unheard of", "nor this"}) {
+            host.delegate->SetRenderSetting(TfToken("skinny:device"), VtValue(device));
+            Expect(host.Draw({viewport}) && errors.Clear(), "a failed draw is an error, and converged");
+        }
+        host.delegate->SetRenderSetting(TfToken("skinny:device"), VtValue("auto"));
+        host.Converge({viewport});
+        Expect(viewport->Tiles() == whole, "a new setting starts afresh");
+    }).join();
+}
+
 static void PassesShareADelegate(char const* file) {
     Host host(file);
     auto const first = host.Add("/"), second = host.Add("/Moving"), twin = host.Add("/Moving");
@@ -167,8 +185,8 @@ static void ABufferIsRefused(char const* file) {
 
 int main(int, char** arguments) {
     TfErrorMark const errors;
-    for (auto const check : {PassesShareADelegate, APassThatIsLeftUnconvergedHoldsNoOtherUp, ResizeWhilePaused,
-                             DelegatesDrawOnThreadsOfTheirOwn, ABufferIsRefused}) {
+    for (auto const check : {ADrawFailsOnARenderThread, PassesShareADelegate, APassThatIsLeftUnconvergedHoldsNoOtherUp,
+                             ResizeWhilePaused, DelegatesDrawOnThreadsOfTheirOwn, ABufferIsRefused}) {
         check(arguments[1]);
     }
     // This one is left at work, as by a host that exits without tidying up.
