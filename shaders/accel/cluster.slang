@@ -10,6 +10,8 @@ import accel.handover;
 import accel.job;
 import accel.keys;
 
+static const uint SEARCH_RADIUS = 8;
+
 struct Clustering
 {
     Job* jobs;
@@ -80,17 +82,15 @@ bool climb(Clustering work, inout Range range)
 }
 
 // The neighbour that makes the smallest box. Ties go the same way from both sides, so some pair always
-// agrees, and they pair off equal boxes evenly. Threads that search the whole list all read the same cluster at
-// once, which on a CPU is faster than a window around each.
+// agrees, and they pair off equal boxes evenly.
 uint nearest_neighbour(uint thread, uint length, Box box)
 {
     uint best = ~0u;
+    uint end = min(thread + SEARCH_RADIUS + 1, length);
     [loop]
-    for (uint other = 0; other < length; other++)
-    {
-        uint score = (asuint(box.joined(clusters[other].box).area) & ~(GROUP - 1)) | (thread ^ other);
-        best = other == thread ? best : min(best, score);
-    }
+    for (uint other = max(thread, SEARCH_RADIUS) - SEARCH_RADIUS; other < end; other++)
+        if (other != thread)
+            best = min(best, (asuint(box.joined(clusters[other].box).area) & ~(GROUP - 1)) | (thread ^ other));
     return thread ^ (best % GROUP);
 }
 
