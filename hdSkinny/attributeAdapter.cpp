@@ -1,15 +1,18 @@
 // Puts into the scene what UsdImaging drops of single attributes:
 //
-//   skinny/authored/NAME         the attribute in the type that it was authored with. UsdImaging reads only the
-//   schema's skinny/colorSpace/NAME       its colour space primvars/NAME/colorSpace     the same, where it is inherited
-//   along with the primvar primvars/skinny:blurScale    from MotionAPI, as a constant primvar so that it is inherited
-//   primvars/skinny:hides:KIND   from VisibilityAPI in the same way: 1 where that purpose is invisible
+//   skinny/authored/NAME        the attribute in its authored type, where UsdImaging reads only the schema's
+//   skinny/colorSpace/NAME      its colour space
+//   primvars/NAME/colorSpace    the same, so that it is inherited along with the primvar
+//   primvars/displayColor       and displayOpacity, where only a value clip has them
+//   primvars/skinny:blurScale   from MotionAPI, as a constant primvar so that it is inherited
+//   primvars/skinny:hides:KIND  from VisibilityAPI in the same way: 1 where that purpose is invisible
 
 #include "lazySources.h"
 
 #include <pxr/imaging/hd/lightSchema.h>
 #include <pxr/imaging/hd/primvarsSchema.h>
 #include <pxr/imaging/hd/retainedDataSource.h>
+#include <pxr/usd/usdGeom/gprim.h>
 #include <pxr/usd/usdGeom/motionAPI.h>
 #include <pxr/usd/usdGeom/visibilityAPI.h>
 #include <pxr/usdImaging/usdImaging/apiSchemaAdapter.h>
@@ -86,6 +89,16 @@ static HdContainerDataSourceHandle MakePrimvars(UsdPrim const& prim, Globals con
                                state != UsdGeomTokens->inherited) {
                 added[TfToken(hidesPrefix + purpose.GetString())] =
                     ConstantPrimvar(HdRetainedTypedSampledDataSource<float>::New(state == UsdGeomTokens->invisible));
+            }
+        }
+    }
+    if (UsdGeomGprim const gprim{prim}) {
+        for (UsdGeomPrimvar const& primvar : {gprim.GetDisplayColorPrimvar(), gprim.GetDisplayOpacityPrimvar()}) {
+            if (UsdAttribute const& attribute = primvar.GetAttr();
+                attribute.HasAuthoredValue() && !attribute.IsAuthored()) {
+                TfToken const name = primvar.GetPrimvarName();
+                added[name] = ConstantPrimvar(
+                    UsdImagingDataSourceAttributeNew(attribute, globals, prim.GetPath(), locator.Append(name)));
             }
         }
     }

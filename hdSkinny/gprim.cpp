@@ -4,6 +4,7 @@
 #include "meshLightSceneIndex.h"
 #include "primSource.h"
 
+#include <pxr/base/tf/stl.h>
 #include <pxr/imaging/hd/instancer.h>
 #include <pxr/imaging/hd/sceneDelegate.h>
 #include <pxr/imaging/hd/tokens.h>
@@ -114,8 +115,9 @@ void HdSkinnyGprim::_FetchMeshTopology(HdSkinnyPrimSource const& source) {
         // One that binds nothing inherits the mesh's material. It may be of another family, and cover one that binds.
         SdfPath const material = subset.GetCollectionMaterial(_scene->GetMaterialId(child));
         if (!material.IsEmpty() && material != GetMaterialId()) {
-            subsets.emplace_back(std::vector{
-                subset.OrAuthored(subset.Get("geomSubset/indices"), UsdGeomTokens->indices), VtValue(material)});
+            VtDictionary const faces = VtDictionaryOver(subset.Get("skinny/definition").GetWithDefault<VtDictionary>(),
+                                                        subset.Get("geomSubset").GetWithDefault<VtDictionary>());
+            subsets.emplace_back(std::vector{TfMapLookupByValue(faces, "indices", VtValue()), VtValue(material)});
         }
     }
     VtValue const counts = source.OrAuthored(VtValue(topology.GetFaceVertexCounts()), UsdGeomTokens->faceVertexCounts);

@@ -12,7 +12,7 @@ HdSkinnyMaterial::HdSkinnyMaterial(HdSkinnyRecordQueue* queue, SdfPath const& id
 
 void HdSkinnyMaterial::Sync(HdSceneDelegate* scene, HdRenderParam*, HdDirtyBits* dirtyBits) {
     HdSkinnyPrimSource const source(scene->GetRenderIndex(), GetId());
-    _record.Set("networks", source.Get("material"));
+    _record.Set("networks", std::vector{source.Get("material"), source.Get("skinny/inactiveNodes")});
     *dirtyBits = Clean;
 }
 

@@ -1,6 +1,7 @@
 // Puts into the scene the attributes of USD's own schemas that UsdImaging drops:
 //
-//   skinny/definition          on NURBS, Hermite and tetrahedral prims: all that their schemas add
+//   skinny/definition          on NURBS, Hermite and tetrahedral prims: all that their schemas add. On subsets:
+//                              their indices, which UsdImaging takes to stand still
 //   skinny/parameters          on lights and shapes: those authored with another type than the schema's, inputs that
 //                              are connected, and inputs authored without `inputs:`, as they were before USD 21.02
 //   material bindings          on prims that lack MaterialBindingAPI, as older assets do. UsdShade honours them
@@ -11,6 +12,7 @@
 
 #include "lazySources.h"
 
+#include <pxr/imaging/hd/geomSubsetSchema.h>
 #include <pxr/imaging/hd/light.h>
 #include <pxr/imaging/hd/lightSchema.h>
 #include <pxr/imaging/hd/overlayContainerDataSource.h>
@@ -20,12 +22,14 @@
 #include <pxr/usd/usdGeom/hermiteCurves.h>
 #include <pxr/usd/usdGeom/nurbsCurves.h>
 #include <pxr/usd/usdGeom/nurbsPatch.h>
+#include <pxr/usd/usdGeom/subset.h>
 #include <pxr/usd/usdGeom/tetMesh.h>
 #include <pxr/usd/usdLux/geometryLight.h>
 #include <pxr/usd/usdLux/lightAPI.h>
 #include <pxr/usd/usdShade/materialBindingAPI.h>
 #include <pxr/usd/usdShade/shader.h>
 #include <pxr/usd/usdSkel/bindingAPI.h>
+#include <pxr/usd/usdSkel/blendShape.h>
 #include <pxr/usdImaging/usdImaging/apiSchemaAdapter.h>
 #include <pxr/usdImaging/usdImaging/dataSourceNurbsCurves.h>
 #include <pxr/usdImaging/usdImaging/materialBindingAPIAdapter.h>
@@ -82,6 +86,19 @@ static bool HasUndeclaredBinding(UsdPrim const& prim) {
 static bool HasUndeclaredSkinning(UsdPrim const& prim) {
     auto const isSkinning = [](TfToken const& name) { return TfStringContains(name.GetString(), "skel:"); };
     return !prim.HasAPI<UsdSkelBindingAPI>() && !prim.GetAuthoredPropertyNames(isSkinning).empty();
+}
+
+/// The first that is missing, inactive or of another type; empty if there is none.
+static SdfPath FindBadBlendShape(UsdPrim const& prim) {
+    SdfPathVector paths;
+    if (UsdRelationship const targets = UsdSkelBindingAPI(prim).GetBlendShapeTargetsRel()) {
+        targets.GetForwardedTargets(&paths);
+    }
+    auto const bad = std::find_if(paths.begin(), paths.end(), [&](SdfPath const& path) {
+        UsdPrim const shape = prim.GetStage()->GetPrimAtPath(path);
+        return !shape || !shape.IsActive() || !shape.IsA<UsdSkelBlendShape>();
+    });
+    return bad == paths.end() ? SdfPath() : *bad;
 }
 
 /// The interface input or constant node that an input is connected to; else the attribute itself.
@@ -155,6 +172,11 @@ public:
             add(TfToken("skinny"), TfToken("definition"),
                 HdSkinnyAttributes::New(prim, DefinitionNames, HdPrimvarsSchema::GetPointsLocator(), globals));
         }
+        if (prim.IsA<UsdGeomSubset>()) {
+            auto const names = [](UsdPrim const&) { return TfTokenVector{UsdGeomTokens->indices}; };
+            add(TfToken("skinny"), TfToken("definition"),
+                HdSkinnyAttributes::New(prim, names, HdGeomSubsetSchema::GetDefaultLocator(), globals));
+        }
         if (prim.IsA<UsdGeomHermiteCurves>()) {
             parts.push_back(UsdImagingDataSourceNurbsCurvesPrim::New(prim.GetPath(), prim, globals));
         }
@@ -168,8 +190,7 @@ public:
             // Looking for it costs too much to do whenever a prim is asked for.
             static TfTokenVector const names{UsdSkelImagingBindingSchema::GetSchemaToken()};
             parts.push_back(HdSkinnyLiveContainer::New(names, [this, prim, &globals](TfToken const& name) {
-                return name == names[0] && prim && HasUndeclaredSkinning(prim) ? _AuthoredSkinning(prim, globals)
-                                                                               : nullptr;
+                return name == names[0] && prim ? _MendSkinning(prim, globals) : nullptr;
             }));
         }
         if (auto const bindings = HasUndeclaredBinding(prim)
@@ -199,13 +220,25 @@ public:
     }
 
 private:
-    /// UsdSkelImaging takes it for an error if a property of the schema is absent.
-    HdDataSourceBaseHandle _AuthoredSkinning(UsdPrim const& prim, UsdImagingDataSourceStageGlobals const& globals) {
+    /// UsdSkelImaging takes it for an error if a property of the schema is absent, or a blend shape is.
+    HdDataSourceBaseHandle _MendSkinning(UsdPrim const& prim, UsdImagingDataSourceStageGlobals const& globals) {
+        if (!HasUndeclaredSkinning(prim) && !prim.HasRelationship(UsdSkelTokens->skelBlendShapeTargets)) {
+            return nullptr;
+        }
         auto const all = UsdSkelImagingBindingSchema::GetFromParent(
                              _skinning.GetImagingSubprimData(prim, TfToken(), TfToken(), globals))
                              .GetContainer();
-        return HdSkinnyLiveContainer::New(all->GetNames(), [prim, all](TfToken const& name) {
-            return prim && prim.HasProperty(TfToken("skel:" + name.GetString())) ? all->Get(name) : nullptr;
+        return HdSkinnyLiveContainer::New(all->GetNames(), [prim, all](TfToken const& name) -> HdDataSourceBaseHandle {
+            if (!prim || !prim.HasProperty(TfToken("skel:" + name.GetString()))) {
+                return nullptr;
+            }
+            SdfPath const bad =
+                TfStringStartsWith(name.GetString(), "blendShape") ? FindBadBlendShape(prim) : SdfPath();
+            if (!bad.IsEmpty() && name == UsdSkelImagingBindingSchemaTokens->blendShapeTargets) {
+                TF_WARN("%s: %s is not an active BlendShape, so its blend shapes are ignored", prim.GetPath().GetText(),
+                        bad.GetText());
+            }
+            return bad.IsEmpty() ? all->Get(name) : HdBlockDataSource::New();
         });
     }
 

@@ -4,12 +4,13 @@
 //   skinny/settings      on render settings: their `skinny:*` attributes
 //   skinny/prim          on render settings: the UsdPrim itself, from which Python reads their products
 //   skinny/lens          on cameras: the `skinny:lens:*` attributes of each child
+//   skinny/inactiveNodes on materials: the prims in them that are not active, which UsdImaging still delivers
 //   skinny/strayRates    on points and instancers: the velocities and the like that are sampled at other times
 //   skinny/heldSample    on the same: the offset of the sample that velocities carry on from
 //   skinny/restNormals   on meshes: the authored normals, which UsdSkelImaging hides
 //
 // UsdImaging asks this adapter about every prim, whatever the renderer. Nothing is read from the stage until Skinny
-// asks. It asks for the last three when they are dirty and for the rest on every draw, so only a light's group,
+// asks. It asks for the last four when they are dirty and for the rest on every draw, so only a light's group,
 // which arrives with the light's inputs, needs invalidating.
 
 #include "lazySources.h"
@@ -18,12 +19,14 @@
 #include <pxr/imaging/hd/lightSchema.h>
 #include <pxr/imaging/hd/primvarsSchema.h>
 #include <pxr/imaging/hd/retainedDataSource.h>
+#include <pxr/usd/usd/primRange.h>
 #include <pxr/usd/usdGeom/camera.h>
 #include <pxr/usd/usdGeom/mesh.h>
 #include <pxr/usd/usdGeom/metrics.h>
 #include <pxr/usd/usdGeom/pointInstancer.h>
 #include <pxr/usd/usdGeom/primvarsAPI.h>
 #include <pxr/usd/usdRender/settings.h>
+#include <pxr/usd/usdShade/material.h>
 #include <pxr/usdImaging/usdImaging/apiSchemaAdapter.h>
 #include <pxr/usdImaging/usdImaging/dataSourceStageGlobals.h>
 
@@ -63,6 +66,18 @@ static VtValue ReadLens(UsdPrim const& camera, UsdTimeCode time) {
         }
     }
     return VtValue::Take(surfaces);
+}
+
+/// Their paths, both whole and from the material.
+static VtValue ReadInactiveNodes(UsdPrim const& material, UsdTimeCode) {
+    TfTokenVector paths;
+    for (UsdPrim const& node : UsdPrimRange::AllPrims(material)) {
+        if (!node.IsActive()) {
+            paths.insert(paths.end(),
+                         {node.GetPath().GetToken(), node.GetPath().MakeRelativePath(material.GetPath()).GetToken()});
+        }
+    }
+    return paths.empty() ? VtValue() : VtValue::Take(paths);
 }
 
 /// In the form of a primvar's record.
@@ -145,6 +160,9 @@ public:
             add("strayRates", ReadStrayRates);
             names.emplace_back("heldSample");
             sources.push_back(HdSkinnyLiveDataSource::New([prim, &globals] { return ReadHeldSample(prim, globals); }));
+        }
+        if (prim.IsA<UsdShadeMaterial>()) {
+            add("inactiveNodes", ReadInactiveNodes);
         }
         if (prim.IsA<UsdGeomMesh>()) {
             add("restNormals", ReadNormals);

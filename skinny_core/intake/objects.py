@@ -18,7 +18,7 @@ from skinny_core.intake.instancing import Instancer, Level
 from skinny_core.intake.lights import read_mesh_light
 from skinny_core.intake.materials.repairs import other_uv_set
 from skinny_core.intake.motion import Timing
-from skinny_core.intake.records import Fields, Record
+from skinny_core.intake.records import SKINNED, Fields, Record
 from skinny_core.intake.steps import Steps
 from skinny_core.scene.geometry import Geometry, Primvar
 from skinny_core.scene.materials import DEFAULT_UVS, Material
@@ -64,6 +64,8 @@ def make_object(
     shape = make_shape(kind, restate(kind, as_thin_curves(fields), steps), refinement, timing, steps)
     if shape is None:
         return None
+    if "parameters" in fields and SKINNED in fields.get("primvars", {}):
+        steps.warn("only meshes, curves and points follow a skeleton, so it stays at rest")
     made = Object(
         _displaced(shape, materials, steps),
         instancing.place(levels, fields.get("transform", ()), shape.scale, timing, steps),

@@ -126,12 +126,7 @@ class Editor:
             self.stage.RemovePrim(prim.GetPath())
 
     def do_activate(self, prim):
-        # Hydra goes on reading a shader that is not active, and raises an error for a blend shape.
-        prims = [
-            each
-            for each in Usd.PrimRange.AllPrims(self.stage.GetPrimAtPath("/World"))
-            if each.GetName() not in ("Surface", "Smile")
-        ]
+        prims = list(Usd.PrimRange.AllPrims(self.stage.GetPrimAtPath("/World")))
         prim = self.random.choice(prims) if self.random.random() < 0.75 else self.stage.GetPrimAtPath("/M0")
         self.log[-1] = f"activate {prim.GetPath()} {not prim.IsActive()}"
         prim.SetActive(prim.GetName() == "World" or not prim.IsActive())
@@ -251,8 +246,7 @@ class Editor:
             self.put(primvar.GetAttr(), lambda: [self.triple() for _ in range(4)])
 
     def do_bind_collection(self, prim):
-        # In Hydra such a binding reaches nothing in an instance.
-        if not prim.IsA(UsdGeom.Gprim) or not all(path.name[0] in "WP" for path in prim.GetPath().GetPrefixes()):
+        if not prim.IsA(UsdGeom.Imageable):
             return
         world = self.stage.GetPrimAtPath("/World")
         collection = Usd.CollectionAPI.Apply(world, "painted")

@@ -6,10 +6,22 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from pxr import Sdf, Usd, UsdGeom, UsdLux, UsdShade
+from pxr import Sdf, Usd, UsdGeom, UsdLux, UsdShade, UsdSkel
 from routes import needs_hydra
 from scenes import HydraScenes, StageScenes, fresh, shown
-from stages import add_instance, add_light, add_material, add_prim, add_primvar, add_quad, add_shader, new_stage
+from stages import (
+    add_glow,
+    add_instance,
+    add_light,
+    add_material,
+    add_prim,
+    add_primvar,
+    add_quad,
+    add_shader,
+    bind,
+    new_stage,
+    set_value,
+)
 
 from skinny_core.intake.ledger import Ledger
 
@@ -17,6 +29,7 @@ pytestmark = pytest.mark.parametrize(
     "route", [pytest.param(StageScenes, id="stage"), pytest.param(HydraScenes, id="hydra", marks=needs_hydra)]
 )
 
+SKINNED = Path(__file__).parents[1] / "conformance" / "skinned.usda"
 WELL_TYPED = """
 def Mesh "Mesh" {
     int[] faceVertexCounts = [3]
@@ -164,7 +177,7 @@ def test_an_assets_own_collection_binds_its_own_material(route):
 
 
 def test_a_skin_from_before_its_api_schema(route):
-    text = (Path(__file__).parents[1] / "conformance" / "skinned.usda").read_text()
+    text = SKINNED.read_text()
     assert '"SkelBindingAPI"' in text
     layers = [Sdf.Layer.CreateAnonymous(".usda") for _ in range(2)]
     layers[0].ImportFromString(text)
@@ -216,3 +229,61 @@ def test_a_hundred_levels_of_native_instances_do_not_hang(route, names, warnings
     scene = fresh(route, stage)
     assert "/Rest" in scene.objects
     assert "/Top" in f"{warnings} {scene.problems} {capfd.readouterr().err}"
+
+
+def test_a_subset_follows_its_animated_indices(route):
+    stage = new_stage()
+    subset = UsdShade.MaterialBindingAPI.Apply(add_quad(stage, "/Quad")).CreateMaterialBindSubset("Some", [0])
+    bind(subset.GetPrim(), add_material(stage, "/Red"))
+    set_value(subset.GetIndicesAttr(), {0: [0], 1: []})
+    with closing(route(stage)) as followed:
+        painted = [followed.at(frame).objects["/Quad"].geometry.topology.slots is not None for frame in (0, 1, 0)]
+    assert painted == [True, False, True]
+
+
+@pytest.mark.parametrize("name", ["Surface", "Color"])
+def test_a_shader_that_is_not_active_is_as_if_absent(route, name):
+    stage = new_stage()
+    add_quad(stage, "/Quad", material=add_glow(stage, "/Glow"))
+    with closing(route(stage)) as followed:
+        before = shown(followed.at(0))
+        stage.GetPrimAtPath(f"/Glow/{name}").SetActive(False)
+        after = shown(followed.at(0))
+    stage.RemovePrim(f"/Glow/{name}")
+    assert before != after == shown(fresh(StageScenes, stage))
+
+
+def test_a_blend_shape_that_is_not_active_does_not_stop_the_draw(route):
+    stage = Usd.Stage.Open(str(SKINNED))
+    stage.SetEditTarget(stage.GetSessionLayer())
+    before = shown(fresh(route, stage))
+    shape = add_prim(stage, "/Rig/Skin/Smile", "BlendShape", offsets=[(1, 0, 0)], pointIndices=[0])
+    binding = UsdSkel.BindingAPI(shape.GetParent())
+    binding.CreateBlendShapesAttr(["smile"])
+    binding.CreateBlendShapeTargetsRel().AddTarget(shape.GetPath())
+    with closing(route(stage)) as followed:
+        followed.at(0)
+        shape.SetActive(False)
+        assert shown(followed.at(0)) == before
+    assert shown(fresh(route, stage)) == before
+
+
+def test_a_colour_that_only_a_value_clip_has(route, tmp_path):
+    clip = new_stage()
+    add_primvar(add_prim(clip, "/Box", "Cube"), "displayColor", "color3f[]", {0: [(1, 0, 0)], 1: [(0, 1, 0)]})
+    clip.GetRootLayer().Export(path := str(tmp_path / "clip.usda"))
+    stage = new_stage()
+    clips = Usd.ClipsAPI(add_prim(stage, "/Box", "Cube"))
+    clips.SetClipAssetPaths([path])
+    clips.SetClipPrimPath("/Box")
+    clips.SetClipActive([(0, 0)])
+    with closing(route(stage)) as followed:
+        colors = [followed.at(frame).objects["/Box"].primvars["displayColor"].values.tolist() for frame in (0, 1)]
+    assert colors == [[[1, 0, 0]], [[0, 1, 0]]]
+
+
+def test_a_shape_that_is_bound_to_joints_is_named(route):
+    stage = Usd.Stage.Open(str(SKINNED))
+    stage.SetEditTarget(stage.GetSessionLayer())
+    UsdSkel.BindingAPI.Apply(add_prim(stage, "/Rig/Eye", "Sphere")).SetRigidJointInfluence(0)
+    assert [problem.path for problem in fresh(route, stage).problems] == ["/Rig/Eye"]

@@ -1,6 +1,6 @@
 """Gives one prim's fields the names, units and shapes that records have, where Hydra's differ."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, cast
 
 from pxr import Sdf
@@ -36,7 +36,7 @@ def read_fields(kind: str, entries: Mapping[str, Any]) -> Fields:
     if primvars := _primvars(entries):
         fields["primvars"] = primvars
     if "networks" in entries:
-        fields["network"] = _network(entries["networks"])
+        fields["network"] = _network(*entries["networks"])
     for name in fields.keys() & {"subdivision", "topology", "parameters", "volume_fields"}:
         fields[name] = fields[name] or {}
     for name in fields.keys() & {"parameters", "light"}:
@@ -73,28 +73,34 @@ def _camera_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _network(by_context: Mapping[str, Any] | None) -> NetworkRecord | None:
+def _network(by_context: Mapping[str, Any] | None, inactive: Container[str] | None) -> NetworkRecord | None:
     networks = {context: network for context, network in (by_context or {}).items() if context != _ALL_CONTEXTS}
     terminals = choose_terminals(
-        {
-            context: {name: _upstream(connection) for name, connection in network.get("terminals", {}).items()}
-            for context, network in networks.items()
-        }
+        {context: _upstream(network.get("terminals", {}), inactive) for context, network in networks.items()}
     )
-    nodes = {path: _node(node) for network in networks.values() for path, node in network.get("nodes", {}).items()}
+    nodes = {
+        path: _node(node, inactive) for network in networks.values() for path, node in network.get("nodes", {}).items()
+    }
     return NetworkRecord(nodes, terminals) if terminals else None
 
 
-def _node(node: Mapping[str, Any]) -> NodeRecord:
+def _node(node: Mapping[str, Any], inactive: Container[str] | None) -> NodeRecord:
     parameters = {}
     for name, parameter in node.get("parameters", {}).items():
         if parameter.get("value") is not None:
             parameters[name] = parameter["value"]
         if parameter.get("colorSpace"):
             parameters[f"colorSpace:{name}"] = parameter["colorSpace"]
-    connections = {name: _upstream(sources[0]) for name, sources in node.get("inputConnections", {}).items() if sources}
-    return NodeRecord(node.get("nodeIdentifier", ""), _with_assets_found(parameters), connections)
+    connections = {name: sources[0] for name, sources in node.get("inputConnections", {}).items() if sources}
+    return NodeRecord(node.get("nodeIdentifier", ""), _with_assets_found(parameters), _upstream(connections, inactive))
 
 
-def _upstream(connection: Mapping[str, str]) -> tuple[str, str]:
-    return connection.get("upstreamNodePath", ""), connection.get("upstreamNodeOutputName", "")
+def _upstream(
+    connections: Mapping[str, Mapping[str, str]], inactive: Container[str] | None
+) -> dict[str, tuple[str, str]]:
+    """The node and output that each is connected to, if that node is active."""
+    return {
+        name: (path, connection.get("upstreamNodeOutputName", ""))
+        for name, connection in connections.items()
+        if (path := connection.get("upstreamNodePath", "")) not in (inactive or ())
+    }

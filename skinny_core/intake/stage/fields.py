@@ -7,7 +7,7 @@ from typing import Any
 from pxr import Gf, UsdGeom, UsdLux
 
 from skinny_core.intake.motion import RATE_NAMES
-from skinny_core.intake.records import Fields, PrimvarRecord
+from skinny_core.intake.records import SKINNED, Fields, PrimvarRecord
 from skinny_core.intake.stage.bindings import bound_material
 from skinny_core.intake.stage.collections import Collection, read_collection
 from skinny_core.intake.stage.inherited import Inherited
@@ -38,6 +38,8 @@ def gprim_fields(prim: Prim, inherited: Inherited, own: Mapping[str, PrimvarReco
     )
     if prim.schema.base in SHAPES:
         fields["parameters"] = parameters(prim)
+        if f"primvars:{SKINNED}" in dict(inherited.rig.holders):
+            primvars[SKINNED] = PrimvarRecord("constant", ())
         return fields
     if prim.schema.kind == "volume":
         fields["extent"] = prim.get("extent")
