@@ -104,13 +104,6 @@ class Gpu:
         count = block.size // ALIGNMENT
         self.launch(self.kernel("core.clear", "clear"), count, words=block, count=count)
 
-    def copy(self, target: Block, source: Block, size: int, target_offset: int = 0, source_offset: int = 0) -> None:
-        commands = self._commands()
-        commands.copy_buffer(
-            target.slab.buffer, target.offset + target_offset, source.slab.buffer, source.offset + source_offset, size
-        )
-        commands.global_barrier()
-
     def launch(
         self, kernel: Kernel | RayKernel, threads: int | tuple[Block, int], *, barrier: bool = True, **uniforms: Any
     ) -> None:
