@@ -116,7 +116,7 @@ class Session:
                 engine.feed(batch, self._purposes)
             with self._interruptible():
                 if self._defaults:
-                    self._defaults.override_materials(engine.renderer)
+                    self._defaults.overrides.apply(engine.renderer)
                 return products.aim(engine.renderer, product)
 
     def render(self, frame: Time = None, progress: Progress = None) -> Images:

@@ -5,7 +5,7 @@ from pxr import Usd
 from skinny_core.editing.control_fields import apply_defaults
 from skinny_core.editing.controls import ControlIndex
 from skinny_core.editing.editor import Editor
-from skinny_core.editing.runtime import RuntimeSync, Switchable, drawn_as
+from skinny_core.editing.runtime import SessionSync
 from skinny_core.scene.problems import Report
 from skinny_core.scene.settings import SETTINGS, Value
 
@@ -15,9 +15,9 @@ class Defaults:
 
     def __init__(self, stage: Usd.Stage, report: Report) -> None:
         self.settings: dict[str, Value] = {}
-        self._editor = Editor(stage)
-        self._sync: RuntimeSync | None = None
-        for problem in apply_defaults(ControlIndex(stage).bound(), self._editor, self):
+        editor = Editor(stage)
+        self.overrides = SessionSync(stage, editor.history)
+        for problem in apply_defaults(ControlIndex(stage).bound(), editor, self):
             report(problem)
 
     def setting(self, name: str) -> Value:
@@ -28,10 +28,3 @@ class Defaults:
 
     def material(self, path: str) -> None:
         return None
-
-    def override_materials(self, renderer: Switchable) -> None:
-        """After each change to its scene."""
-        if not self._sync or self._sync.renderer is not renderer:
-            self._sync = RuntimeSync(self._editor.stage, renderer)
-        state = self._editor.history.runtime
-        self._sync.apply(state, drawn_as(self._editor.stage, renderer.scene, state))

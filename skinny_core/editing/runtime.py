@@ -105,7 +105,19 @@ def shared_path(stage: Usd.Stage, path: str) -> Sdf.Path:
     return prim.GetPrimInPrototype().GetPath() if prim and prim.IsInstanceProxy() else Sdf.Path(path)
 
 
-def drawn_as(stage: Usd.Stage, scene: Scene, state: RuntimeState) -> dict[str, list[str]]:
-    """The paths in a scene from the stage source, for each overridden material."""
-    shared = {held: shared_path(stage, held) for held in scene.materials} if state.overrides else {}
-    return {path: [held for held in shared if shared[held] == shared_path(stage, path)] for path, _ in state.overrides}
+class SessionSync:
+    """For a session, whose paths are the stage source's, and which starts another renderer after a failed load."""
+
+    def __init__(self, stage: Usd.Stage, history: History) -> None:
+        self._stage = stage
+        self._history = history
+        self._sync: RuntimeSync | None = None
+
+    def apply(self, renderer: Switchable) -> None:
+        """After a change to the state or to the renderer's scene."""
+        stage, state = self._stage, self._history.runtime
+        if not self._sync or self._sync.renderer is not renderer:
+            self._sync = RuntimeSync(stage, renderer)
+        shared = {held: shared_path(stage, held) for held in renderer.scene.materials} if state.overrides else {}
+        wanted = {path: shared_path(stage, path) for path, _ in state.overrides}
+        self._sync.apply(state, {path: [held for held in shared if shared[held] == wanted[path]] for path in wanted})

@@ -7,7 +7,7 @@ from pathlib import Path
 from pxr import Ar, Usd
 
 from skinny_core.editing.editor import Editor
-from skinny_core.editing.runtime import InstanceHider, RuntimeSync, drawn_as
+from skinny_core.editing.runtime import InstanceHider, SessionSync
 from skinny_core.intake.stage.opening import open_stage
 from skinny_core.mcp.root import Root
 from skinny_core.output.inputs import InputGuard
@@ -25,7 +25,8 @@ class Workbench:
         self._root = root
         self._hider = InstanceHider(self.stage)
         self._problems: list[Problem] = []
-        self._rendering: tuple[Session, RuntimeSync] | None = None
+        self._sync = SessionSync(self.stage, self.editor.history)
+        self._session: Session | None = None
 
     def add_model(self, file: Path, parent: str, name: str) -> str:
         self._root.admit_all(str(file), self.stage.GetPathResolverContext())
@@ -51,23 +52,19 @@ class Workbench:
         progress: Callable[[float], None],
     ) -> tuple[Images, list[Problem]]:
         """With the warnings that are new. Only what has changed since the last picture is read."""
-        if not self._rendering:
-            session = Session(self.stage, settings=settings, report=self._problems.append)
-            self._rendering = session, RuntimeSync(self.stage, session.renderer)
-        session, sync = self._rendering
+        session = self._session = self._session or Session(self.stage, settings=settings, report=self._problems.append)
         session.configure(settings)
         session.look(camera=camera, size=size)
-        runtime = self.editor.history.runtime
         self._hider.apply(self.editor.history)
         session.update(frame)
         # The files may have changed since the stage was opened.
         for asset in filter(None, session.asset_paths):
             self._root.admit(asset)
-        sync.apply(runtime, drawn_as(self.stage, session.renderer.scene, runtime))
+        self._sync.apply(session.renderer)
         images, problems = session.render(frame, progress), self._problems.copy()
         self._problems.clear()
         return images, problems
 
     def close(self) -> None:
-        if self._rendering:
-            self._rendering[0].close()
+        if self._session:
+            self._session.close()

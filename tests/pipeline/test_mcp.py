@@ -9,6 +9,7 @@ import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -335,3 +336,13 @@ def test_switching_off_the_first_instance_leaves_the_others(tools):
     tools.scene_set_enabled("/A", False)
     row = pixels(tools.scene_render(**QUICK).png)[6:10, :, :3]
     assert row[:, 2:6].mean() > 0.95 > row[:, 10:14].mean()
+
+
+def test_what_is_switched_off_stays_off_after_a_failed_load(tools, monkeypatch):
+    """The session then starts another renderer."""
+    open_before_white(tools, new_stage('def Sphere "Ball" {}'))
+    tools.scene_set_enabled("/Ball", False)
+    with monkeypatch.context() as patch, pytest.raises(MemoryError):
+        patch.setattr("skinny_core.engine.Engine.feed", Mock(side_effect=MemoryError))
+        tools.scene_render(**QUICK)
+    assert pixels(tools.scene_render(**QUICK).png).min() == 1
