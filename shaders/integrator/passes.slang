@@ -1,5 +1,5 @@
 // Sorts the light that goes to the film into passes: by the way it came, and by the group of its light. Each
-// set adds up to the colour. It also keeps the mattes. render/passes.py says which of them are wanted.
+// set adds up to the colour. It also keeps the mattes. render/film/passes.py says which are wanted.
 import core.math;
 import film.matte;
 import lights.tally;

@@ -11,10 +11,10 @@ import numpy as np
 from skinny_core.render.accel import TRACERS, Tracer
 from skinny_core.render.accel.tracer import Bounds
 from skinny_core.render.bsdf_tables import bsdf_tables
+from skinny_core.render.geometry.objects import Draw, Objects
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.lights import Lights
 from skinny_core.render.materials import GraphLaunch, MaterialTable, emits_by_graph, object_flags
-from skinny_core.render.objects import Draw, Objects
 from skinny_core.render.switches import Needs
 from skinny_core.render.textures import Textures
 from skinny_core.render.tracer_choice import TracerChoice

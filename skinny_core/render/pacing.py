@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import slangpy as spy
 
-from skinny_core.render.film import Picture
+from skinny_core.render.film.film import Picture
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.stopwatch import Stopwatch
 from skinny_core.render.gpu.turns import in_turn

@@ -7,13 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from skinny_core.render.denoising import Denoiser, with_guides
 from skinny_core.render.device_scene import DeviceScene, Prepare, Tables
+from skinny_core.render.film.denoising import Denoiser, with_guides
+from skinny_core.render.film.labels import Labels
 from skinny_core.render.furnace import Furnace, furnace_view, with_gain_marked
 from skinny_core.render.gpu.device import open_gpu
 from skinny_core.render.gpu.physical import Physical
 from skinny_core.render.gpu.turns import in_turn
-from skinny_core.render.labels import Labels
 from skinny_core.render.pacing import Pacer, Shot
 from skinny_core.render.wavefront import Wavefront, load_main_kernels
 from skinny_core.render.world import World

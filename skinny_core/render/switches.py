@@ -7,7 +7,7 @@ objects and materials, `Lights` those of lights, and `Wavefront` those of AOVs.
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from skinny_core.render.objects import Draw
+from skinny_core.render.geometry.objects import Draw
 from skinny_core.scene.materials import Material
 
 # The modules of shaders/integrator/ that each is linked into. One is compiled for each set of its switches' values.

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from skinny_core.render.accel import TRACERS, TRACING_THREADS
+from skinny_core.render.geometry.objects import Draw, Objects
 from skinny_core.render.gpu.device import open_in_child
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.stopwatch import Stopwatch
-from skinny_core.render.objects import Draw, Objects
 from skinny_core.scene.geometry import Geometry, Topology
 from skinny_core.scene.objects import Object
 

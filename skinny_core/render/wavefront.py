@@ -7,12 +7,12 @@ import numpy as np
 from skinny_core.render.accel import TRACING_THREADS, Tracer
 from skinny_core.render.cameras import DeviceCamera
 from skinny_core.render.device_scene import Tables
-from skinny_core.render.film import Film
+from skinny_core.render.film.film import Film
+from skinny_core.render.film.labels import Labels
+from skinny_core.render.film.passes import passes_among
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
 from skinny_core.render.gpu.programs import Kernel, RayKernel
-from skinny_core.render.labels import Labels
-from skinny_core.render.passes import passes_among
 from skinny_core.render.switches import linked_into
 from skinny_core.scene.settings import Settings
 from skinny_core.scene.view import View

@@ -19,7 +19,7 @@ from skinny_core.api import Session
 from skinny_core.cli import progress
 from skinny_core.cli.main import main
 from skinny_core.output import Display, display_encoded
-from skinny_core.render import denoising
+from skinny_core.render.film import denoising
 from skinny_core.scene.problems import SkinnyError
 
 needs_denoiser = pytest.mark.skipif(not find_spec("pyoidn"), reason="pyoidn is not installed")
@@ -110,7 +110,7 @@ def test_a_viewport_goes_on_while_it_denoises_and_converges_only_afterwards(nois
 def test_a_process_may_end_in_the_midst_of_denoising():
     script = """
 import numpy as np
-from skinny_core.render import denoising
+from skinny_core.render.film import denoising
 images = dict.fromkeys(("color", "albedo", "normal"), np.ones((128, 128, 4), np.float32))
 denoising._device()
 denoising._in_background(lambda: denoising._denoised(images, True))

@@ -5,9 +5,9 @@ from typing import TypeAlias
 
 import slangpy as spy
 
+from skinny_core.render.accel.tree import POINT_BYTES
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
-from skinny_core.render.skinning import POINT_BYTES
 from skinny_core.scene.problems import SkinnyError
 
 _Flags = spy.AccelerationStructureBuildFlags

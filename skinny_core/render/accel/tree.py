@@ -10,6 +10,8 @@ from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
 from skinny_core.scene.arrays import run_starts
 
+POINT_BYTES = 12
+
 
 class Source(NamedTuple):
     """What a tree is built over."""

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from skinny_core.render.accel import Tracer
+from skinny_core.render.geometry.primvars import DevicePrimvar, SharedArrays
+from skinny_core.render.geometry.shapes import DeviceShape, Shapes
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block, address_of
 from skinny_core.render.gpu.table import Table
-from skinny_core.render.primvars import DevicePrimvar, SharedArrays
-from skinny_core.render.shapes import DeviceShape, Shapes
 from skinny_core.scene.objects import Object
 from skinny_core.scene.weak import WeakIndex
 

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from skinny_core.render.accel import Source, Tracer
+from skinny_core.render.accel.tree import POINT_BYTES
+from skinny_core.render.geometry.primvars import DevicePrimvar, SharedArrays
+from skinny_core.render.geometry.skinning import DeviceSkin
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block, address_of
-from skinny_core.render.primvars import DevicePrimvar, SharedArrays
-from skinny_core.render.skinning import POINT_BYTES, DeviceSkin
 from skinny_core.scene.geometry import Geometry, Pose, Rate
 
 # From this many elements, a build's scratch memory is worth giving back to the driver.

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from skinny_core.render.cameras import DeviceCamera
+from skinny_core.render.film.labels import Labels
+from skinny_core.render.film.passes import Passes, passes_among
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
-from skinny_core.render.labels import Labels
-from skinny_core.render.passes import Passes, passes_among
 from skinny_core.scene.settings import SETTINGS, Settings
 from skinny_core.scene.view import AOVS, View, aov_named
 

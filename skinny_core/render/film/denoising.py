@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from skinny_core.render.film import Picture
+from skinny_core.render.film.film import Picture
 from skinny_core.render.gpu.turns import in_turn
 from skinny_core.scene.problems import SkinnyError
 from skinny_core.scene.view import View

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from skinny_core.render.accel.tree import POINT_BYTES
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block
 from skinny_core.scene.geometry import Pose, Skin, SparseRows
 
 _MODULE = "geometry.skinning"
-POINT_BYTES = 12
 
 
 class DeviceSkin:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from skinny_core.render.film.labels import Labels
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block, address_of
-from skinny_core.render.labels import Labels
 from skinny_core.scene import cryptomatte
 from skinny_core.scene.view import LIGHT_GROUP, LIGHT_PATHS, MATTES, aov_named
 
