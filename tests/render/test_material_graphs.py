@@ -1,4 +1,4 @@
-"""Generated code, run by baking it. Rendered graphs are in test_materials_rendered.py."""
+"""Generated code, run by baking it. Rendered graphs are in pictures/test_materials_rendered.py."""
 
 from pathlib import Path
 

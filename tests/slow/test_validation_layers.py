@@ -11,7 +11,7 @@ from installs import ROOT
 
 LAYERS = Path(sys.prefix, "share/vulkan/explicit_layer.d")
 # The conformance stages, and then previews, edits and resizes.
-SUITES = ["tests/test_conformance.py", "tests/render/test_renderer.py", "tests/test_edits_rendered.py"]
+SUITES = ["tests/test_conformance.py", "tests/render/test_renderer.py", "tests/pictures/test_edits_rendered.py"]
 
 pytestmark = pytest.mark.skipif(not LAYERS.exists(), reason="needs vulkan-validation-layers: use ./run")
 

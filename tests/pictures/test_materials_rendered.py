@@ -21,7 +21,7 @@ from stages import (
 from skinny_core.api import Session
 from skinny_core.render.graphs import kernels
 
-TEXTURES = Path(__file__).parent / "conformance" / "tex"
+TEXTURES = Path(__file__).parents[1] / "conformance" / "tex"
 
 
 def texture(name):

@@ -86,7 +86,7 @@ def test_the_bounds_draw_mode_is_a_thin_outline(render, stage):
     ("side", "colors"), [("ZPos", [RED, GREEN, BLUE, YELLOW]), ("ZNeg", [BLUE, YELLOW, RED, GREEN])]
 )
 def test_a_card_shows_its_texture_or_the_opposite_one_from_behind(render, stage, side, colors):
-    texture = Path(__file__).parent / "conformance" / "tex" / "quadrants.png"
+    texture = Path(__file__).parents[1] / "conformance" / "tex" / "quadrants.png"
     add_prim(stage, add_model(stage, "cards").GetPath(), "Xform", **{f"model__cardTexture{side}": str(texture)})
     add_light(stage)
     image = render(stage, samples=4)
