@@ -131,6 +131,7 @@ def test_a_missing_denoiser_is_told_with_its_cure(grey, monkeypatch, capfd):
 def test_a_denoiser_that_fails_is_told_with_its_cure(grey, monkeypatch, capfd):
     import pyoidn
 
+    denoising._device()  # So that it is the filter that fails, whichever test ran before.
     monkeypatch.setattr(pyoidn.Device, "get_error", lambda _: "out of memory")
     assert main(["render", "shot.usda", "--denoise"]) == 1
     assert "(out of memory): turn the setting denoise off" in capfd.readouterr().err

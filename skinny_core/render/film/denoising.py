@@ -107,7 +107,8 @@ def _denoised(images: dict[str, np.ndarray], final: bool) -> np.ndarray:
     height, width = images["color"].shape[:2]
     rgb = np.empty((height, width, 3), np.float32)
     with ExitStack() as resources:
-        denoise = resources.enter_context(pyoidn.Filter(device, "RT"))
+        denoise = pyoidn.Filter(device, "RT")
+        resources.callback(denoise.release)  # As a context manager it would swallow every exception.
         buffers = {name: resources.enter_context(pyoidn.Buffer(device, rgb.nbytes)) for name in images}
         _check(device)
         for name, buffer in buffers.items():
