@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -19,17 +20,20 @@ from skinny_core.bundle import bundled
 
 _RENDERERS = {"Skinny": ["--disableGpu", "--renderer", "Skinny"], "Storm": ["--renderer", "HdStormRendererPlugin"]}
 _WATCHED_SECONDS = 15
+_RUNS = 3
 
 
 def first_image(stage: Path, renderer: str) -> float:
-    """The whole process, with one sample a pixel, on its second run."""
+    """The whole process, with one sample a pixel and warm caches."""
+    times = []
     with tempfile.TemporaryDirectory() as folder:
         options = [*_RENDERERS[renderer], "--camera", "/Camera", "--imageWidth", "480"]
-        for _ in range(2):
+        for _ in range(1 + _RUNS):
             start = time.perf_counter()
             argv = ["usdrecord", *options, str(stage), f"{folder}/out.png"]
             subprocess.run(argv, env=os.environ | {"SKINNY_SAMPLES": "1"}, check=True, capture_output=True)
-        return time.perf_counter() - start
+            times.append(time.perf_counter() - start)
+    return statistics.median(times[1:])
 
 
 class StallWatcher(Usdviewq.Launcher):  # type: ignore[misc]
@@ -40,10 +44,12 @@ class StallWatcher(Usdviewq.Launcher):  # type: ignore[misc]
         ticks: list[float] = []
         timer = QTimer()
         timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+        sizes = []
         QTimer.singleShot(2000, lambda: timer.start(1))
+        QTimer.singleShot(2000, lambda: sizes.append(controller._stageView.GetPhysicalWindowSize()))
         QTimer.singleShot(2000 + 1000 * _WATCHED_SECONDS, application.quit)
         application.exec()
-        width, height = controller._stageView.GetPhysicalWindowSize()
+        [(width, height)] = sizes
         stall = max(after - before for before, after in pairwise(ticks))
         print(f"| usdview's longest stall while converging, {width}x{height} | {1000 * stall:.0f} ms | |")
 
