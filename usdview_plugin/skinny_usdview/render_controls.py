@@ -83,19 +83,19 @@ class RenderControls(Panel):
             self._pause.setEnabled(self._pause.isChecked() or not renderer.converged)
 
     def _show_progress(self, live: Live) -> None:
-        wanted, now = live.engine.settings.samples, time.monotonic()
-        done, converged = live.renderer.samples_done, live.renderer.converged
-        if done < self._last_done or not self._last_done or self._pause.isChecked():
+        renderer, now, paused = live.renderer, time.monotonic(), self._pause.isChecked()
+        done = renderer.progress
+        if done < self._last_done or not self._last_done or paused:
             self._first_seen = (now, done)
         self._last_done = done
         since, first = self._first_seen
-        text = f"{done:,.0f} of {wanted:,} samples"
-        if self._pause.isChecked():
+        text = f"{renderer.samples_done:,.0f} of {live.engine.settings.samples:,} samples"
+        if paused:
             text += ", paused"
-        elif first < done < wanted and not converged:
-            text += f", {_duration((wanted - done) * (now - since) / (done - first))} left"
+        elif first < done < 1:
+            text += f", {_duration((1 - done) * (now - since) / (done - first))} left"
         self._bar.setFormat(text)
-        self._bar.setValue(1000 if converged else min(round(1000 * done / wanted), 1000))
+        self._bar.setValue(round(1000 * done))
 
     def _save_image(self) -> None:
         bench = self._bench
