@@ -116,7 +116,7 @@ def test_batches_keep_the_shapes_in_order(gpu, tracer, monkeypatch):
 
 
 def test_too_many_elements_are_refused(gpu):
-    with pytest.raises(SkinnyError, match="largest buffer holds .* split the largest mesh"):
+    with pytest.raises(SkinnyError, match=r"largest buffer holds .* split the largest mesh"):
         Accel(gpu).build([Source(16, 1 << 30)])
 
 

@@ -87,8 +87,9 @@ def world_transform(prim: Prim) -> Samples:
 
 def _offsets(prim: Prim, local: Local) -> list[float]:
     """USD interpolates angles, so a propeller may turn many times between two samples."""
+    assert local.xformable is not None
     moment = prim.tracker.moment
-    offsets = moment.offsets(local.xformable.GetTimeSamplesInInterval)  # type: ignore[union-attr]
+    offsets = moment.offsets(local.xformable.GetTimeSamplesInInterval)
     if not moment.blurs:
         return offsets
     start, end = moment.shutter
