@@ -110,7 +110,7 @@ def face_varying_net(net: Net, value_of_corner: Array, rule: str) -> tuple[Net, 
     def with_siblings(which: Mask) -> Mask:
         return np.asarray(np.bincount(point[which], minlength=net.point_count)[point] > 0)
 
-    fixed = np.zeros(len(keys), bool)
+    fixed, held = np.zeros(len(keys), bool), np.zeros(len(keys), np.float32)
     if rule != "none":
         fixed |= cut.faces_at_points() == 1
     values_here = np.bincount(point)[point]
@@ -119,9 +119,15 @@ def face_varying_net(net: Net, value_of_corner: Array, rule: str) -> tuple[Net, 
         fixed = with_siblings(fixed) | darts
     if rule in ("cornersPlus1", "cornersPlus2"):
         fixed |= (values_here > 2) | with_siblings(cut.edges_at_points(cut.edge_sharpness >= INFINITELY_SHARP) > 2)
+        # A crease that runs into one side of a seam holds the other side too, for as long as it lasts.
+        inner = cut.faces_at_edges() > 1
+        own, either = np.zeros(len(keys), np.float32), np.zeros(net.point_count, np.float32)
+        np.maximum.at(own, cut.edges[inner], cut.edge_sharpness[inner, None])
+        np.maximum.at(either, point, own)
+        held = either[point] * ((values_here == 2) & (own == 0))
     if rule == "boundaries":
         fixed |= cut.boundary_points()
-    return sharpened(cut, cut.edge_sharpness, _sharp(fixed)), rows
+    return sharpened(cut, cut.edge_sharpness, np.maximum(_sharp(fixed), held)), rows
 
 
 def decayed(sharpness: Array) -> Array:
