@@ -203,6 +203,8 @@ class Intake:
         if levels is None:
             return None
         keys = instancing.place(levels, record.fields.get("transform", ()), 1.0, timing, steps)
+        if len(keys) > 1:
+            steps.warn("it moves while the shutter is open, but only mesh lights blur")
         return read_light(record.kind, record.fields, motion.resample(keys, 1)[0], self.images, steps.warn)
 
     def _object_job(self, path: str, record: Record, timing: motion.Timing) -> Job:

@@ -108,7 +108,7 @@ def test_semi_sharp_limit_surfaces_match_opensubdiv(opensubdiv, scheme, boundary
 @pytest.mark.parametrize(("scheme", "rule"), list(itertools.product(SCHEMES[1:], FACE_VARYING)))
 def test_face_varying_rules_match_opensubdiv(opensubdiv, scheme, rule):
     rng = np.random.default_rng(2)
-    for boundary, sharpness in itertools.product(BOUNDARIES[1:], ([0], [0, 10], [0, 1, 2, 3], [0, 0.5, 10])):
+    for boundary, sharpness in itertools.product(BOUNDARIES[1:], ([0], [0, 10], [0, 1, 10], [0, 0.5])):
         record = random_surface(rng, scheme, boundary, rule, sharpness)
         assert_same_corners(record, opensubdiv(record), 6)
 

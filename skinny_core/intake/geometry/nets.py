@@ -124,7 +124,7 @@ def face_varying_net(net: Net, value_of_corner: Array, rule: str) -> tuple[Net, 
         own, either = np.zeros(len(keys), np.float32), np.zeros(net.point_count, np.float32)
         np.maximum.at(own, cut.edges[inner], cut.edge_sharpness[inner, None])
         np.maximum.at(either, point, own)
-        held = either[point] * ((values_here == 2) & (own == 0))
+        held = either[point] * ((values_here == 2) & (own == 0) & (net.point_sharpness[point] == 0))
     if rule == "boundaries":
         fixed |= cut.boundary_points()
     return sharpened(cut, cut.edge_sharpness, np.maximum(_sharp(fixed), held)), rows
