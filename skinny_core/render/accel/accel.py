@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from skinny_core.render.accel.build import build_trees
+from skinny_core.render.accel.placements import Placements
 from skinny_core.render.accel.tree import Source, Tree, fit, range_starts
 from skinny_core.render.accel.wear import WearWatch
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.programs import Kernel
-from skinny_core.render.gpu.table import Table
 
 
 class Accel:
@@ -19,8 +19,7 @@ class Accel:
         self._gpu = gpu
         self._record = gpu.record("accel.tree", "Accel")
         self._block = gpu.upload(self._record)
-        self._placements = Table(gpu, gpu.dtype("accel.tree", "Placement"))
-        self._placed: dict[int, Tree] = {}
+        self._placements = Placements[Tree](gpu)
         self._wear = WearWatch(gpu)
         self._top: Tree | None = None
         self._must_build_top = False
@@ -43,17 +42,8 @@ class Accel:
 
     def place(self, object_index: int, tree: Tree | None, instance_count: int) -> None:
         """Says what an object draws. Call it again whenever its transforms or flags change."""
-        while self._placements.count <= object_index:
-            self._placements.add()
-        if tree is None or instance_count == 0:
-            self._placed.pop(object_index, None)
-            address = instance_count = 0
-        else:
-            self._placed[object_index] = tree
-            address = tree.block.address
-        self._must_build_top |= instance_count != int(self._placements.rows["instance_count"][object_index])
+        self._must_build_top |= self._placements.place(object_index, tree, instance_count)
         self._must_fit_top = True
-        self._placements.update(object_index, {"tree": address, "instance_count": instance_count})
 
     def commit(self, objects_address: int) -> int:
         """Brings the top tree up to date, and returns the Accel's address, which never changes.
@@ -90,14 +80,11 @@ class Accel:
         sources = [Source(tree.shape_address, tree.element_count) for tree in trees]
         for tree, new in zip(trees, self.build(sources), strict=True):
             tree.block, tree.cell_count = new.block, new.cell_count
-        rebuilt = set(trees)
-        for object_index, tree in self._placed.items():
-            if tree in rebuilt:
-                self._placements.update(object_index, {"tree": tree.block.address})
+        self._placements.follow(set(trees))
         self._must_fit_top = True
 
     def _build_top(self) -> None:
-        counts = self._placements.rows["instance_count"][: self._placements.count]
+        counts = self._placements.instance_counts
         self._top = None
         if total := int(counts.sum(dtype=np.int64)):
             first_instances = self._gpu.upload(range_starts(counts))

@@ -8,13 +8,13 @@ import numpy as np
 from skinny_core.render.accel import structures
 from skinny_core.render.accel.build import batches
 from skinny_core.render.accel.pipelines import link_pipeline
+from skinny_core.render.accel.placements import Placements
 from skinny_core.render.accel.structures import Structure
 from skinny_core.render.accel.tracer import TRACING_THREADS, Bounds
 from skinny_core.render.accel.tree import POINT_BYTES, Source, range_starts
 from skinny_core.render.gpu.gpu import Gpu
 from skinny_core.render.gpu.memory import Block, address_of
 from skinny_core.render.gpu.programs import RayKernel
-from skinny_core.render.gpu.table import Table
 
 _MODULE = "accel.structures"
 # The driver does not tell how worn a tree is, so it is built again after this many.
@@ -39,8 +39,7 @@ class HardwareAccel:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
         self._block = gpu.upload(gpu.record("accel.tree", "Accel"))
-        self._placements = Table(gpu, gpu.dtype("accel.tree", "Placement"))
-        self._placed: dict[int, Bottom | None] = {}
+        self._placements = Placements[Bottom](gpu)
         self._first_instances: Block | None = None
         self._bounds = gpu.zeros(gpu.dtype(_MODULE, "SharedBox").itemsize)
         self._top: Structure | None = None
@@ -63,11 +62,7 @@ class HardwareAccel:
         self._changed = True
 
     def place(self, object_index: int, tree: Bottom | None, instance_count: int) -> None:
-        while self._placements.count <= object_index:
-            self._placements.add()
-        self._placed[object_index] = tree
-        address, count = (tree.block.address, instance_count) if tree else (0, 0)
-        self._placements.update(object_index, {"tree": address, "instance_count": count})
+        self._placements.place(object_index, tree, instance_count)
         self._changed = True
 
     def commit(self, objects_address: int) -> int:
@@ -128,7 +123,7 @@ class HardwareAccel:
 
     def _build_top(self) -> None:
         gpu = self._gpu
-        counts = self._placements.rows["instance_count"][: self._placements.count]
+        counts = self._placements.instance_counts
         total = int(counts.sum(dtype=np.int64))
         stride = gpu.dtype(_MODULE, "Instance").itemsize
         instances = gpu.allocate(total * stride)
