@@ -1,5 +1,5 @@
 // Takes materials that are bound through collections into native instances, and keeps from UsdImaging the instances
-// that it would hang on.
+// that it would hang on, or not draw because they are gprims or lights themselves.
 //
 // UsdImaging tests a collection against the path of its own copy of a prototype, which no collection names. So each
 // instance gets, for each prim in it that a collection binds, a direct binding whose purpose is that prim's
@@ -13,7 +13,9 @@
 #include <pxr/usd/usd/notice.h>
 #include <pxr/usd/usd/primRange.h>
 #include <pxr/usd/usdGeom/gprim.h>
+#include <pxr/usd/usdGeom/pointInstancer.h>
 #include <pxr/usd/usdGeom/subset.h>
+#include <pxr/usd/usdLux/lightAPI.h>
 #include <pxr/usd/usdShade/materialBindingAPI.h>
 #include <pxr/usdImaging/usdImaging/apiSchemaAdapter.h>
 #include <pxr/usdImaging/usdImaging/directMaterialBindingSchema.h>
@@ -21,10 +23,15 @@
 #include <pxr/usdImaging/usdImaging/materialBindingsSchema.h>
 #include <pxr/usdImaging/usdImaging/usdPrimInfoSchema.h>
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 
 PXR_NAMESPACE_OPEN_SCOPE
+
+static bool IsDrawn(UsdPrim const& prim) {
+    return prim.IsA<UsdGeomGprim>() || prim.IsA<UsdGeomPointInstancer>() || prim.HasAPI<UsdLuxLightAPI>();
+}
 
 static bool TakesMaterial(UsdPrim const& prim) {
     return prim.IsA<UsdGeomGprim>() || prim.IsA<UsdGeomSubset>();
@@ -63,7 +70,7 @@ public:
             return HdSkinnyLiveContainer::New(names, [this, prim](TfToken const& name) {
                 return !prim                                                ? nullptr
                        : name == names[0] && IsUnderCollectionBinding(prim) ? _BindInside(prim)
-                       : name == names[1] && !prim.IsInPrototype()          ? _BlockIfTooLarge(prim)
+                       : name == names[1]                                   ? _PrimInfo(prim)
                                                                             : nullptr;
             });
         }
@@ -95,22 +102,42 @@ private:
     void _Forget(UsdNotice::ObjectsChanged const& notice) {
         std::atomic_store(&_caches, std::make_shared<Caches>());
         if (!notice.GetResyncedPaths().empty()) {
-            std::lock_guard const lock(_measuring);
+            std::lock_guard const lock(_mutex);
             _isTooLarge.clear();
+            _warned.clear();
         }
     }
 
-    HdDataSourceBaseHandle _BlockIfTooLarge(UsdPrim const& instance) {
+    /// Blocks its prototype, where UsdImaging should take it for a plain prim.
+    HdDataSourceBaseHandle _PrimInfo(UsdPrim const& instance) {
+        std::lock_guard const lock(_mutex);
+        bool const isPlain =
+            IsDrawn(instance) ? _DrawsItself(instance) : !instance.IsInPrototype() && _IsTooLarge(instance);
+        return isPlain ? HdRetainedContainerDataSource::New(UsdImagingUsdPrimInfoSchemaTokens->niPrototypePath,
+                                                            HdBlockDataSource::New())
+                       : nullptr;
+    }
+
+    /// UsdImaging can draw either an instance or what is under it.
+    bool _DrawsItself(UsdPrim const& instance) {
+        UsdPrim const prototype = instance.GetPrototype();
+        UsdPrimRange const inside(prototype);
+        if (!prototype.GetChildren().empty() && _warned.insert(prototype.GetPath()).second) {
+            TF_WARN("%s: Hydra cannot show both an instanceable %s and what is under it: make an Xform above it "
+                    "instanceable instead",
+                    instance.GetPath().GetText(), instance.GetTypeName().GetText());
+        }
+        return std::none_of(inside.begin(), inside.end(), IsDrawn);
+    }
+
+    bool _IsTooLarge(UsdPrim const& instance) {
         SdfPath const prototype = instance.GetPrototype().GetPath();
-        std::lock_guard const lock(_measuring);
         auto const [known, isNew] = _isTooLarge.try_emplace(prototype, false);
         if (std::string const fault = isNew ? HdSkinnyUnfolding(instance).GetFault(prototype) : ""; !fault.empty()) {
             TF_WARN("%s: it %s, and is left out", instance.GetPath().GetText(), fault.c_str());
             known->second = true;
         }
-        return known->second ? HdRetainedContainerDataSource::New(UsdImagingUsdPrimInfoSchemaTokens->niPrototypePath,
-                                                                  HdBlockDataSource::New())
-                             : nullptr;
+        return known->second;
     }
 
     HdDataSourceBaseHandle _BindInside(UsdPrim const& instance) {
@@ -138,7 +165,8 @@ private:
 
     std::shared_ptr<Caches> _caches = std::make_shared<Caches>();
     std::map<SdfPath, bool> _isTooLarge;
-    std::mutex _measuring;
+    SdfPathSet _warned;
+    std::mutex _mutex;
     TfNotice::Key _listening;
 };
 

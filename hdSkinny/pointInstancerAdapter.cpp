@@ -65,7 +65,7 @@ static VtValue InstancerFaults(UsdPrim const& instancer, UsdTimeCode time) {
             faults.push_back(subject + " is not on the stage");
         } else if (!fault.empty()) {
             faults.push_back(subject + " " + fault + ", and is left out");
-        } else if (prototype.IsAbstract() || !prototype.HasDefiningSpecifier()) {
+        } else if (prototype.IsAbstract() || prototype.IsInstanceProxy() || !prototype.HasDefiningSpecifier()) {
             faults.push_back(subject + " is hidden from renderers by Hydra: make it a def under an over");
         }
     }

@@ -1,5 +1,6 @@
 #include "unfolding.h"
 
+#include <pxr/base/tf/stl.h>
 #include <pxr/usd/usd/primRange.h>
 #include <pxr/usd/usdGeom/pointInstancer.h>
 
@@ -24,7 +25,7 @@ HdSkinnyUnfolding::HdSkinnyUnfolding(UsdPrim const& instancer) : _instancer(inst
 }
 
 std::string HdSkinnyUnfolding::GetFault(SdfPath const& prototype) const {
-    Size const& size = _sizes.at(prototype);
+    Size const size = TfMapLookupByValue(_sizes, prototype, Size());
     if (size.loops && _returns) {
         return "holds it";
     }

@@ -287,3 +287,10 @@ def test_a_shape_that_is_bound_to_joints_is_named(route):
     stage.SetEditTarget(stage.GetSessionLayer())
     UsdSkel.BindingAPI.Apply(add_prim(stage, "/Rig/Eye", "Sphere")).SetRigidJointInfluence(0)
     assert [problem.path for problem in fresh(route, stage).problems] == ["/Rig/Eye"]
+
+
+def test_a_shape_or_light_that_is_itself_instanceable_is_drawn(route):
+    assets = 'class Cube "Box" {}\nclass SphereLight "Bulb" {}\n'
+    copies = [f'def "{name}1" (instanceable=true; references=</{name}>) {{}}\n' for name in ("Box", "Bulb")]
+    scene = fresh(route, new_stage(assets + "".join(copies)))
+    assert (list(scene.objects), list(scene.lights)) == (["/Box1"], ["/Bulb1"])
