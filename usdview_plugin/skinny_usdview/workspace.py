@@ -7,7 +7,7 @@ from typing import Any
 from pxr.Usdviewq.settings import StateSource
 from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QDockWidget, QMenu, QTabBar, QTabWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabBar, QTabWidget
 
 from skinny_core.editing.gizmo import Mode
 from skinny_usdview.bench import Bench
@@ -195,7 +195,9 @@ class Workspace(QObject):
         if self._unfolded or not self._usdview.runs_skinny:
             return
         self._unfolded = True
-        if self._window.restoreState(QByteArray.fromBase64(self._memory.layout.encode())):
+        layout = QByteArray.fromBase64(self._memory.layout.encode())
+        # Qt no longer lays out a window that has failed to restore a damaged layout.
+        if QMainWindow().restoreState(layout) and self._window.restoreState(layout):
             self._fill_window(self._memory.fills_window)
             self._show_controls_if_any()
         else:
