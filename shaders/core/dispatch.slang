@@ -8,22 +8,6 @@ uint thread_index(uint3 dispatch_thread_id)
     return dispatch_thread_id.x + dispatch_thread_id.y * ROW_THREADS;
 }
 
-// The range that holds `index`, given where each starts, `stride` bytes apart. Ranges may be empty.
-uint range_holding(uint* firsts, uint range_count, uint index, uint stride = 4)
-{
-    uint low = 0;
-    [loop]
-    for (uint high = range_count; high - low > 1;)
-    {
-        uint middle = (low + high) / 2;
-        if (firsts[middle * (stride / 4)] <= index)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 // The arguments of an indirect launch.
 struct Dispatch
 {

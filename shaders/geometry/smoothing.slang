@@ -61,7 +61,16 @@ void smooth(uint3 id: SV_DispatchThreadID, uniform SmoothedMesh* meshes, uniform
     if (index >= count)
         return;
     uint axis = Step(step) == Step.Add ? 0 : 1;
-    let mesh = meshes[range_holding((uint*)&meshes.first + axis, mesh_count, index, sizeof(SmoothedMesh))];
+    uint low = 0;
+    for (uint high = mesh_count; high - low > 1;)
+    {
+        uint middle = (low + high) / 2;
+        if (meshes[middle].first[axis] <= index)
+            low = middle;
+        else
+            high = middle;
+    }
+    let mesh = meshes[low];
     index -= mesh.first[axis];
     let normal = (float3*)mesh.shape.normals.values + index;
     if (Step(step) == Step.Add)

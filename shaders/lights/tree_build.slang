@@ -23,7 +23,16 @@ struct Job
 
 Job find_job(Job* jobs, uint job_count, uint thread)
 {
-    return jobs[range_holding(&jobs.first_thread, job_count, thread, sizeof(Job))];
+    uint low = 0;
+    for (uint high = job_count; high - low > 1;)
+    {
+        uint middle = (low + high) / 2;
+        if (jobs[middle].first_thread <= thread)
+            low = middle;
+        else
+            high = middle;
+    }
+    return jobs[low];
 }
 
 float angle_between(float3 a, float3 b)
