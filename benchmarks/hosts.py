@@ -47,7 +47,8 @@ class StallWatcher(Usdviewq.Launcher):  # type: ignore[misc]
         sizes = []
         QTimer.singleShot(2000, lambda: timer.start(1))
         QTimer.singleShot(2000, lambda: sizes.append(controller._stageView.GetPhysicalWindowSize()))
-        QTimer.singleShot(2000 + 1000 * _WATCHED_SECONDS, application.quit)
+        QTimer.singleShot(2000 + 1000 * _WATCHED_SECONDS, timer.stop)  # Closing the window is not converging.
+        QTimer.singleShot(3500 + 1000 * _WATCHED_SECONDS, application.quit)
         application.exec()
         [(width, height)] = sizes
         stall = max(after - before for before, after in pairwise(ticks))

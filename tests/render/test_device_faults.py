@@ -96,6 +96,13 @@ def test_memory_may_run_out_at_any_moment(session, spare_gpu, monkeypatch, allow
     assert is_green(session)
 
 
+def test_a_device_with_small_groups_is_refused_by_name(gpu, monkeypatch):
+    limits = Mock(max_compute_threads_per_group=256)
+    monkeypatch.setattr(device.spy, "Device", Mock(return_value=Faulty(gpu.device, info=Mock(limits=limits))))
+    with pytest.raises(SkinnyError, match="Tiny cannot run 512 threads"):
+        device._open(device.DeviceInfo("Tiny", 0, ()))
+
+
 def test_no_memory_for_reading_back_is_told(spare_gpu):
     spare_gpu.device = Faulty(spare_gpu.device, create_buffer=fail)
     with pytest.raises(SkinnyError, match="out of memory"):

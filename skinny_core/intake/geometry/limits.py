@@ -2,8 +2,8 @@
 
 from skinny_core.scene.problems import BadPrim
 
-MAX_COORDINATE = 1e18
-"""Its square is still a float32."""
+MAX_COORDINATE = 1e15
+"""As in accel/box.slang. Sums of its squares are still float32s."""
 MAX_ELEMENTS = 64_000_000
 MAX_INSTANCES = 40_000_000
 """Of a whole scene. A tree over so many, or over `MAX_ELEMENTS`, fills the 4 GiB that a shader can index."""

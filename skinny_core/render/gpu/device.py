@@ -25,6 +25,7 @@ _FIRST_NON_PCI_VENDOR = 0x10000
 _SWIFTSHADER_VENDOR = 0x1AE0
 # NVIDIA and AMD, whose GPUs outrun the integrated one that a laptop lists first.
 _PREFERRED_VENDORS = (0x10DE, 0x1002)
+_LARGEST_GROUP = 512  # As in integrator/state.slang. Vulkan promises 128, and desktop drivers have 1,024.
 _KEYS_PIPELINES = spy.Feature.pipeline_cache
 _CACHING_TRIAL = program_of("skinny_core.render.gpu.device")
 
@@ -125,6 +126,8 @@ def _open_with(info: DeviceInfo, kernels: Kernels) -> Gpu:
             )
     except RuntimeError as error:
         raise SkinnyError(f"{info.name} could not be opened ({error}): update its driver, or set device") from None
+    if device.info.limits.max_compute_threads_per_group < _LARGEST_GROUP:
+        raise SkinnyError(f"{info.name} cannot run {_LARGEST_GROUP} threads in a group: set device to another")
     return Gpu(device, info.name, info.hardware, Caches(modules, kernels))
 
 

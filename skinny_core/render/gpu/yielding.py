@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from skinny_core.render.gpu.device import choose_device, list_devices, open_gpu
 from skinny_core.render.gpu.turns import in_turn
 
-# A third of another thread's share of a busy core. Much less would starve the picture beside a build.
-NICENESS = 5
+# A ninth of another thread's share of a busy core. Much less would starve the picture beside a build.
+NICENESS = 10
 
 
 def open_yielding(choice: str) -> None:
