@@ -14,13 +14,14 @@ def main() -> int:
     on_gpu = list_devices()[0].hardware
     small = [] if on_gpu else ["--small"]
     # On the CPU, Mitsuba's compiler crashes on the glossy scene with the independent sampler.
-    noise = [] if on_gpu else ["--size", "160x90", "--samples", "16", "--samplers", "multijitter"]
+    noise = [] if on_gpu else ["--size", "320x180", "--samples", "16", "--samplers", "multijitter"]
     runs = [
         ["noise", "--json", f"{_FOLDER}/noise.json", *noise],
         ["plot", f"{_FOLDER}/noise.json", f"{_FOLDER}/speed.png"],
         ["latency", *small],
         ["accel", *small],
         ["sequence", *small],
+        ["growth"],
     ]
     return max(subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *options]) for name, *options in runs)
 

@@ -67,9 +67,9 @@ def _scattered(rng: np.random.Generator, mesh: Mesh, count: int, reach: float, h
 
 def instances(rng: np.random.Generator, detail: float) -> Description:
     """100,000 instances of four meshes of 256 triangles."""
-    meshes = [
-        _scattered(rng, pebble(rng, 256, (0, 0, 0), 0.1, paint), int(25000 * detail), 25, 0.6) for paint in _PAINTS
-    ]
+    # Faceted, as Mitsuba loses 2% of the light on such coarse meshes if they have smooth normals.
+    stones = (replace(pebble(rng, 256, (0, 0, 0), 0.1, paint), normals=None) for paint in _PAINTS)
+    meshes = [_scattered(rng, stone, int(25000 * detail), 25, 0.6) for stone in stones]
     return Description((0, 6, 22), (0, 0, 9), [_GROUND, *meshes], sky_image())
 
 
