@@ -155,9 +155,9 @@ def camera(scale: float, size: tuple[int, int]) -> Rows:
     frustum.SetPerspective(33, size[0] / size[1], 0.1, 1000)
     view = {"camera": "", "projection_matrix": frustum.ComputeProjectionMatrix(), "clip_planes": (), "size": size}
     view |= {"aovs": ["color"], "purposes": ["geometry"], "show_domes": True, "interactive": True}
-    view["product_settings"] = None
+    view |= {"product_settings": None, "pass": 0}
     delegate = Delegate()
-    engine = delegate._start().engine
+    engine = delegate._start(interactive=True).engine
 
     def move(number: int) -> None:
         view["view_matrix"] = Gf.Matrix4d().SetLookAt((number / 10, 5, 10.5), clutter.target, (0, 1, 0))
