@@ -138,7 +138,7 @@ def test_the_page_states_the_limits_in_force():
         *(view.LONGEST_SIDE, view.MOST_PIXELS, view.MOST_AOVS, frames.MOST_FRAMES),
         *(limits.MAX_ELEMENTS, limits.MAX_INSTANCES, limits.MAX_LIGHTS, limits.MAX_INFINITE_LIGHTS),
         *(volumes.MOST_INSTANCES, limits.MAX_NESTING, limits.MAX_UNFOLDED, limits.MAX_UNFOLDED_IF_DEEP),
-        limits.MAX_COORDINATE,
+        int(limits.MAX_COORDINATE),
         *(limits.MAX_REFINE_LEVEL, limits.MAX_REFINED_TRIANGLES, limits.MAX_CONCAVE_CORNERS),
         *(image_files.LONGEST_SIDE, image_files.MOST_TEXELS, images._TILE_COUNT),
         *(network.MOST_OUTPUTS, network.DEEPEST_CHAIN, reading._MOST_COMPILED_NODES, int(patterns._MOST_OCTAVES)),

@@ -138,7 +138,8 @@ def test_hexagons_that_are_not_moved_add_up_to_the_image(lookups):
 def test_the_host_runs_a_graph_as_the_device_does(lookups):
     """One sum of every node that displacement knows, so that it compiles once."""
     side, total, names = 16, (0.0, 0.0, 0.0), []
-    rows = ((7.3, 1.1, 0, 0, -3.2), (-1.7, 6.1, 0, 0, -2.1), (3.3, -4.9, 0, 0, 0.4))
+    # The offsets keep every value off the steps of floor, round and the like, where rounding would decide.
+    rows = ((7.3, 1.1, 0, 0, -3.2011), (-1.7, 6.1, 0, 0, -2.1007), (3.3, -4.9, 0, 0, 0.4013))
     for nodedef in standard_library().getNodeDefs():
         name = nodedef.getName()
         if name.endswith(("_float", "_vector3")) and function_of(NodeSource(name, "out", {})):
