@@ -97,6 +97,15 @@ private:
     struct Caches {
         UsdShadeMaterialBindingAPI::BindingsCache bindings;
         UsdShadeMaterialBindingAPI::CollectionQueryCache collections;
+
+        UsdShadeMaterial Resolve(UsdShadeMaterialBindingAPI const& prim, UsdRelationship* winner) {
+#if PXR_VERSION >= 2511
+            return prim.ComputeBoundMaterial(&bindings, &collections, UsdShadeTokens->full, winner);
+#else
+            // The caches are TBB's types, and conda-forge's 25.05 comes with a newer TBB than it was built with.
+            return prim.ComputeBoundMaterial(UsdShadeTokens->full, winner);
+#endif
+        }
     };
 
     void _Forget(UsdNotice::ObjectsChanged const& notice) {
@@ -149,8 +158,7 @@ private:
                 continue;
             }
             UsdRelationship winner;
-            UsdShadeMaterial const material = UsdShadeMaterialBindingAPI(prim).ComputeBoundMaterial(
-                &caches->bindings, &caches->collections, UsdShadeTokens->full, &winner);
+            UsdShadeMaterial const material = caches->Resolve(UsdShadeMaterialBindingAPI(prim), &winner);
             if (material && IsCollectionBinding(winner.GetName())) {
                 HdDataSourceBaseHandle const binding = UsdImagingMaterialBindingSchema::BuildRetained(
                     UsdImagingDirectMaterialBindingSchema::BuildRetained(
