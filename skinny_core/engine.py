@@ -54,13 +54,14 @@ class Engine:
             self._check_metadata(batch.info)
             self._take_stage_settings(batch.info.settings)
         images, device = self.intake.images, self.renderer.physical
-        images.texture_memory = min(self.settings.texture_memory, int(_SHARE_FOR_TEXTURES * device.memory) >> 20)
+        allowed = self.renderer.settings.texture_memory
+        images.texture_memory = min(allowed, int(_SHARE_FOR_TEXTURES * device.memory) >> 20)
         images.largest_image = device.largest_buffer - _TEXTURE_HEADER_BYTES
         self._apply(self.intake.ingest(batch, purposes=purposes))
 
     def feed_nothing(self) -> None:
         """Says that the stage is as it was, so that a new `furnace` setting can be looked up in it."""
-        if self.settings.furnace != self._furnace_name:
+        if self.renderer.settings.furnace != self._furnace_name:
             self._tend_furnace()
 
     def close(self) -> None:
@@ -78,7 +79,7 @@ class Engine:
         self._apply(self.intake.reject_surface(problem))
 
     def _tend_furnace(self) -> None:
-        name = self.settings.furnace
+        name = self.renderer.settings.furnace
         paths = self.intake.find_materials(name) if name else []
         if name and len(paths) != 1 and (name != self._furnace_name or (self._in_furnace and not paths)):
             fault = f"{len(paths)} materials, so {paths[0]} is shown" if paths else "no material, so the stage is shown"

@@ -21,8 +21,7 @@ class Placements(Generic[AnyTree]):
 
     def __init__(self, gpu: Gpu) -> None:
         self._table = Table(gpu, gpu.dtype("accel.tree", "Placement"))
-        self.trees: dict[int, AnyTree] = {}
-        """By object, for those that are drawn."""
+        self._trees: dict[int, AnyTree] = {}  # By object, for those that are drawn.
 
     @property
     def instance_counts(self) -> np.ndarray:
@@ -33,10 +32,10 @@ class Placements(Generic[AnyTree]):
         while self._table.count <= object_index:
             self._table.add()
         if tree is None or instance_count == 0:
-            self.trees.pop(object_index, None)
+            self._trees.pop(object_index, None)
             address = instance_count = 0
         else:
-            self.trees[object_index] = tree
+            self._trees[object_index] = tree
             address = tree.block.address
         before = int(self._table.rows["instance_count"][object_index])
         self._table.update(object_index, {"tree": address, "instance_count": instance_count})
@@ -44,7 +43,7 @@ class Placements(Generic[AnyTree]):
 
     def follow(self, moved: set[AnyTree]) -> None:
         """Points to these trees' new blocks."""
-        for object_index, tree in self.trees.items():
+        for object_index, tree in self._trees.items():
             if tree in moved:
                 self._table.update(object_index, {"tree": tree.block.address})
 
