@@ -30,6 +30,16 @@ uint reserve(uint* count)
     return WaveReadLaneFirst(first) + WavePrefixCountBits(true);
 }
 
+// As above, but each lane gets its own number of places.
+uint reserve(uint* count, uint places)
+{
+    uint total = WaveActiveSum(places);
+    uint first = 0;
+    if (WaveIsFirstLane() && total > 0)
+        InterlockedAdd(*count, total, first);
+    return WaveReadLaneFirst(first) + WavePrefixSum(places);
+}
+
 // A plain load through a pointer is promised only its scalars' alignment, and so goes a word at a
 // time. These move 16 bytes at once; the address must be a multiple of 16.
 T load_wide<T>(T* address)

@@ -54,6 +54,21 @@ void generate(uint3 id: SV_DispatchThreadID, uniform LaunchParams* params, unifo
     params.queue(side, path, start.ray);
 }
 
+// In the order in which paths end, the slots would be shuffled within twenty waves. In the order of their pixels,
+// neighbouring lanes get camera rays that visit the same nodes, surfaces and parts of the film.
+[shader("compute")]
+[numthreads(WAVE_GROUP, 1, 1)]
+void list_idle(uint3 id: SV_DispatchThreadID, uniform LaunchParams* params, uniform uint words)
+{
+    uint word = thread_index(id);
+    if (word >= words)
+        return;
+    uint bits = params.idle_bits[word];
+    params.idle_bits[word] = 0;
+    for (uint place = reserve(&params.queues.idle_count, countbits(bits)); bits != 0; bits &= bits - 1)
+        params.idle_slots[place++] = 32 * word + firstbitlow(bits);
+}
+
 // Sizes the launches up to the next `shade`, and empties the queues that it fills.
 [shader("compute")]
 [numthreads(1, 1, 1)]

@@ -6,6 +6,7 @@
 //   sort            paths that hit the same material are put side by side
 //   graphs          the MaterialX graphs compute their outputs at the hits
 //   shade           light at the hit is added, a shadow ray is queued, and the path goes on or frees its slot
+//   list_idle       the freed slots are listed in the order of their pixels
 //   advance         the queues are sized for the next wave
 //   graph_emission  light samples get the emission that comes from a graph or a paged texture
 //   shadow          light that gets through, dimmed by the volumes, is added
@@ -113,6 +114,7 @@ struct LaunchParams
     Path* paths[2];
     Hit* hits;
     uint* order; // Of the paths, for shading.
+    uint* idle_bits; // One for each slot whose path has ended in this wave.
     uint* idle_slots;
     ShadowRay* shadow_rays;
     ShadowKind* shadow_kinds;

@@ -47,7 +47,7 @@ struct Vertex
         else if (goes_on)
             params.queue(1 - side, path, ray);
         else
-            params.idle_slots[reserve(&params.queues.idle_count)] = slot;
+            InterlockedOr(params.idle_bits[slot / 32], 1u << slot % 32);
     }
 
     void replay(uint side)

@@ -147,7 +147,6 @@ class PathPool:
             "paths": [self._per_slot("Path"), self._per_slot("Path")],
             "hits": self._per_slot("Hit"),
             "order": self._per_slot("uint"),
-            "idle_slots": self._per_slot("uint"),
             "shadow_rays": self._per_slot("ShadowRay"),
             "shadow_kinds": self._per_slot("ShadowKind"),
             "media": self._per_slot("Medium"),

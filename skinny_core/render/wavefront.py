@@ -124,6 +124,8 @@ class Wavefront(PathPool):
         if self._switches["HAS_PHOTONS"] and not tables.is_draft:
             self.photons = PhotonPasses(gpu, tables, self.film, fields, self.queues, is_preview)
             fields["photons"] = self.photons.block
+        self._idle_words = -(-self._slots // 32)
+        self._pool_fields |= {"idle_bits": gpu.zeros(4 * self._idle_words), "idle_slots": self._per_slot("uint")}
         if field:
             self._pool_fields |= {"field": field, "prospects": self._per_slot("Prospect")}
         occlusion = self.film.observers.get("occlusion")
@@ -137,6 +139,7 @@ class Wavefront(PathPool):
         self._upload_params(fields)
 
         self._generate = self._kernel("generate", "generate")
+        self._list_idle = self._kernel("generate", "list_idle")
         if tables.is_draft:
             self._shade = gpu.kernel("integrator.draft", "draft", **draft_switches(self._switches))
         else:
@@ -185,6 +188,7 @@ class Wavefront(PathPool):
         gpu.launch(self._sort, self._size("sort"), params=self._params, side=self._side)
         yield from self._complete(self._launch_graphs, "graph")
         yield from self._complete(self._launch_shade, "surface", "light")
+        gpu.launch(self._list_idle, self._idle_words, params=self._params, words=self._idle_words)
         self._side = 1 - self._side
         self._size_queues(0)
         yield from self._queue_shadows()
