@@ -64,7 +64,8 @@ void list_idle(uint3 id: SV_DispatchThreadID, uniform LaunchParams* params, unif
     if (word >= words)
         return;
     uint bits = params.idle_bits[word];
-    params.idle_bits[word] = 0;
+    if (bits != 0)
+        params.idle_bits[word] = 0;
     for (uint place = reserve(&params.queues.idle_count, countbits(bits)); bits != 0; bits &= bits - 1)
         params.idle_slots[place++] = 32 * word + firstbitlow(bits);
 }

@@ -10,37 +10,47 @@ static const float GUIDED_SHARE = 0.6;
 static const float MOST_GUIDED_ANISOTROPY = 0.5;
 // Roulette is the only noise of a guided walk, and it does not stray far, so it is spared by this factor.
 static const float GUIDED_WORTH = 4;
+static const float WALK_WORTH = 0.5;
+static const float STEPS_OF_A_SHORT_WALK = 8;
 
-uint choose_channel(float3 chance, float u)
+// One colour channel, the hero, makes a path's decisions in a medium. Each channel's light is weighed against the
+// chance that any of them would have made the same ones (Wilkie et al. 2014).
+struct Channels
 {
-    return u < chance.x ? 0 : u < chance.x + chance.y || chance.z == 0 ? 1 : 2;
-}
+    float3 chances; // Of being the hero, given the decisions so far.
+    uint hero;
 
-// The chances of six ways to make a decision: for each colour channel, as that light would go, or guided.
-struct Ways
-{
-    float3 plain;
-    float3 guided;
-
-    __init(float3 plain_weights, float3 guided_weights)
+    // It stretches `u` to be uniform again.
+    static Channels choose(float3 throughput, inout float u)
     {
-        float total = max(3 * mean_of(plain_weights + guided_weights), 1e-30);
-        plain = plain_weights / total;
-        guided = guided_weights / total;
+        float3 chances = throughput / max(3 * mean_of(throughput), 1e-30);
+        if (!takes_second(u, chances.x, chances.y + chances.z))
+            return { chances, 0 };
+        return { chances, takes_second(u, chances.y, chances.z) ? 2 : 1 };
     }
 
-    // Returns 1 in the channel chosen, and stretches `u` to be uniform again.
-    float3 choose(inout float u, out bool is_guided)
+    float of_hero(float3 v) { return hero == 0 ? v.x : hero == 1 ? v.y : v.z; }
+
+    // Takes note of a decision that has this density for each channel, and returns its density over them all.
+    [mutating]
+    float decide(float3 densities)
     {
-        is_guided = takes_second(u, mean_of(plain), mean_of(guided));
-        float3 chance = is_guided ? guided : plain;
-        if (!takes_second(u, chance.x, chance.y + chance.z))
-            return float3(1, 0, 0);
-        return takes_second(u, chance.y, chance.z) ? float3(0, 0, 1) : float3(0, 1, 0);
+        float density = max(dot(chances, densities), 1e-30);
+        chances *= densities / density;
+        return density;
     }
 }
 
-// A point of a random walk. One way makes each decision, and all are weighed together (Chiang et al. 2016).
+// The solid that a path is in.
+struct Interior
+{
+    Medium medium;
+    // Of a subsurface walk, which keeps its hero to the end.
+    uint steps;
+    Channels channels;
+}
+
+// A point of a random walk.
 //
 // Under a flat surface, the light that gets out falls as exp(-decay * optical depth). Dwivedi's walk follows that:
 // it favours directions towards the surface, and longer steps along them (Křivánek and d'Eon 2014, Meng et al. 2016).
@@ -73,66 +83,61 @@ struct Walk
     // By which a guided step's rate is multiplied, and a guided direction's density divided.
     float3 slowing(float3 direction) { return 1 - decay * dot(direction, up); }
 
-    Ways ways_to_step(float3 throughput, float3 direction)
-    {
-        return Ways(throughput * (1 - share), throughput * escape / slowing(direction));
-    }
+    // The chance of a guided decision, if that finds `gain` times the light that gets out from here.
+    float3 guided_chance(float3 gain) { return escape * gain / (1 - share + escape * gain); }
 
     // How far the path goes before it scatters, which may be FAR.
-    float step_length(float3 throughput, float3 direction, float u)
+    float step_length(Channels channels, float3 direction, float u)
     {
-        bool is_guided;
-        float3 channel = ways_to_step(throughput, direction).choose(u, is_guided);
-        float chosen = dot(channel, is_guided ? rate * slowing(direction) : rate);
+        float chance = channels.of_hero(guided_chance(1 / slowing(direction)));
+        float chosen = channels.of_hero(takes_second(u, 1 - chance, chance) ? rate * slowing(direction) : rate);
         return chosen > 0 ? min(-log(1 - u) / chosen, FAR) : FAR;
     }
 
     // For a step that ends in scattering, or else at a surface.
-    float3 step_weight(float3 throughput, float3 direction, float distance, bool scatters)
+    float3 step_weight(inout Channels channels, float3 direction, float distance, bool scatters)
     {
-        let ways = ways_to_step(throughput, direction);
         float3 guided_rate = rate * slowing(direction);
         float3 value = exp(-medium.extinction * distance) * (scatters ? medium.extinction * medium.albedo : 1);
-        float pdf = dot(ways.plain, exp(-rate * distance) * (scatters ? rate : 1)) +
-                    dot(ways.guided, exp(-guided_rate * distance) * (scatters ? guided_rate : 1));
-        return value / max(pdf, 1e-30);
+        float3 plain = exp(-rate * distance) * (scatters ? rate : 1);
+        float3 guided = exp(-guided_rate * distance) * (scatters ? guided_rate : 1);
+        float3 chance = guided_chance(1 / slowing(direction));
+        return value / channels.decide((1 - chance) * plain + chance * guided);
     }
 
-    // What a path here can expect, for roulette.
-    property float3 worth { get { return 1 - share + GUIDED_WORTH * escape; } }
+    // For roulette: the light that a path here can expect, over the root of what it will cost. A walk that has taken
+    // many steps is likely to take as many again.
+    float3 worth_after(uint steps)
+    {
+        return WALK_WORTH * (1 - share + GUIDED_WORTH * escape) * rsqrt(1 + steps / STEPS_OF_A_SHORT_WALK);
+    }
 
     // The integral of `decay / slowing` over the cosine.
     property float3 spread { get { return log((1 + decay) / (1 - decay)); } }
 
-    Ways ways_to_turn(float3 throughput)
-    {
-        return Ways(throughput * (1 - share), throughput * escape * spread / (2 * decay));
-    }
+    property float3 guided_turn_chance { get { return guided_chance(spread / (2 * decay)); } }
 
-    float turn_pdf(float3 throughput, HenyeyGreenstein phase, float3 wi)
+    float3 turn_pdf(HenyeyGreenstein phase, float3 wi)
     {
-        let ways = ways_to_turn(throughput);
-        return 3 * mean_of(ways.plain) * phase.pdf(wi) + dot(ways.guided, decay / (2 * PI * spread * slowing(wi)));
+        return lerp(phase.pdf(wi), decay / (2 * PI * spread * slowing(wi)), guided_turn_chance);
     }
 
     // The next direction, for which it weighs the throughput.
-    float3 turn(float3 direction, float2 u, inout float3 throughput)
+    float3 turn(inout Channels channels, float3 direction, float2 u, inout float3 throughput)
     {
         let phase = HenyeyGreenstein(-direction, medium.anisotropy);
-        bool is_guided = false;
-        float3 channel = 0, wi;
-        if (share > 0)
-            channel = ways_to_turn(throughput).choose(u.x, is_guided);
-        if (is_guided)
+        float chance = channels.of_hero(guided_turn_chance);
+        float3 wi;
+        if (share > 0 && takes_second(u.x, 1 - chance, chance))
         {
-            float k = dot(channel, decay), angle = 2 * PI * u.y;
-            float z = clamp((1 - (1 + k) * exp(-u.x * dot(channel, spread))) / k, -1, 1);
+            float k = channels.of_hero(decay), angle = 2 * PI * u.y;
+            float z = clamp((1 - (1 + k) * exp(-u.x * channels.of_hero(spread))) / k, -1, 1);
             wi = Frame.around(up).to_world(float3(safe_sqrt(1 - z * z) * float2(cos(angle), sin(angle)), z));
         }
         else
             wi = phase.sample(float3(u, 0)).direction;
         if (share > 0)
-            throughput *= phase.pdf(wi) / max(turn_pdf(throughput, phase, wi), 1e-30);
+            throughput *= phase.pdf(wi) / channels.decide(turn_pdf(phase, wi));
         return wi;
     }
 }

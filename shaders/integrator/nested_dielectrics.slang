@@ -6,6 +6,7 @@ import bsdf.openpbr;
 import core.dispatch;
 import core.math;
 import core.ray;
+import core.sobol;
 import film.film;
 import geometry.surface;
 import integrator.media;
@@ -51,7 +52,7 @@ MediumStack without(MediumStack stack, uint glass)
 
 extension Vertex
 {
-    property Medium* medium { get { return params.media + slot; } }
+    property Interior* stored_interior { get { return params.interiors + slot; } }
 
     property MediumStack* stored_stack { get { return params.medium_stacks + slot; } }
 
@@ -73,29 +74,47 @@ extension Vertex
     [mutating]
     bool scatter_in_medium()
     {
-        float4 u = draw(2);
-        let inside = *medium;
-        var walk = walk_in(inside);
-        bool is_drawn = HAS_RARE_LOBES && path.has(IN_SUBSURFACE) && ray.reach < FAR;
-        float distance = is_drawn ? ray.reach : walk.step_length(path.throughput, ray.direction, u.z);
+        var inside = load_wide(stored_interior);
+        bool walks = HAS_RARE_LOBES && path.has(IN_SUBSURFACE);
+        // A walk's steps are not events and have numbers of their own. So where a pixel's walks come out, they all
+        // draw from the same sets, and stay stratified however long they were.
+        float4 u = params.sampler(path).draw(path.first_set + 2 + (walks ? (inside.steps + 1) * SETS_OF_A_PATH : 0));
+        if (!walks)
+            inside.channels = Channels.choose(path.throughput, u.z);
+        else if (inside.steps == 0)
+        {
+            float v = draw(0).w; // The light sample at the exit leaves it unused.
+            inside.channels = Channels.choose(path.throughput, v);
+        }
+        var walk = walk_in(inside.medium);
+        bool is_drawn = walks && inside.steps > 0;
+        float distance = is_drawn ? ray.reach : walk.step_length(inside.channels, ray.direction, u.z);
         bool scatters = is_drawn ? !hit.found : distance < hit.distance;
-        path.throughput *= walk.step_weight(path.throughput, ray.direction, min(distance, hit.distance), scatters);
+        path.throughput *= walk.step_weight(inside.channels, ray.direction, min(distance, hit.distance), scatters);
         if (!scatters)
             return false;
         ray = { ray.at(distance), FAR, ray.direction, ray.time };
-        walk = walk_in(inside);
-        ray.direction = walk.turn(ray.direction, u.xy, path.throughput);
-        // Most steps under a surface are short, and a short ray is the quicker to trace.
-        if (HAS_RARE_LOBES && path.has(IN_SUBSURFACE))
-            ray.reach = walk.step_length(path.throughput, ray.direction, draw(0).x);
+        walk = walk_in(inside.medium);
+        ray.direction = walk.turn(inside.channels, ray.direction, u.xy, path.throughput);
         path.pdf = 0;
-        if (HAS_PASSES && !path.has(IN_SUBSURFACE))
-            params.passes.note_vertex(path.cell, Scattering.in_volume());
         path.set(SEES_THROUGH_GLASS, false);
-        if (!survives(u.w, false, walk.worth) || path.steps == MOST_STEPS)
+        float3 worth = walks ? walk.worth_after(inside.steps) : 1;
+        if (!survives(u.w, false, worth) || (walks ? inside.steps : path.steps) == MOST_STEPS)
             path.throughput = 0;
+        else if (walks)
+        {
+            // Most steps under a surface are short, and a short ray is the quicker to trace.
+            float v = is_drawn ? u.z : fraction_of(hash(asuint(u.z)));
+            ray.reach = walk.step_length(inside.channels, ray.direction, v);
+            inside.steps++;
+            store_wide(stored_interior, inside);
+        }
         else
+        {
             path.events += STEP;
+            if (HAS_PASSES)
+                params.passes.note_vertex(path.cell, Scattering.in_volume());
+        }
         return true;
     }
 
@@ -142,7 +161,7 @@ extension Vertex
     {
         bool enters = any(inside.extinction > 0);
         if (enters)
-            *medium = inside;
+            store_wide(stored_interior, Interior(inside, 0, {}));
         path.set(IN_MEDIUM, enters);
         path.set(IN_SUBSURFACE, enters && subsurface);
     }

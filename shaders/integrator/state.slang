@@ -20,6 +20,7 @@ import core.sobol;
 import film.film;
 import geometry.object;
 import guiding.field;
+import integrator.media;
 import lights.lights;
 import materials.material;
 import skin.tissue;
@@ -119,7 +120,7 @@ struct LaunchParams
     ShadowRay* shadow_rays;
     ShadowKind* shadow_kinds;
     EmissionSample* emission_samples; // By shadow ray. Null when no emission comes late.
-    Medium* media;                    // By slot.
+    Interior* interiors;              // By slot.
     uint4* medium_stacks;             // By slot; see nested_dielectrics.slang.
     float* indices;                   // By slot: the index of refraction around a path with KNOWS_INDEX.
     Cutaway* cutaways;                // By slot.

@@ -32,11 +32,11 @@ extension Vertex
     [mutating]
     Flight cross(Volumes volumes)
     {
-        float3 chance = path.throughput / max(3 * mean_of(path.throughput), 1e-30);
         var sampler = params.sampler(path);
         sampler.seed = hash(sampler.seed + path.first_set);
         // In a solid, its own medium has a use for the first of these numbers.
-        uint hero = choose_channel(chance, path.has(IN_MEDIUM) ? sampler.draw(~0u).x : draw(2).z);
+        float u = path.has(IN_MEDIUM) ? sampler.draw(~0u).x : draw(2).z;
+        let channels = Channels.choose(path.throughput, u);
 
         // After the flight itself, it is retraced up to the collision and up to the emission, each only if the
         // channels' weights there are not known.
@@ -47,10 +47,10 @@ extension Vertex
         [loop]
         for (uint round = 0; round < 3; round++)
         {
-            let flown = fly(volumes, stretch, hero, sampler);
+            let flown = fly(volumes, stretch, channels.hero, sampler);
             if (round == 2)
             {
-                emission_weight = weight_of(flown.ratio, chance);
+                emission_weight = weight_of(flown.ratio, channels.chances);
                 break;
             }
             if (round == 0)
@@ -70,7 +70,7 @@ extension Vertex
             gather_emission(emission, emission_weight, volumes.parts + emission.part);
         if (flight.distance < FAR)
             flight.ratio *= volumes.parts[flight.part].extinction;
-        path.throughput *= weight_of(flight.ratio, chance);
+        path.throughput *= weight_of(flight.ratio, channels.chances);
         return flight;
     }
 
@@ -81,7 +81,7 @@ extension Vertex
     void gather_emission(VolumeEmission emission, float3 weight, Part* part)
     {
         if (is_in_medium)
-            weight *= exp(-medium.extinction * emission.distance);
+            weight *= exp(-stored_interior.medium.extinction * emission.distance);
         bool is_even = path.from_camera && all(weight == 1);
         float3 radiance = is_even ? emission.radiance : mean_of(emission.radiance) * emission.color * weight;
         if (HAS_RARE_LIGHTS && part.leaves != nullptr)

@@ -149,7 +149,7 @@ class PathPool:
             "order": self._per_slot("uint"),
             "shadow_rays": self._per_slot("ShadowRay"),
             "shadow_kinds": self._per_slot("ShadowKind"),
-            "media": self._per_slot("Medium"),
+            "interiors": self._per_slot("Interior") if self._switches["HAS_GLASS"] else 0,
             "medium_stacks": self._per_slot("uint4") if self._switches["HAS_RARE_GLASS"] else 0,
             "indices": self._per_slot("float") if self._switches["HAS_GLASS"] else 0,
             "cutaways": self._per_slot("Cutaway") if self._switches["HAS_NON_OPAQUE"] else 0,

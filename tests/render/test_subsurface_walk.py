@@ -43,3 +43,5 @@ def test_a_slab_reflects_and_transmits_the_same_with_less_noise_in_front(gpu, an
         assert (abs(guided[side].mean(axis=0) - plain[side].mean(axis=0)) < 4 * error + 1e-6).all()
     assert (guided["reflected"].var(axis=0) < plain["reflected"].var(axis=0)).all()
     assert thickness == 1 or guided["steps"].mean() < 0.8 * plain["steps"].mean()
+    # Each channel is weighed against all three over the whole walk, so a plain one has no fireflies.
+    assert (plain["reflected"] + plain["transmitted"]).sum(axis=1).max() <= 3.001
