@@ -32,7 +32,7 @@ class OpenScene:
         self._session: Session | None = None
 
     def add_model(self, file: Path, parent: str, name: str) -> str:
-        layer = as_usd(file, self.root.folder, self.problems.append)
+        layer = as_usd(file, self.root.folder, self.problems.append, self.editor.history.runtime.settings)
         with self.root.admitting(str(layer), self.stage.GetPathResolverContext()):
             return self.editor.add_model(layer, parent, name or file.stem)
 

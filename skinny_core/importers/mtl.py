@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -35,11 +36,12 @@ class _Map(NamedTuple):
 
 
 class MaterialLibrary:
-    def __init__(self, model: Path, root: Path, title: str, warn: Warn) -> None:
+    def __init__(self, model: Path, root: Path, search_path: str, title: str, warn: Warn) -> None:
         """Only files in or below `root` are read."""
         self.images: dict[str, bytes] = {}
         """By paths from the layer."""
         self._model, self._root, self._title, self._warn = model, root.resolve(), title, warn
+        self._search_folders = [Path(each) for each in search_path.split(os.pathsep) if each]
         self._materials: dict[str, tuple[Path, dict[str, str]]] = {}
         """The folder of each, and its statements by their keywords in small letters."""
         self.surface = cache(self._surface)
@@ -134,20 +136,35 @@ class MaterialLibrary:
         return f"./{name}"
 
     def _find(self, name: str, folder: Path) -> Path:
-        """Exporters write paths of their own machine, so each shorter ending of the path is tried too."""
-        parts = PurePosixPath(name.strip('"').replace("\\", "/")).parts
-        places = (_as_on_disk(folder, parts[start:]) for start in range(len(parts)))
-        files = [Path(os.path.realpath(place)) for place in places if os.path.isfile(place)]  # noqa: PTH113
-        if found := next((file for file in files if file.is_relative_to(self._root)), None):
-            return found
-        raise BadModel(f"it lies outside {self._root}" if files else "there is no such file")
+        """At its path, in any letter case, or else by the longest end of its path in the search folders."""
+        name = name.strip('"')
+        parts = PurePosixPath(name.replace("\\", "/")).parts
+        names = [part for part in parts if part not in ("/", "..")]
+        endings = [names[start:] for start in range(len(names))]
+        searched = (_as_on_disk(each, ending) for ending in endings for each in self._search_folders)
+        places = [place for place in (_as_on_disk(folder, parts), *searched) if os.path.isfile(place)]  # noqa: PTH113
+        if place := next(filter(self._may_read, places), None):
+            if place != folder.joinpath(*parts):
+                self._warn(f"there is no {name}, so {place} is read in its place")
+            return Path(os.path.realpath(place))
+        if places:
+            raise BadModel(f"it lies outside {self._root}")
+        # Exporters write paths of their own machine, but a file of the same name may well be another.
+        nearby = (_as_on_disk(folder, ending) for ending in endings)
+        namesake = next((each for each in nearby if os.path.isfile(each) and self._may_read(each)), None)  # noqa: PTH113
+        cure = f". If it is {namesake}, set search_path to {folder.absolute()} and import again" if namesake else ""
+        raise BadModel(f"there is no such file{cure}")
+
+    def _may_read(self, place: Path) -> bool:
+        return Path(os.path.realpath(place)).is_relative_to(self._root)
 
 
-def _as_on_disk(folder: Path, parts: tuple[str, ...]) -> Path:
-    """In whatever letter case the folders and the file have."""
+def _as_on_disk(folder: Path, parts: Sequence[str]) -> Path:
+    """In the letter case that the folders and the file have, where only one has that name."""
     for part in parts:
         if not os.path.lexists(folder / part) and os.path.isdir(folder):  # noqa: PTH112 - it raises no errors.
-            part = next((entry.name for entry in folder.iterdir() if entry.name.lower() == part.lower()), part)
+            names = [entry.name for entry in folder.iterdir() if entry.name.lower() == part.lower()]
+            part = names[0] if len(names) == 1 else part
         folder /= part
     return folder
 

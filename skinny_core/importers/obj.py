@@ -30,10 +30,13 @@ def import_obj(
     output: str | os.PathLike[str] | None,
     overwrite: bool,
     root: str | os.PathLike[str] | None,
+    search_path: str,
     report: Report,
 ) -> Path:
     target, warnings = choose_output(source, output, overwrite), list[str]()
-    library = MaterialLibrary(source, Path(root or source.parent), legal_name(target.stem), warnings.append)
+    library = MaterialLibrary(
+        source, Path(root or source.parent), search_path, legal_name(target.stem), warnings.append
+    )
     try:
         scene, names = _read(source, library, warnings.append)
         stage = _stage_of(scene, source.stem, names, library)

@@ -7,7 +7,7 @@ from pxr import Usd, UsdGeom, UsdShade
 from stages import add_camera, add_light, color_at, new_stage
 
 from skinny_core.cli.main import main
-from skinny_core.importers import import_model
+from skinny_core.importers import as_usd, import_model
 from skinny_core.scene.problems import SkinnyError
 
 OBJ = """mtllib two tiles.mtl
@@ -76,14 +76,13 @@ def test_a_model_from_the_command_line_shows_its_colours_and_textures(render, tm
 
 
 SPELLINGS = {
-    "Windows": lambda text: "\ufeff" + text.replace("\n", "\r\n").replace("maps/", "C:\\Users\\Zo\udceb\\Maps\\"),
+    "Windows": lambda text: "\ufeff" + text.replace("\n", "\r\n").replace("maps/", ".\\maps\\"),
     "old Mac": lambda text: text.replace("\n", "\r"),
     "indents and tabs": lambda text: text.replace("\n", " \n\t").replace("v ", "v\t ").replace("Kd ", "Kd\t"),
     "no last line end": str.rstrip,
     "relative indices": lambda text: text.replace("1//1 2//1 3//1 4//1", "-4//-1 -3//-1 -2//-1 -1//-1"),
     "a continued line": lambda text: text.replace(" 7/3/1", " \\\n7/3/1"),
     "comments": lambda text: "# Caf\udce9\n" + text.replace("0.25 0", "0.25 0 # 3x").replace("o R", "\n# f 9\no R"),
-    "letter case": lambda text: text.replace("tiles.mtl", "Tiles.MTL").replace("oak.tga", "OAK.TGA"),
     "quotes": lambda text: text.replace("two tiles.mtl", '"two tiles.mtl"'),
     "decimal commas": lambda text: text.replace("0.5 0.25", "0,5 0,25").replace("v -2 1 0", "v -2,0 1,0 0,0"),
     "w coordinates": lambda text: text.replace("vt 1 1", "vt 1 1 0").replace("v 2 1 0", "v 2 1 0 1"),
@@ -95,6 +94,38 @@ def test_another_spelling_gives_the_same_layer(tmp_path, spelling):
     clean = imported(tmp_path)[0].ExportToString()
     stage, warnings = imported(tmp_path, *map(SPELLINGS[spelling], (OBJ, MTL)))
     assert (stage.ExportToString(), warnings) == (clean, [])
+
+
+def test_a_name_in_another_letter_case_is_read_with_a_warning_unless_two_files_have_it(tmp_path):
+    clean = imported(tmp_path)[0].ExportToString()
+    texts = OBJ.replace("tiles.mtl", "Tiles.MTL"), MTL.replace("oak.tga", "OAK.TGA")
+    stage, warnings = imported(tmp_path, *texts)
+    assert stage.ExportToString() == clean
+    assert warnings == [
+        f"there is no two Tiles.MTL, so {tmp_path}/two tiles.mtl is read in its place",
+        f"there is no maps/green OAK.TGA, so {tmp_path}/maps/green oak.tga is read in its place",
+    ]
+    write_image(tmp_path / "maps/Green Oak.tga", [[(255, 0, 0)]])
+    stage, warnings = imported(tmp_path, *texts)
+    assert not inputs_of(stage, "Right")["diffuseColor"].HasConnectedSource()
+    assert warnings[1:] == ["the image maps/green OAK.TGA is left out: there is no such file"]
+
+
+def test_the_end_of_another_machines_path_is_taken_only_from_the_search_path(tmp_path, capsys):
+    clean = imported(tmp_path)[0].ExportToString()
+    write_image(tmp_path / "green oak.tga", [[(255, 0, 0)]])
+    mtl = MTL.replace("maps/", "C:\\Users\\Zo\udceb\\Maps\\")
+    stage, [warning] = imported(tmp_path, mtl=mtl)
+    assert not inputs_of(stage, "Right")["diffuseColor"].HasConnectedSource()
+    assert f"If it is {tmp_path}/maps/green oak.tga, set search_path to {tmp_path} " in warning
+    stage, [warning] = imported(tmp_path, mtl=mtl, search_path=str(tmp_path))
+    assert stage.ExportToString() == clean and f"so {tmp_path}/maps/green oak.tga is read" in warning
+
+    assert main(["import", str(tmp_path / "tiles.obj"), "--search-path", str(tmp_path)]) == 0
+    assert "is read in its place" in capsys.readouterr().err
+    problems = []
+    as_usd(tmp_path / "tiles.obj", report=problems.append, settings={"search_path": str(tmp_path)})
+    assert [problem.message for problem in problems] == [warning]
 
 
 def test_pbr_statements_become_the_previews_inputs(tmp_path):

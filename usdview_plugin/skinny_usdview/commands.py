@@ -115,7 +115,7 @@ class Commands(QObject):
 
     def _add_model_from(self, file: Path) -> None:
         problems: list[Problem] = []
-        layer = as_usd(file, report=problems.append)
+        layer = as_usd(file, report=problems.append, settings=self._context.editor.history.runtime.settings)
         self._context.select(self._context.editor.add_model(layer, self._parent(), file.stem))
         if problems:
             losses = listed([problem.message for problem in problems])
