@@ -85,6 +85,16 @@ struct SurfacePoint
         shading_normal = normalize_or(normal - dot(normal, axis) * axis, normal);
         clearance += SEAM_DEPTH * length(edge2);
     }
+
+    // Graphs and shading both call it, as directions pass from the one to the other in tangent space.
+    [mutating]
+    void shape_hair()
+    {
+        if (is_hair && spot.shape.is_round)
+            smooth_strand(time);
+        else if (is_hair && is_strand)
+            round_ribbon();
+    }
 }
 
 // Each transform to and from object space rounds in proportion to the size of its terms. `error` is

@@ -60,7 +60,8 @@ void run_graphs<Graphs : IGraphs>(LaunchParams* params, uint side, EmissionBatch
     if (task.outputs == nullptr)
         return;
     let ray = task.ray;
-    let point = surface_at(task.spot, ray.time, ray.at(ray.reach));
+    var point = surface_at(task.spot, ray.time, ray.at(ray.reach));
+    point.shape_hair();
     let at = GraphPoint(point, task.footprint, ray.direction, ray.time, task.program);
     Graphs.evaluate(task.program, at, task.outputs);
     if (lacks_tiles())

@@ -85,10 +85,7 @@ extension Vertex
             point.normal = -point.normal;
             point.shading_normal = -point.shading_normal;
         }
-        if (point.is_hair && point.spot.shape.is_round)
-            point.smooth_strand(ray.time);
-        else if (point.is_hair && point.is_strand)
-            point.round_ribbon();
+        point.shape_hair();
         bool from_inside = dot(ray.direction, point.normal) > 0;
         wo = -ray.direction;
         outside = point.normal;

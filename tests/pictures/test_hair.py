@@ -105,3 +105,21 @@ def test_a_ribbon_is_shaded_as_the_tube_that_it_stands_for(render):
     add_primvar(strand, "normals", "normal3f[]", [(0, 0, 1)])
     add_primvar(strand, "st", "float2[]", [(0.5, 0.5)], "uniform")
     assert_allclose(render(stage, size=12, samples=64)[..., :3], tube, atol=0.03 * tube.max())
+
+
+@pytest.mark.parametrize("shape", ["tube", "ribbon", "ribbon with st"])
+def test_a_curve_direction_is_in_world_space(render, shape):
+    def picture(**inputs):
+        stage = stage_with_camera()
+        add_light(stage, kind="Distant", rotate=(-30, 25, 0), angle=0, intensity=1)
+        material = add_hair(stage, "/M", absorption_coefficient=ABSORPTION, cuticle_angle=0.53, **inputs)
+        strand = add_strands(stage, "/Hair", [[(-3, -2, 0), (0, 0, 0), (3, 2, 0)]], 2, material)
+        if shape != "tube":
+            add_primvar(strand, "normals", "normal3f[]", [(0, 0, 1)])
+        if shape == "ribbon with st":
+            add_primvar(strand, "st", "float2[]", [(0, 1), (0.2, 0.5), (1, 0)], "vertex")
+        return render(stage, size=12, samples=64)[..., :3]
+
+    own = picture()
+    assert_allclose(picture(curve_direction=(3.0, 2.0, 0.0)), own, atol=0.01 * own.max())
+    assert np.abs(picture(curve_direction=(-3.0, -2.0, 0.0)) - own).max() > 0.1 * own.max()

@@ -18,6 +18,8 @@ from skinny_core.scene.materials import DEFAULT_UVS, Source
 _SHADE = """\
 import integrator.graphs;
 
+export static const bool HAS_HAIR = true;
+
 [shader("compute")]
 [numthreads(WAVE_GROUP, 1, 1)]
 void run(uint3 id: SV_DispatchThreadID, uniform LaunchParams* params, uniform uint side, uniform EmissionBatch* batch)
