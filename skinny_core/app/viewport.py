@@ -56,7 +56,7 @@ class Viewport(Controllable):
         """The picture's: that of the `window`, the resolution of the `stage`, or a width and a height."""
         self.aov = "color"
         self._shown_aov: str | None = None
-        """Of the last picture that `step` gave. Empty if it has yet to give the one at hand."""
+        """Of the last picture that `step` gave."""
         self.clock = build_playback_clock(scene.stage)
         self.error = ""
         """Why there is no picture. The next change tries again."""
@@ -158,19 +158,17 @@ class Viewport(Controllable):
         return {self.aov: image}, self._header
 
     def pick(self, x: float, y: float) -> Hit | None:
-        """At those fractions of the picture, from its top left."""
-        self._wait_for_ids()
-        engine, view = self._session.engine, self.view
-        images = [image for name in _PICKING_AOVS if (image := engine.renderer.image(name, lent=True)) is not None]
-        if not (view and images and 0 <= x < 1 and 0 <= y < 1):
+        """At those fractions of the last picture, from its top left. It does not wait for a newer one."""
+        engine = self._session.engine
+        if not (pixel := engine.renderer.pixel(x, y, _PICKING_AOVS)):
             return None
-        prim, instance, depth = (image[int(y * view.height), int(x * view.width), 0] for image in images)
+        view, ((prim,), (instance,), (depth,)) = pixel
         if prim < 0:
             return None
-        record = self._session.prim_paths[prim]
+        record = self._session.prim_paths[int(prim)]
         names = engine.intake.name_instances(engine.stage_path).get(record)
         is_named = names and 0 <= instance < len(names.name_of_instance)
-        path = names.names[names.name_of_instance[instance]] if names and is_named else engine.stage_path(record)
+        path = names.names[names.name_of_instance[int(instance)]] if names and is_named else engine.stage_path(record)
         origin, direction = projection_of(view.camera, 1, 1).ray(np.array([x, y]))
         return Hit(path, origin + float(depth) * direction)
 
@@ -260,12 +258,6 @@ class Viewport(Controllable):
         self._next_file_check = monotonic() + _SECONDS_BETWEEN_FILE_CHECKS
         self._admit_assets()
         self._session.renderer.set_view_table(self._header.display.table())
-
-    def _wait_for_ids(self) -> None:
-        """After a change of size or of AOV, the user still sees the old picture, but the renderer has none."""
-        while self._shown_aov is not None and not self.error and self._session.renderer.image("primId", True) is None:
-            self.step()
-            self._shown_aov = ""
 
     def _product(self) -> Product:
         product = self._session.planner.main_product(self._editor.time)

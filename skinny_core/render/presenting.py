@@ -44,6 +44,7 @@ class Presenter:
         self._view_table: DeviceViewTable | None = None
         self.picture: Picture | None = None
         """The last one finished, which may be of an earlier job."""
+        self.pictured_view: View | None = None
         self.pictures_made = 0
         self.denoising_rate = 0.0
         """The seconds that a pixel of the last preview took."""
@@ -102,7 +103,7 @@ class Presenter:
             frame.denoising = self._images.denoise(frame.noisy.size, frame.final)
         else:
             self._end(self.picture)
-            self.picture = frame.picture
+            self.picture, self.pictured_view = frame.picture, frame.job.view
             self.pictures_made += 1
             if frame.presentation == frame.job.presentation:
                 frame.job.pictured, frame.job.converged = True, frame.final

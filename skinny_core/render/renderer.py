@@ -1,6 +1,6 @@
 """The renderer: scene values in, progressive pictures out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -277,6 +277,18 @@ class Renderer:
         if self._request.ball and aov == "color" and self.picture_is_current:
             return with_gain_marked(picture.image(aov), 2**self.settings.exposure)
         return picture.image(aov, lent)
+
+    @device_lock()
+    def pixel(self, x: float, y: float, aovs: Sequence[str]) -> tuple[View, list[np.ndarray]] | None:
+        """The values at those fractions of the last picture, from its top left, and the view that it shows.
+
+        That may be an earlier view than the one under way. None if it lacks an AOV, or that place.
+        """
+        presenter = self._runner.pacer.presenter
+        picture, view = presenter.picture, presenter.pictured_view
+        if not (picture and view and view.aovs.issuperset(aovs) and 0 <= x < 1 and 0 <= y < 1):
+            return None
+        return view, [picture.image(aov, True)[int(y * view.height), int(x * view.width)].copy() for aov in aovs]
 
     @device_lock()
     def viewed_color(self, lent: bool = False) -> np.ndarray | None:
