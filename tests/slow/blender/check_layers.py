@@ -82,6 +82,32 @@ def test_a_shadow_catcher_matches_cycles(scene):
     assert np.abs(blocks((ours - theirs)[..., None])).max() < 0.04
 
 
+def test_a_shadow_catcher_has_cycles_coverage_where_no_light_bounces_onto_it(scene):
+    add_cube()[1].inputs["Base Color"].default_value = (0, 0, 0, 1)
+    add_light("SUN", 3, angle=0.5)
+    background(scene).inputs["Color"].default_value = (0.3, 0.3, 0.3, 1)
+    bpy.data.objects["Plane"].is_shadow_catcher = True
+    ours, theirs = coverages(scene)
+    print("Skinny over Cycles:", ours.mean() / theirs.mean())
+    assert ours.mean() == pytest.approx(theirs.mean(), rel=0.01)
+
+
+def test_a_caught_shadow_over_its_plate_is_the_picture_that_cycles_makes_of_the_real_floor(scene):
+    """Skinny adds the cube's bounced light to the colour. Cycles takes it from alpha, which loses its hue."""
+    cube, _ = add_cube()
+    add_light("SUN", 3, angle=0.5)
+    background(scene).inputs["Color"].default_value = (0.3, 0.3, 0.3, 1)
+    scene.cycles.samples = scene.skinny.samples = 256
+    real = render(scene, "CYCLES")["Combined"][..., :3]
+    cube.hide_render = True
+    plate = render(scene, "CYCLES")["Combined"][..., :3]
+    cube.hide_render, scene.render.film_transparent, bpy.data.objects["Plane"].is_shadow_catcher = False, True, True
+    layers = (render(scene, engine)["Combined"] for engine in ("SKINNY", "CYCLES"))
+    ours, theirs = ((each[..., :3] + (1 - each[..., 3:]) * plate).mean(axis=(0, 1)) for each in layers)
+    print("Skinny's and Cycles's over the real:", ours / real.mean(axis=(0, 1)), theirs / real.mean(axis=(0, 1)))
+    np.testing.assert_allclose(ours, real.mean(axis=(0, 1)), rtol=0.002)
+
+
 def link(emitter, setting, state, *members):
     collection = bpy.data.collections.new("Linked")
     setattr(emitter.light_linking, setting, collection)
