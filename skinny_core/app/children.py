@@ -1,5 +1,6 @@
 """Runs a `skinny` command beside a front end, which must neither wait for it nor load the renderer."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,9 +8,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Generic, TypeVar
 
+from skinny_core.app.worker_check import own_worker_command, worker_command
 from skinny_core.scene.problems import SkinnyError
 from skinny_core.system.platform import lower_priority
 
@@ -20,16 +23,22 @@ _KEPT_LINES = 200
 
 
 class Child(Generic[Item]):
-    """It runs below the priority of the window and of the viewport's worker."""
+    """It runs below the priority of the window and of the viewport's worker, or where `SKINNY_WORKER` says."""
 
     def __init__(
-        self, arguments: Sequence[str], read: Callable[[IO[bytes]], Iterator[Item]], variables: Mapping[str, str]
+        self,
+        arguments: Sequence[str],
+        read: Callable[[IO[bytes]], Iterator[Item]],
+        variables: Mapping[str, str],
+        outputs: Sequence[Path] = (),
     ) -> None:
-        """`read` parses its standard output, on another thread."""
+        """`read` parses its standard output, on another thread. `outputs` are the files that it is to write."""
         self.messages: deque[str] = deque(maxlen=_KEPT_LINES)
         """The last lines of its standard error."""
         self._items: SimpleQueue[Item] = SimpleQueue()
-        command, pipe = [sys.executable, "-P", "-m", "skinny_core", *arguments], subprocess.PIPE
+        is_relayed = worker_command() != own_worker_command()
+        program = ["skinny_core.app.relay", worker_command()] if is_relayed else ["skinny_core"]
+        command, pipe = [sys.executable, "-P", "-m", *program, *arguments], subprocess.PIPE
         try:
             self._process = subprocess.Popen(
                 command, stdin=pipe, stdout=pipe, stderr=pipe, env={**os.environ, **variables}
@@ -39,6 +48,8 @@ class Child(Generic[Item]):
         lower_priority(self._process.pid, _NICENESS)
         self._thread = threading.Thread(target=self._listen, args=(read,), daemon=True)
         self._thread.start()
+        if is_relayed:
+            self.send(json.dumps([*map(str, outputs)]).encode())
 
     @property
     def status(self) -> int | None:

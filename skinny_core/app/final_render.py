@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from time import monotonic
 from typing import IO, Self
 
+import numpy as np
 from pxr import Gf, Sdf, Usd, UsdGeom
 
 from skinny_core.app.children import Child, search_path_of
@@ -19,6 +20,9 @@ from skinny_core.output import check_output
 from skinny_core.output.frames import frame_paths, has_placeholder, parse_frames
 from skinny_core.output.inputs import InputGuard
 from skinny_core.output.time_left import PROGRESS, Pace, duration
+from skinny_core.scene.arrays import Float4
+from skinny_core.scene.problems import SkinnyError
+from skinny_core.scene.product import CONFORM_POLICIES
 
 _WARNINGS = ("skinny: warning: ", "skinny: note: ")
 _OF_THE_MACHINE = ("device", "tracer", "texture_memory")
@@ -51,9 +55,16 @@ class Order:
 class FinalRender:
     """Later edits do not reach it. Call `follow` every so often. It is cancelled if this process ends first."""
 
-    def __init__(self, editor: Editor, order: Order, view: str | Gf.Camera | None) -> None:
-        """`view` is the viewport's camera, for a product that names none."""
+    def __init__(
+        self, editor: Editor, order: Order, view: str | Gf.Camera | None, region: Float4 | None = None
+    ) -> None:
+        """`view` is the viewport's camera, for a product that names none. `region` is a part of that camera's window,
+        as its left, bottom, right and top. It holds only if the render is through that camera.
+        """
         product, guard = RenderProduct(editor), InputGuard(editor.stage)
+        crop = []
+        if region and view and looks_through(editor, view):
+            crop = ["--region={},{},{},{}".format(*_fractions_of_picture(product, view, region))]
         for file in (order.files[0], *order.existing):
             check_output(file, ["color"])
             guard.check(file)
@@ -61,11 +72,11 @@ class FinalRender:
         copy = Path(folder.name, "stage.usda")
         camera = _save_copy(editor, copy, product.camera or view)
         options = [f"--output={order.pattern}", f"--frames={order.frames}", "--size={}x{}".format(*product.size)]
-        options += ["--progress", *([f"--camera={camera}"] if camera else [])]
+        options += ["--progress", *crop, *([f"--camera={camera}"] if camera else [])]
         settings = editor.history.runtime.settings
         options += [f"--set={name}={settings[name]}" for name in _OF_THE_MACHINE if name in settings]
         variables = search_path_of(editor.stage.GetRootLayer().realPath)
-        self._child = Child(["render", str(copy), *options], _fractions, variables)
+        self._child = Child(["render", str(copy), *options], _fractions, variables, order.files)
         self._clean_up = weakref.finalize(self, _end, self._child, folder)
         self.order = order
         self.fraction = 0.0
@@ -113,6 +124,24 @@ class FinalRender:
 def left_out(editor: Editor) -> list[str]:
     """What shapes the viewport's picture and not a final render, in words."""
     return [note for note in editor.unsaved_overrides() if not any(f" {name} is " in note for name in _OF_THE_MACHINE)]
+
+
+def looks_through(editor: Editor, view: str | Gf.Camera | None) -> bool:
+    """Whether a final render would be through the viewport's camera."""
+    return RenderProduct(editor).camera in ("", view if isinstance(view, str) else "")
+
+
+def _fractions_of_picture(product: RenderProduct, view: str | Gf.Camera, region: Float4) -> list[float]:
+    """The render may have another shape than the viewport, and so show more or less of the window."""
+    editor = product.editor
+    camera = UsdGeom.Camera(editor.prim(view)).GetCamera(editor.time) if isinstance(view, str) else view
+    window = camera.frustum.window
+    size = np.array(window.GetSize())
+    size *= CONFORM_POLICIES[product.conform](product.aspect * size[1] / size[0])
+    low, high = (0.5 + (np.reshape(region, (2, 2)) - window.GetMidpoint()) / size).clip(0, 1)
+    if (low >= high).any():
+        raise SkinnyError("the region lies outside the final picture: switch it off, or draw another")
+    return [*low.tolist(), *high.tolist()]
 
 
 def _save_copy(editor: Editor, file: Path, camera: str | Gf.Camera | None) -> str | None:

@@ -5,7 +5,7 @@ import json
 import operator
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
@@ -244,7 +244,7 @@ def _matte_metadata(request: Request, manifests: Mapping[str, list[str]]) -> dic
     return {key: text for matte in mattes for key, text in cryptomatte.metadata(*matte).items()}
 
 
-def serve_requests(requests: IO[bytes], replies: IO[bytes]) -> None:
+def serve_requests(requests: Iterable[bytes], replies: IO[bytes]) -> None:
     """Until either stream is closed."""
     with contextlib.closing(_Server(replies)) as server:
         serve(map(_parse, requests), server.step)

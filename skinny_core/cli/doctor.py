@@ -6,8 +6,8 @@ import platform
 import sys
 from collections.abc import Callable
 
-from skinny_core.app.worker_check import check_worker
-from skinny_core.cli.hosts import load_plugin, require_hydra, require_usdview, worker_command
+from skinny_core.app.worker_check import check_worker, worker_command
+from skinny_core.cli.hosts import load_plugin, require_hydra, require_usdview
 from skinny_core.scene.cache import cache_folder
 from skinny_core.scene.problems import SkinnyError
 from skinny_core.scene.settings import resolve_settings

@@ -8,7 +8,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from skinny_core.cli.hosts import SCENE_INDEX_SWITCH, load_plugin, require_hydra, worker_command
+from skinny_core.app.worker_check import worker_command
+from skinny_core.cli.hosts import SCENE_INDEX_SWITCH, load_plugin, require_hydra
 from skinny_core.scene.problems import SkinnyError
 
 _PACKAGES = ("pxr", "skinny_core", "skinny_usdview", "slangpy")

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from skinny_core.scene.problems import SkinnyError
 from skinny_core.system.bundle import bundled
-from skinny_core.system.platform import shell_command
 
 SCENE_INDEX_SWITCH = "USDIMAGINGGL_ENGINE_ENABLE_SCENE_INDEX"
 """Unless it is 1, hosts on USD 25.05 deliver no MaterialX networks, lenses or stage settings."""
@@ -40,11 +39,6 @@ def load_plugin() -> tuple[Path, bool]:
         cause = error.args[0].commentary
         raise SkinnyError(f"{cause}. Install hdSkinny again, so that it is built against this USD") from None
     return Path(plugin.path).parent, found_unaided
-
-
-def worker_command() -> str:
-    """For a shell: `SKINNY_WORKER`, or this installation's worker."""
-    return os.environ.get("SKINNY_WORKER") or shell_command([sys.executable, "-P", "-m", "skinny_core", "worker"])
 
 
 def require_usdview() -> None:

@@ -3,8 +3,8 @@
 import argparse
 import re
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from skinny_core.cli.statistics import Statistics, Written
 from skinny_core.output import check_output
 from skinny_core.output.frames import MOST_FRAMES, frame_paths, has_placeholder, parse_frames
 from skinny_core.output.images import is_whole_image
+from skinny_core.scene.arrays import Float4
 from skinny_core.scene.files import check_writable
 from skinny_core.scene.problems import Problem, SkinnyError, once_each
 from skinny_core.scene.product import Size
@@ -36,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--variant", action="append", default=[], metavar="SELECTION", help="select one, as in '/Prim{set=name}'")
     add("--camera", metavar="PATH", help="a path or a name (default: the stage's camera, else a view of everything)")
     add("--size", metavar="WxH", help="in pixels, or just a width (default: the stage's resolution, else 960 wide)")
+    add("--region", metavar="L,B,R,T", help="render only this box, in fractions of the picture from its bottom left")
     when = parser.add_mutually_exclusive_group().add_argument
     when("--frames", metavar="SPEC", help="such as 7 or 1:24x2,30; #### in OUT takes the number (default: the first)")
     when("--default-time", action="store_true", help="use default values rather than time samples")
@@ -67,10 +69,11 @@ def _listing() -> str:
     )
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace, on_written: Callable[[Path], None] = lambda _: None) -> int:
     shorthands = {name: value for name in _SHORTHANDS if (value := vars(args)[name]) is not None}
     settings, size = parse_assignments(args.set) | shorthands, _parse_size(args.size)
     resolve_settings(settings)
+    region = None if args.region is None else _parse_region(args.region)
     aovs = list(dict.fromkeys(["color", *_AOV.findall(" ".join(args.aov))]))
     layers = list(read_layers(aovs).values())
     orbit = [] if args.turntable is None else _orbit_outputs(args.output, args.turntable, args.frames, layers)
@@ -86,6 +89,7 @@ def run(args: argparse.Namespace) -> int:
 
     def done(written: Written) -> None:
         statistics.files.append(written)
+        on_written(Path(written.path))
         say(f"Wrote {written.path} in {written.seconds:.1f} s")
 
     # Mistakes are told without waiting for these to load.
@@ -109,6 +113,8 @@ def run(args: argparse.Namespace) -> int:
         outputs = {start if frame is None else frame: path for frame, path in outputs.items()}
         jobs = plan_turntable(session, next(iter(outputs)), orbit) if orbit else plan(session, outputs)
         jobs = [replace(job, is_strict=args.strict) for job in jobs]
+        if region:
+            jobs = [replace(job, product=replace(job.product, window=region)) for job in jobs]
         refuse_losses(session, jobs[0])
         due = [job for job in jobs if not (args.skip_existing and is_whole_image(job.path))]
         if len(due) < len(jobs):
@@ -129,6 +135,14 @@ def _parse_size(text: str | None) -> Size | None:
     if not match:
         raise SkinnyError(f"{text!r} is not a size: write it like 1920x1080, or give just a width")
     return (int(match[1]), int(match[2])) if match[2] else int(match[1])
+
+
+def _parse_region(text: str) -> Float4:
+    with suppress(ValueError):
+        left, bottom, right, top = map(float, text.split(","))
+        if 0 <= left < right <= 1 and 0 <= bottom < top <= 1:
+            return left, bottom, right, top
+    raise SkinnyError(f"{text!r} is not a region: give its left, bottom, right and top from 0 to 1, as in 0,0.5,0.5,1")
 
 
 def _outputs(pattern: Path | None, spec: str | None, aovs: list[str]) -> dict[float | None, Path | None]:

@@ -34,6 +34,10 @@ def run(args: argparse.Namespace) -> int:
     from skinny_core.app.host_assets import HostResolver
 
     HostResolver(link).install()
+    if "command" in link.hello:
+        from skinny_core.cli.relayed import run_relayed
+
+        return run_relayed(link, _then_exit(link.messages()))
     work(link, _then_exit(link.messages()))
     return 0
 

@@ -1,5 +1,6 @@
 """The camera, size, layers and file of a final render, kept on the stage as UsdRender's prims."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +13,7 @@ from skinny_core.editing.errors import EditError
 from skinny_core.editing.fields import FormField, Kind, Section, label_of
 from skinny_core.editing.saving import added_settings, settings_prim, suggested_file
 from skinny_core.scene.problems import SkinnyError
+from skinny_core.scene.product import CONFORM_POLICIES, Product
 from skinny_core.scene.view import AOVS, LIGHT_GROUPS, LIGHT_PATHS, LONGEST_SIDE, MATTES, check_size
 
 VIEWPORT = "The viewport's"
@@ -49,6 +51,18 @@ class RenderProduct:
         value = holder.GetAttribute("resolution").Get() if holder else None
         is_authored = holder and (self.prim or holder.GetAttribute("resolution").HasAuthoredValue())
         return (value[0], value[1]) if is_authored and isinstance(value, Gf.Vec2i) else _USUAL_SIZE
+
+    @property
+    def aspect(self) -> float:
+        """The picture's width over its height."""
+        (width, height), pixel = self.size, self._value("pixelAspectRatio")
+        return width / height * (pixel if isinstance(pixel, float) and 0 < pixel < math.inf else 1.0)
+
+    @property
+    def conform(self) -> str:
+        """One of `CONFORM_POLICIES`."""
+        policy = str(self._value("aspectRatioConformPolicy"))
+        return policy if policy in CONFORM_POLICIES else Product.conform
 
     @property
     def file(self) -> str:
@@ -132,6 +146,9 @@ class RenderProduct:
 
     def _has_layer(self, aov: str) -> bool:
         return aov in self.layers
+
+    def _value(self, name: str) -> object:
+        return holder.GetAttribute(name).Get() if (holder := self._holder(name)) else None
 
     def _holder(self, name: str) -> Usd.Prim | None:
         """The product if it overrides that, and otherwise the settings."""

@@ -101,7 +101,8 @@ class Product:
         edges = zip(self.window, (width, height) * 2, strict=True)
         left, bottom, right, top = (math.ceil(fraction * pixels - 0.5) for fraction, pixels in edges)
         if left >= right or bottom >= top:
-            raise SkinnyError(f"the dataWindowNDC of {self.path} holds no pixel of {width}x{height}: widen it")
+            window = f"the region or dataWindowNDC of {self.path}" if self.path else "the region"
+            raise SkinnyError(f"{window} holds no pixel of {width}x{height}: widen it")
         return Raster((width, height), left, height - top, right - left, top - bottom, pixel_aspect)
 
     def framed(self, camera: Camera, raster: Raster) -> Camera:

@@ -21,7 +21,10 @@ from stages import add_emissive, add_light, add_material, add_prim, add_quad, ad
 from usdview_process import needs_usdview, run_on_a_display
 
 from examples.vdb_files import write_vdb
+from skinny_core.app.final_render import FinalRender, Order
 from skinny_core.app.live import Live
+from skinny_core.editing.editor import Editor
+from skinny_core.editing.render_product import RenderProduct
 from skinny_core.scene.cache import cache_folder
 
 SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
@@ -176,6 +179,16 @@ def has_ended(process):
 
 def test_every_kind_of_asset_arrives(remote, assets, tmp_path):
     assert_colors(record(write_stage(tmp_path / "shot.usda", assets), SKINNY_WORKER=remote))
+
+
+def test_a_final_render_gets_every_kind_of_asset_and_its_file_comes_back(blind_worker, assets, monkeypatch):
+    monkeypatch.setenv("SKINNY_WORKER", blind_worker)
+    editor = Editor(Usd.Stage.Open(str(write_stage(assets / "shot.usda", assets))))
+    RenderProduct(editor).set_size((32, 32))
+    render = FinalRender(editor, Order.of(editor, ""), "/Cam")
+    wait_for(lambda: render.follow() or not render.is_running)
+    assert render.has_succeeded and not render.warnings, (render.text, render.warnings)
+    assert_colors(read_image(assets / "shot.exr"))
 
 
 @pytest.mark.parametrize("where", ["here", "behind ssh"])

@@ -220,6 +220,22 @@ def test_a_final_render_writes_layers_in_the_background_and_can_be_cancelled(use
     assert not list(tmp_path.glob(".skinny*")) and not (tmp_path / "shot.0500.exr").exists()
 
 
+def test_a_final_render_is_of_the_region(user, tmp_path):
+    user.click(user.find("Render", "Region"))
+    user.drag(user.viewport, (20, 70), (50, 100))
+    final = page(user, "Final")
+    for index, side in enumerate((24, 12)):
+        user.type_into(user.find("Render", "Size"), side, index)
+    for field, text in (("File", tmp_path / "region"), ("Frames", "current")):
+        user.type_into(user.find("Render", field), text)
+    assert "Only the region is rendered." in [label.text() for label in final.findChildren(QLabel)]
+    user.click(user.find("Render", "Render"))
+    user.wait_until(lambda: user.find("Render", "Outcome"), 240)
+    user.click(user.find("Render", "Region"))
+    spec = oiio.ImageBuf(str(tmp_path / "region.exr")).spec()
+    assert (spec.x, spec.y, spec.width, spec.height, spec.full_width) == (8, 7, 3, 3, 24)
+
+
 def test_a_render_and_the_snapshots_outlast_the_stage(user, tmp_path):
     user.click(user.find("Render", "Snapshot"))
     page(user, "Final")

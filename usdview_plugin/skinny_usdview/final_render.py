@@ -1,10 +1,10 @@
 """The Render dock's Final page: what to render to files, and how that is going."""
 
-from pxr import UsdGeom
+from pxr import Gf, UsdGeom
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMessageBox, QVBoxLayout
 
-from skinny_core.app.final_render import FinalRender, Order, left_out
+from skinny_core.app.final_render import FinalRender, Order, left_out, looks_through
 from skinny_core.editing.fields import FormField, Kind
 from skinny_core.editing.render_product import RenderProduct
 from skinny_core.editing.renderer_fields import Controllable, setting_field
@@ -12,6 +12,7 @@ from skinny_core.output.frames import parse_frames
 from skinny_core.scene.problems import Problem, SkinnyError, listed
 from skinny_usdview.context import DockContext, sentence
 from skinny_usdview.form import Form
+from skinny_usdview.picture_tools import PictureTools
 from skinny_usdview.warning_list import Warnings
 from skinny_usdview.widgets import Panel, ProgressBar, button, enter_what_is_typed, note, row, set_note
 
@@ -26,9 +27,9 @@ class BackgroundRender(QObject):
 
     changed = Signal()
 
-    def __init__(self, context: DockContext) -> None:
+    def __init__(self, context: DockContext, tools: PictureTools) -> None:
         super().__init__(context)
-        self._context = context
+        self._context, self._tools = context, tools
         self.render: FinalRender | None = None
         self.frames = ""
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
@@ -38,14 +39,25 @@ class BackgroundRender(QObject):
     def is_running(self) -> bool:
         return bool(self.render and self.render.is_running)
 
+    @property
+    def note_on_region(self) -> str:
+        if not self._tools.region_of_window:
+            return ""
+        if looks_through(self._context.editor, self._view):
+            return "Only the region is rendered."
+        return "The whole picture is rendered, as the region is in another camera's view."
+
+    @property
+    def _view(self) -> str | Gf.Camera | None:
+        camera, viewport = self._context.usdview.model.viewSettings.cameraPrim, self._context.usdview.viewport
+        return str(camera.GetPath()) if camera else viewport.gfCamera if viewport else None
+
     def start(self) -> None:
         context, usdview = self._context, self._context.usdview
         order = Order.of(context.editor, self.frames)
         if order.existing and not self._ask(f"Replace {listed([file.name for file in order.existing])}?"):
             return
-        camera, viewport = usdview.model.viewSettings.cameraPrim, usdview.viewport
-        view = str(camera.GetPath()) if camera else viewport.gfCamera if viewport else None
-        self.render = FinalRender(context.editor, order, view)
+        self.render = FinalRender(context.editor, order, self._view, self._tools.region_of_window)
         self._timer.start()
         usdview.window.installEventFilter(self)  # Only now, so that it is asked before the workspace is.
         self.changed.emit()
@@ -107,7 +119,8 @@ class FinalRenderPage(Panel):
         shared = (setting_field(editor, context.link or Controllable(), name) for name in ("samples", "denoise"))
         self._form.show_sections(RenderProduct(editor).sections(self._cameras[1], (frames, *shared)))
         notes = left_out(editor)
-        set_note(self._left_out, f"The render leaves out what is not saved: {listed(notes)}." if notes else "")
+        unsaved = f"The render leaves out what is not saved: {listed(notes)}." if notes else ""
+        set_note(self._left_out, f"{self._background.note_on_region} {unsaved}".strip())
 
     def _set_frames(self, text: str) -> None:
         if text := text.strip().lower().removeprefix(_CURRENT):

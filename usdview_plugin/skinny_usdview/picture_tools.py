@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction
 
 from skinny_core.app.snapshots import Snapshot, Snapshots
 from skinny_core.output import Display
+from skinny_core.scene.arrays import Float4
 from skinny_core.scene.problems import SkinnyError
 from skinny_usdview.context import DockContext
 from skinny_usdview.picture_overlays import RegionFrame, Wipe
@@ -39,6 +40,16 @@ class PictureTools(QObject):
             context.changed.connect(self._refresh)
             context.rendered.connect(self._probe.refresh)
             context.opened.connect(lambda: self._set_region(None))
+
+    @property
+    def region_of_window(self) -> Float4 | None:
+        """Its left, bottom, right and top on the window of the viewport's camera."""
+        if not (self._region and self._context.live and (projection := self._context.usdview.projection())):
+            return None
+        left, right, bottom, top = projection.window
+        west, east = (left + x * (right - left) for x in self._region[::2])
+        north, south = (top - y * (top - bottom) for y in self._region[1::2])
+        return west, south, east, north
 
     def _action(self, text: str, hint: str, act: Callable[[], object]) -> QAction:
         action = QAction(text, self, objectName=text, toolTip=hint, enabled=False)

@@ -28,7 +28,7 @@ class RenderControls(Panel):
         self._context = context
         # These two outlast the panel, which is made anew for each stage.
         tools = context.findChild(PictureTools) or PictureTools(context)
-        background = context.findChild(BackgroundRender) or BackgroundRender(context)
+        background = context.findChild(BackgroundRender) or BackgroundRender(context, tools)
         self._idle, self._device, self._bar = note(), note(), ProgressBar()
         self._pause = button("Pause", context.usdview.pause_action.trigger)
         self._pause.setCheckable(True)
