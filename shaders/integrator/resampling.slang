@@ -8,9 +8,25 @@ import lights.lights;
 
 // A shadow ray that could bring less than this, for each unit of irradiance, is left to roulette.
 static const float WORTHWHILE_RESPONSE = 0.01;
+// The same for a single sample, and for each unit of albedo.
+static const float WORTHWHILE_SHARE = 0.05;
 
 extension Vertex
 {
+    // Roulette for the shadow ray of a single sample that has missed the lobes. What is seen sharply is spared, as the
+    // faint edge of a highlight may be all of its light.
+    void thin_out(inout LightSample light, BsdfValue lit, float3 albedo, float u)
+    {
+        float worth = mean_of(lit.diffuse + lit.specular) * light.weight(lit.pdf);
+        float bar = WORTHWHILE_SHARE * mean_of(albedo);
+        if (path.pdf == 0 || worth >= bar)
+            return;
+        if (u * bar < worth)
+            light.radiance *= bar / worth;
+        else
+            light.pdf = 0;
+    }
+
     // It stands for all of the candidates, and keeps its own density for MIS. `u.xyz` are as for `sample_light`.
     LightSample resample_light<Bsdf : IBsdf>(Bsdf bsdf, Receiver receiver, float4 u)
     {

@@ -138,6 +138,8 @@ extension Vertex
         lit.pdf /= bsdf.light_candidates();
         next.pdf /= bsdf.light_candidates();
         bool sees_through_glass = !boundary.is_clear;
+        if (light.pdf > 0 && bsdf.light_candidates() == 1)
+            thin_out(light, lit, bsdf.albedo, fraction_of(hash(asuint(u.w) + path.cell)));
         if (light.pdf > 0)
         {
             float3 origin = bsdf.is_overhung(light.direction) ? retreated : point.origin_towards(light.direction);
