@@ -2,11 +2,12 @@
 
 import html
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import shiboken6
-from PySide6.QtCore import QLineF, QSize, Qt
-from PySide6.QtGui import QAction, QColor, QIcon, QImage, QPainter, QPixmap, QResizeEvent
+from PySide6.QtCore import QLineF, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtGui import QAction, QColor, QImage, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QHBoxLayout,
@@ -17,12 +18,15 @@ from PySide6.QtWidgets import (
     QProgressBar,
     QPushButton,
     QSizePolicy,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
     QWidget,
 )
 
 from skinny_core.scene.arrays import Doubles
 
 _BUTTON_PADDING = 24
+_PICTURE = Qt.ItemDataRole.UserRole + 1
 _BAR = (
     "QProgressBar { border: none; background: rgb(34, 34, 34) } QProgressBar::chunk { background: rgb(130, 106, 58) }"
 )
@@ -65,6 +69,21 @@ class ElidedButton(QPushButton):
         self.set_caption(self._caption)
 
 
+class _PictureOverText(QStyledItemDelegate):
+    """As an icon, each picture that was ever drawn would stay in the host's QPixmapCache."""
+
+    def paint(self, painter: QPainter, option: Any, index: QModelIndex | QPersistentModelIndex) -> None:
+        super().paint(painter, option, index)
+        picture, size = index.data(_PICTURE), option.decorationSize
+        place = QRect(0, 0, picture.width(), picture.height())
+        place.moveCenter(QRect(option.rect.topLeft(), QSize(option.rect.width(), size.height() + 4)).center())
+        painter.drawImage(place, picture)
+
+    def initStyleOption(self, option: Any, index: QModelIndex | QPersistentModelIndex) -> None:
+        super().initStyleOption(option, index)
+        option.features |= QStyleOptionViewItem.ViewItemFeature.HasDecoration  # Leaves room for the picture.
+
+
 class Thumbnails(QListWidget):
     """Pictures in rows, each over two lines of text."""
 
@@ -78,17 +97,19 @@ class Thumbnails(QListWidget):
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setIconSize(size)
         self.setStyleSheet("QListWidget { background: rgb(34, 34, 34) }")
-        self._blank = QPixmap(size)
+        self.setItemDelegate(_PictureOverText(self))
+        self._blank = QImage(size, QImage.Format.Format_RGB888)
         self._blank.fill(QColor(48, 48, 48))
 
     def add(self, text: str) -> QListWidgetItem:
-        item, size = QListWidgetItem(_untinted(self._blank), text, self), self.iconSize()
+        item, size = QListWidgetItem(text, self), self.iconSize()
+        item.setData(_PICTURE, self._blank)
         item.setSizeHint(QSize(max(size.width() + 8, 128), size.height() + 2 * self.fontMetrics().height() + 10))
         return item
 
     def set_picture(self, item: QListWidgetItem, image: QImage) -> None:
         fit, smooth = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
-        item.setIcon(_untinted(QPixmap.fromImage(image.scaled(self.iconSize(), fit, smooth))))
+        item.setData(_PICTURE, image.scaled(self.iconSize(), fit, smooth))
 
 
 class ProgressBar(QProgressBar):
@@ -180,10 +201,3 @@ def draw_lines(painter: QPainter, lines: Doubles) -> None:
     if len(lines):
         packed = np.ascontiguousarray(lines, np.float64)
         painter.drawLines(shiboken6.wrapInstance(packed.ctypes.data, QLineF), len(packed))
-
-
-def _untinted(pixmap: QPixmap) -> QIcon:
-    """It looks the same when it is selected."""
-    icon = QIcon(pixmap)
-    icon.addPixmap(pixmap, QIcon.Mode.Selected)
-    return icon
