@@ -8,7 +8,10 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO, TypeVar
 
+from skinny_core.system.platform import release_free_memory
+
 _POLL_SECONDS = 0.002
+_SECONDS_BEFORE_RELEASING = 0.1  # Playback and drags leave shorter pauses, and soon need the memory again.
 
 Message = TypeVar("Message")
 
@@ -26,13 +29,21 @@ def serve(messages: Iterable[Message], step: Callable[[list[Message]], bool], is
     """Until the messages end, or nobody listens any more. A thread reads them, so the sender never waits.
 
     `step` takes those that have come, renders for a moment, and says whether it has more to do. If it
-    `is_busy` from the start, the first step does not wait for a message.
+    `is_busy` from the start, the first step does not wait for a message. In a pause after work for the sender,
+    the memory that has been freed goes back to the system.
     """
     inbox: SimpleQueue[Message | Exception] = SimpleQueue()
     threading.Thread(target=_listen, args=(messages, inbox), name="skinny-listener", daemon=True).start()
     with suppress(EOFError, ConnectionError):
+        has_served = False
         while True:
-            is_busy = step(_arrived(inbox, _POLL_SECONDS if is_busy else None))
+            arrived = _arrived(inbox, _POLL_SECONDS if is_busy else _SECONDS_BEFORE_RELEASING)
+            if not (arrived or is_busy):
+                if has_served:
+                    release_free_memory()
+                arrived = _arrived(inbox, None)
+            has_served |= bool(arrived)
+            is_busy = step(arrived)
 
 
 def _listen(messages: Iterable[Message], inbox: SimpleQueue[Message | Exception]) -> None:

@@ -70,9 +70,13 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def _glibc() -> ctypes.CDLL | None:
+    return libc if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "gnu_get_libc_version") else None
+
+
 def reserve_heap(size: int) -> None:
     """With glibc, the main thread's next `size` bytes from malloc come in huge pages. It is only address space."""
-    if sys.platform != "linux" or not hasattr(libc := ctypes.CDLL(None), "gnu_get_libc_version"):
+    if sys.platform != "linux" or not (libc := _glibc()):
         return
     libc.sbrk.restype = libc.malloc.restype = ctypes.c_size_t
     libc.mallopt(_M_MMAP_THRESHOLD, _LARGEST_IN_HEAP)
@@ -83,6 +87,12 @@ def reserve_heap(size: int) -> None:
     libc.mallopt(_M_TOP_PAD, _HUGE_PAGE)
     grown = libc.sbrk(ctypes.c_ssize_t(0)) - start
     libc.madvise(ctypes.c_size_t(start - start % mmap.PAGESIZE), ctypes.c_size_t(grown), mmap.MADV_HUGEPAGE)
+
+
+def release_free_memory() -> None:
+    """glibc keeps the pages of freed blocks, and blocks of ever new sizes leave ever more of them."""
+    if libc := _glibc():
+        libc.malloc_trim(ctypes.c_size_t(0))
 
 
 def thread_ids() -> set[int]:
