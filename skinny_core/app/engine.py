@@ -3,13 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from time import monotonic
-from typing import Any
-
-from pxr import Usd
+from typing import TYPE_CHECKING, Any
 
 from skinny_core.app.metering import exposure_scale_for, metering_settings, metering_view
-from skinny_core.editing.history import RuntimeState
-from skinny_core.editing.runtime import RuntimeSync
+from skinny_core.editing.runtime_state import RuntimeState
 from skinny_core.intake.records import Asset, Batch
 from skinny_core.intake.translate.furnace import furnace_ball
 from skinny_core.intake.translate.intake import Intake
@@ -23,6 +20,11 @@ from skinny_core.scene.problems import Problem, Report, SkinnyError
 from skinny_core.scene.settings import Settings, parse_settings, resolve_settings
 from skinny_core.scene.updates import SceneUpdate, StageInfo, TimeSample
 from skinny_core.scene.view import MATTES, View
+
+if TYPE_CHECKING:
+    from pxr import Usd
+
+    from skinny_core.editing.runtime import RuntimeSync
 
 _SECONDS_BETWEEN_FILE_CHECKS = 1.0
 _SECONDS_BEFORE_STREAMING = 0.3
@@ -94,8 +96,10 @@ class Engine:
         self._explicit = _checked(settings)
         self.renderer.configure(self.settings)
 
-    def set_runtime(self, stage: Usd.Stage | None, state: RuntimeState) -> None:
+    def set_runtime(self, stage: "Usd.Stage | None", state: RuntimeState) -> None:
         """It holds for prims that come later too. Its settings beat the stage's, and yield to explicit ones."""
+        from skinny_core.editing.runtime import RuntimeSync  # Most of USD, which a worker may never need.
+
         self._runtime, self._sync = state, self._sync or RuntimeSync(stage, self.renderer, self.stage_path)
         self._sync.apply(state)
         self.renderer.configure(self.settings)

@@ -6,7 +6,7 @@ from pxr import Sdf, Usd, UsdRender, UsdShade
 
 from skinny_core.editing.controls import ControlIndex
 from skinny_core.editing.defaults import take_defaults
-from skinny_core.editing.history import RuntimeState
+from skinny_core.editing.runtime_state import RuntimeState
 from skinny_core.scene.problems import Problem, Report
 
 

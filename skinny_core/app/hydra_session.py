@@ -14,7 +14,7 @@ from skinny_core.app.highlight import NO_TINT, InstanceSelection, point_instance
 from skinny_core.app.link import Link, Message, say_waiting_for
 from skinny_core.app.region import VIEWED, Region
 from skinny_core.app.warm_up import is_compiling, load_ahead
-from skinny_core.editing.history import RuntimeState
+from skinny_core.editing.runtime_state import RuntimeState
 from skinny_core.intake.records import Batch, wire
 from skinny_core.intake.records.hydra.batches import STAGE_ENTRIES, BatchReader
 from skinny_core.intake.translate.cameras import host_camera

@@ -15,7 +15,7 @@ from skinny_core.app import products
 from skinny_core.app.engine import Engine
 from skinny_core.app.planning import Planner
 from skinny_core.editing.defaults import take_defaults
-from skinny_core.editing.history import RuntimeState
+from skinny_core.editing.runtime_state import RuntimeState
 from skinny_core.intake.stage import StageSource
 from skinny_core.intake.stage.choosing import choose_render_settings, settings_with, shutter_of
 from skinny_core.intake.stage.models import leaf_models

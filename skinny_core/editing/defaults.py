@@ -2,7 +2,7 @@
 
 from pxr import Usd
 
-from skinny_core.editing.history import RuntimeState
+from skinny_core.editing.runtime_state import RuntimeState
 from skinny_core.scene.problems import Report
 
 

@@ -11,9 +11,9 @@ from pxr import Gf, Sdf, Usd, UsdLux
 
 from skinny_core.editing.editor import Editor, PrimPath, asset_path, prim_path
 from skinny_core.editing.errors import EditError
-from skinny_core.editing.history import Solo
 from skinny_core.editing.light_prims import NO_CONE, cone_angle, lights_of
 from skinny_core.editing.nodes import is_editable
+from skinny_core.editing.runtime_state import Solo
 from skinny_core.editing.targets import frame_of, target_of
 
 FILTER_INPUT = "inputs:ri:lightFilter:"

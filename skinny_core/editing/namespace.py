@@ -13,8 +13,8 @@ from pxr import Sdf, Usd, UsdGeom, UsdRender
 from skinny_core.editing.copying import copied
 from skinny_core.editing.editor import Editor, PrimPath, prim_path
 from skinny_core.editing.errors import EditError
-from skinny_core.editing.history import RuntimeState, Solo
 from skinny_core.editing.nodes import free_path
+from skinny_core.editing.runtime_state import RuntimeState, Solo
 
 Moves: TypeAlias = Mapping[Sdf.Path, Sdf.Path]
 """The new path of each prim, by its old one."""

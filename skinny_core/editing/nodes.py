@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from pxr import Sdf, Tf, Usd, UsdGeom, UsdLux, UsdShade
 
-from skinny_core.editing.history import RuntimeState
+from skinny_core.editing.runtime_state import RuntimeState
 from skinny_core.editing.session_layer import is_hidden
 from skinny_core.scene.fallback import SKY_PATH, SUN_PATH
 

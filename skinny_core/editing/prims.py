@@ -6,8 +6,8 @@ from pxr import Sdf, Usd, UsdGeom
 
 from skinny_core.editing.editor import Editor, PrimPath
 from skinny_core.editing.errors import EditError
-from skinny_core.editing.history import RuntimeState
 from skinny_core.editing.nodes import SHOWN, Role, add_parent, role_of
+from skinny_core.editing.runtime_state import RuntimeState
 
 RAY_FLAGS = {
     **{f"visibility:{ray}": True for ray in ("camera", "shadow", "diffuse", "specular", "transmission")},

@@ -7,8 +7,9 @@ from typing import Protocol
 
 from pxr import Sdf, Usd, UsdGeom
 
-from skinny_core.editing.history import History, RuntimeState
+from skinny_core.editing.history import History
 from skinny_core.editing.nodes import FALLBACK_LIGHTS, editable_ancestor
+from skinny_core.editing.runtime_state import RuntimeState
 from skinny_core.editing.session_layer import SWITCHED_OFF, attach_sublayer, hide_in
 from skinny_core.scene.light_mix import Level
 from skinny_core.scene.materials import Constant

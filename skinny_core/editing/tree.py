@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from pxr import Sdf, Usd
 
-from skinny_core.editing.history import RuntimeState
 from skinny_core.editing.nodes import FALLBACK_LIGHTS, SHOWN, Node, node_of
+from skinny_core.editing.runtime_state import RuntimeState
 
 _PAGE = 200
 

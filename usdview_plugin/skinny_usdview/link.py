@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from skinny_core.app.live import Live
-from skinny_core.editing.history import RuntimeState
 from skinny_core.editing.renderer_fields import Controllable, Menus
 from skinny_core.editing.runtime import shared_path
+from skinny_core.editing.runtime_state import RuntimeState
 from skinny_core.scene.materials import Material
 from skinny_core.scene.settings import Value
 from skinny_usdview.usdview import Usdview
