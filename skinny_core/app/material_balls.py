@@ -1,6 +1,7 @@
 """Preview balls of a stage's materials, which `skinny pipe` renders one at a time."""
 
 import json
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -8,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic
 from typing import IO, Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from pxr import Sdf, Tf, Usd, UsdShade
@@ -33,7 +35,7 @@ _SETTINGS = {
 _SETTINGS_OF_THE_STAGE = ("conventions", "search_path", "device")
 _IDLE_SECONDS = 60.0
 _SECONDS_BETWEEN_PREVIEWS = 0.5
-_MOST_KEPT = 2000
+_RECENT_BALLS = 32
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,9 @@ class MaterialBalls:
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
         self._entries: dict[Sdf.Path, _Entry] = {}
-        self._by_content: dict[bytes, Ball] = {}
+        self._by_content: WeakValueDictionary[bytes, Ball] = WeakValueDictionary()
+        self._recent: deque[Ball] = deque(maxlen=_RECENT_BALLS)
+        """They last for an undo, even once no material looks like them."""
         self._child: Child[tuple[dict[str, Any], np.ndarray | None]] | None = None
         self._under_way: tuple[_Entry, bytes] | None = None
         self._requests = 0
@@ -136,14 +140,13 @@ class MaterialBalls:
                 entry.ball = Ball(display_encoded(image, with_alpha=False))
                 if message["final"]:
                     self._by_content[content], self._under_way = entry.ball, None
+                    self._recent.append(entry.ball)
             elif "error" in message:
                 entry.ball, self._under_way = Ball(problem=message["error"]), None
         if has_ended:
             if self._under_way:
                 entry.ball = Ball(problem=next(reversed(self._child.messages), "the renderer ended"))
             self._stop()
-        if len(self._by_content) > _MOST_KEPT:
-            del self._by_content[next(iter(self._by_content))]
         return entry.ball is not before
 
     def _stop(self) -> None:
@@ -151,12 +154,14 @@ class MaterialBalls:
             self._child.stop()
         self._child = self._under_way = None
 
-    def _note(self, notice: Any, _: Usd.Stage) -> None:
+    def _note(self, notice: Any, stage: Usd.Stage) -> None:
         resynced = {path.GetPrimPath() for path in notice.GetResyncedPaths()}
         changed = resynced | {path.GetPrimPath() for path in notice.GetChangedInfoOnlyPaths()}
         is_all = Sdf.Path.absoluteRootPath in resynced
         for entry in self._entries.values():
             entry.is_stale |= is_all or not entry.prims.isdisjoint(changed)
+        if resynced:
+            self._entries = {path: entry for path, entry in self._entries.items() if stage.GetPrimAtPath(path)}
 
 
 def _replies(stream: IO[bytes]) -> Iterator[tuple[dict[str, Any], np.ndarray | None]]:
