@@ -121,8 +121,14 @@ def draw(user):
     user.wait_until(user.viewport.IsRendererConverged, 600)
 
 
-def show_docks(user, turn):
+def docks_of(user):
+    """By name, as raising one moves it among the window's children."""
     docks = [dock for dock in user.window.findChildren(QDockWidget) if dock.objectName().startswith("Skinny")]
+    return sorted(docks, key=QDockWidget.objectName)
+
+
+def show_docks(user, turn):
+    docks = docks_of(user)
     for dock in docks:
         dock.show()
     docks[turn % len(docks)].raise_()
@@ -136,7 +142,8 @@ def assert_flat(user, one_round):
         user.context.select("/Shelf/Tile")
         user.controller._dataModel.viewSettings.cameraPrim = user.stage.GetPrimAtPath("/main_cam")
         user.viewport.SetPhysicalWindowSize(SIDE, SIDE)
-        for turn in range(6):
+        # A dock behind a tab keeps what it last showed.
+        for turn in range(len(docks_of(user))):
             show_docks(user, turn)
             user.settle()
         pictures.append(user.picture())
