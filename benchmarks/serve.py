@@ -21,7 +21,7 @@ _SCENES = {"clutter": SCENES["clutter"], "glossy": SCENES["glossy"], "window": R
 _MOVES_A_SECOND = 120
 _PIXELS_A_MOVE = 0.25
 _MOVES_IN_A_SWING = 60  # It swings to and fro, and so stays inside a room.
-_SINGLE_STEPS = 20
+_SINGLE_STEPS = 3
 
 
 @contextmanager
@@ -54,7 +54,10 @@ def settle(page: PageClient, seconds: float) -> None:
 
 
 def step_seconds(page: PageClient) -> float:
-    """From a move to the next picture, which shows it, as the renderer waits a moment before it refines."""
+    """From a move to the next picture. It starts at rest, so that no older picture is still on its way."""
+    settle(page, 0.2)
+    page.until(lambda: page.state["progress"]["converged"])
+    settle(page, 0.3)
     start, before = time.perf_counter(), len(page.jpeg_sizes)
     page.tell("move", turn_x=1)
     page.until(lambda: len(page.jpeg_sizes) > before)
@@ -83,8 +86,6 @@ def row(name: str, seed: int, small: bool, seconds: float) -> str:
         orbit(page, 1)
         times = orbit(page, seconds)
         gaps, size = 1000 * np.diff(times), statistics.mean(page.jpeg_sizes[-len(times) :])
-        page.until(lambda: page.state["progress"]["converged"])
-        settle(page, 0.5)
         delay = statistics.median(step_seconds(page) for _ in range(_SINGLE_STEPS))
         moving = page.pixels
         reference = finished(page, 4 if small else 256)

@@ -62,7 +62,7 @@ class Pacer:
         self._spare_meters: list[tuple[Stopwatch, spy.Buffer]] = []
         self._preview = PreviewPass(gpu.hardware)
         self._last_preview = -math.inf
-        self._is_in_motion = False
+        self._is_in_motion = self._has_rested = False
         self._paused_until = 0.0
         # For each slot in a first wave. The guess is on the slow side, and holds until one is timed.
         self._seconds_per_slot = _LONGEST_SUBMIT / _MOST_SLOTS[gpu.hardware]
@@ -73,6 +73,7 @@ class Pacer:
     def advance(self, job_of: Callable[[], RenderJob | None], job: RenderJob | None) -> bool:
         """`job` is None when the scene has changed; `job_of` is asked for a new one once the device is free."""
         presenter, before = self.presenter, self.presenter.pictures_made
+        self._has_rested |= bool(job and job.pictured)
         if not job:
             presenter.drop()
             if self._wait_for_all() and not (job := job_of()):
@@ -109,7 +110,10 @@ class Pacer:
     def _preview_pass(self, job: RenderJob) -> None:
         """Traces each of its paths to the end, with a slot of its own."""
         preview, now = self._preview, time.perf_counter()
-        self._is_in_motion, self._last_preview = now - self._last_preview < _MOTION_GAP, now
+        self._is_in_motion = now - self._last_preview < _MOTION_GAP
+        if self._is_in_motion and not self._has_rested:
+            preview.note_frame(now - self._last_preview)
+        self._last_preview, self._has_rested = now, False
         most_paths = min(_MOST_SLOTS[True], self._gpu.physical.fair_share // _MEMORY_FOR_A_SLOT)
         view, settings = preview.plan(job.view, job.settings, self.presenter.denoising_rate, most_paths)
         job.preview_paths = paths = view.width * view.height * settings.samples

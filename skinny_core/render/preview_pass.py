@@ -11,6 +11,10 @@ FULL_WAVES = 4
 
 # By whether the device is a GPU, and whether the picture is denoised.
 _SECONDS = {(True, False): 0.005, (True, True): 0.017, (False, False): 0.04, (False, True): 0.05}
+# On a GPU, a pass gives way to the host's work to keep frames this short, but only down to a share of that work.
+_FRAME_SECONDS = 0.03
+_LEAST_SHARE_OF_OVERHEAD = 0.25
+_OVERHEAD_SMOOTHING = 0.25
 _FIRST_GUESS = {True: 2e-8, False: 5e-6}  # Seconds for a path, on the slow side.
 _FEWEST_PATHS = 1 << 12  # Fewer show too little, however busy the machine is.
 _MOST_SAMPLES = 16
@@ -25,11 +29,17 @@ class PreviewPass:
         self._seconds_per_path = _FIRST_GUESS[is_gpu]
         self._halvings: int | None = None
         """Of one path for each pixel. Below 0, each has several."""
+        self._planned_seconds = 0.0
+        self._overhead = 0.0
+        """The seconds of a frame that fewer paths would not save."""
         self.waves = 12
 
     def plan(self, view: View, settings: Settings, denoising_rate: float, most_paths: int) -> tuple[View, Settings]:
         seconds = _SECONDS[self._is_gpu, denoising_rate > 0]
-        paths = max(seconds / (self._seconds_per_path + denoising_rate), _FEWEST_PATHS)
+        if self._is_gpu:
+            seconds = min(seconds, max(_FRAME_SECONDS - self._overhead, _LEAST_SHARE_OF_OVERHEAD * self._overhead))
+        rate = self._seconds_per_path + denoising_rate
+        paths = max(seconds / rate, _FEWEST_PATHS)
         pixels = view.width * view.height
         needed = math.log2(pixels / paths)
         if self._halvings is None or not -1 - _HYSTERESIS < needed - self._halvings < _HYSTERESIS:
@@ -38,6 +48,7 @@ class PreviewPass:
         scale = 2 ** (-max(halvings, 0) / 2)
         samples = min(1 << max(-halvings, 0), _MOST_SAMPLES, settings.samples)
         small = replace(view, width=math.ceil(view.width * scale), height=math.ceil(view.height * scale))
+        self._planned_seconds = rate * small.width * small.height * samples
         # Scaling up would turn the wider filters' scattered samples into ragged edges.
         pixel_filter = "box" if halvings > 0 else settings.filter
         return small, replace(settings, samples=samples, filter=pixel_filter, noise_threshold=0.0, time_limit=0.0)
@@ -49,6 +60,10 @@ class PreviewPass:
         """
         seconds = of_full_waves + min(of_the_rest, of_full_waves / 2)
         self._seconds_per_path = min(seconds / paths, 2 * self._seconds_per_path)
+
+    def note_frame(self, seconds: float) -> None:
+        """From the start of the last pass to that of the next, with no wait for a change in between."""
+        self._overhead += _OVERHEAD_SMOOTHING * (max(seconds - self._planned_seconds, 0) - self._overhead)
 
     def note_unfinished(self, share: float) -> None:
         more = self.waves // 2 if share > _UNFINISHED_SHARE else -1 if share < _UNFINISHED_SHARE / 4 else 0

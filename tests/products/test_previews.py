@@ -99,3 +99,15 @@ def test_the_preview_pass_settles_on_one_size_that_fits_a_frame(seconds_per_path
     share = sizes[-1] / max(fitting, preview_pass._FEWEST_PATHS)
     assert 0.35 < share < 1.3
     assert np.count_nonzero(np.diff(sizes[12:])) <= 1
+
+
+@given(st.floats(2e-9, 1e-7), st.floats(0, 0.023) | st.floats(0.07, 0.4))
+def test_the_preview_pass_gives_way_to_the_host_only_where_that_helps(seconds_per_path, overhead):
+    view = View(camera_at(np.ones(3), np.zeros(3), "Y", 16 / 9), 1920, 1080)
+    preview, denoising_rate = preview_pass.PreviewPass(is_gpu=True), 1e-9
+    for _ in range(60):
+        small, chosen = preview.plan(view, Settings(), denoising_rate, 1 << 22)
+        paths = small.width * small.height * chosen.samples
+        preview.note_time(paths, paths * seconds_per_path, 0)
+        preview.note_frame(overhead + (seconds := paths * (seconds_per_path + denoising_rate)))
+    assert overhead + seconds < 1 / 30 if overhead < 1 / 30 else seconds > 0.4 * preview_pass._SECONDS[True, True]
