@@ -13,14 +13,14 @@ def main() -> int:
     _FOLDER.mkdir(parents=True, exist_ok=True)
     on_gpu = list_devices()[0].hardware
     small = [] if on_gpu else ["--small"]
-    # On the CPU, Mitsuba's compiler crashes on the glossy scene with the independent sampler.
-    noise = [] if on_gpu else ["--size", "320x180", "--samples", "16", "--samplers", "multijitter"]
+    # On the CPU, Mitsuba's compiler crashes on the glossy scene with the independent and multijitter samplers.
+    noise = [] if on_gpu else ["--size", "320x180", "--samples", "16", "--samplers", "ldsampler"]
     cycles = [] if on_gpu else ["--size", "320x180", "--samples", "32"]
     runs = [
         ["cycles", "--json", f"{_FOLDER}/cycles.json", *cycles],
-        ["plot", f"{_FOLDER}/cycles.json", f"{_FOLDER}/cycles.png"],
+        ["plot", f"{_FOLDER}/cycles.json", f"{_FOLDER}/speed.png"],
         ["noise", "--json", f"{_FOLDER}/noise.json", *noise],
-        ["plot", f"{_FOLDER}/noise.json", f"{_FOLDER}/speed.png"],
+        ["plot", f"{_FOLDER}/noise.json", f"{_FOLDER}/noise.png"],
         ["caustics"],
         ["guiding", *([] if on_gpu else ["--size", "320x180", "--scenes", "window", "door"])],
         ["latency", *small],

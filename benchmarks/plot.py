@@ -12,7 +12,7 @@ from benchmarks.runs import Result
 def plot(figures: Path, picture: Path) -> None:
     results = [Result(**row) for row in json.loads(figures.read_text())]
     speedups = [result.speedup for result in results]
-    figure, axes = plt.subplots(figsize=(7, 3), layout="constrained")
+    figure, axes = plt.subplots(figsize=(7, 3.4), layout="constrained")
     bars = axes.barh([result.scene for result in results], [speedup - 1 for speedup in speedups], left=1)
     axes.bar_label(bars, [f"{speedup:.1f}x" for speedup in speedups], padding=3)
     axes.set_xscale("log", base=2)
