@@ -23,7 +23,7 @@ from skinny_core.intake.stage import StageSource
 from skinny_core.intake.translate import intake, lenses
 from skinny_core.intake.translate.geometry import budget
 from skinny_core.intake.translate.lights import ies
-from skinny_core.intake.translate.materials import network, patterns, reading
+from skinny_core.intake.translate.materials import network, noise, patterns, reading
 from skinny_core.intake.translate.volumes import blur, grids, volumes
 from skinny_core.output import frames
 from skinny_core.scene import automaton, view
@@ -144,9 +144,10 @@ def test_the_page_states_the_limits_in_force():
         *(limits.MAX_REFINE_LEVEL, limits.MAX_REFINED_TRIANGLES, budget.TRIANGLE_BUDGET, limits.MAX_CONCAVE_CORNERS),
         *(image_files.LONGEST_SIDE, image_files.MOST_TEXELS, file_tokens._TILE_COUNT),
         *(network.MOST_OUTPUTS, network.DEEPEST_CHAIN, reading._MOST_COMPILED_NODES, int(patterns._MOST_OCTAVES)),
-        *(documents._MOST_BYTES >> 20, documents._MOST_INCLUDES, shading._MOST_NODES),
+        noise._MOST_OCTAVES,
+        *(documents._MOST_BYTES >> 20, documents._MOST_INCLUDES, documents._DEEPEST_INCLUDE, shading._MOST_NODES),
         *(ies._MOST_BYTES >> 20, lenses.MOST_SURFACES),
-        *(volumes._LARGEST_FILE >> 20, grids.LONGEST_SIDE, grids.MOST_BRICKS),
+        *(volumes._LARGEST_FILE >> 20, grids.LONGEST_SIDE, grids.MOST_BRICKS, grids.MOST_NODES),
         *(blur.MOST_BLURRED_CELLS, volumes._MOST_EMISSIVE_CELLS),
         *(accessors._MOST_ROWS, accessors._MOST_ROWS_WITHOUT_DATA, hierarchy._DEEPEST),
     ]
