@@ -26,7 +26,7 @@ static const uint BOUNCE = 1;
 static const uint INNER_REFLECTION = 1 << 10; // In glass that shadow rays pass.
 static const uint STEP = 1 << 20;             // Through a medium.
 static const uint MOST_STEPS = 2047;
-static const uint SETS_OF_A_PATH = 1 << 20; // More than `Path.first_set` reaches.
+static const uint SETS_OF_A_PATH = 1 << 20; // More than `Path.first_set` reaches in 300,000 events.
 
 // Ten bits for each of three values from 0 to 1.
 uint pack_fractions(float3 v)
