@@ -103,7 +103,7 @@ def run(args: argparse.Namespace, on_written: Callable[[Path], None] = lambda _:
     from skinny_core.cli.writing import write_here
 
     recipe = Recipe(args.stage, args.render_settings, args.camera, size, aovs, settings, args.render_pass, args.variant)
-    with _termination_as_interrupt():
+    with _signals_as_interrupts() as stop_if_signalled:
         # It is left open, as the process ends here and taking a large scene apart takes seconds.
         session = recipe.open(report)
         session.guard.spares_foreign_images = not (args.overwrite or args.skip_existing)
@@ -122,7 +122,7 @@ def run(args: argparse.Namespace, on_written: Callable[[Path], None] = lambda _:
         if args.scheduler is not None and due:
             write_on_cluster(args.scheduler, recipe, due, done, report)
         else:
-            write_here(session, due, done, args.progress)
+            write_here(session, due, done, stop_if_signalled, args.progress)
     if args.stats:
         statistics.save(args.stats)
     return 0
@@ -171,13 +171,30 @@ def _orbit_outputs(pattern: Path | None, count: int, spec: str | None, aovs: lis
 
 
 @contextmanager
-def _termination_as_interrupt() -> Iterator[None]:
-    """A farm stops a job with SIGTERM, which would otherwise leave the file under way behind."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+def _signals_as_interrupts() -> Iterator[Callable[[], None]]:
+    """A farm stops a job with SIGTERM, which would otherwise leave the file under way behind.
+
+    Python drops an interrupt that is raised in a finalizer, so this gives a function that raises it again.
+    """
+    received: list[int] = []
+
+    def stop_if_signalled() -> None:
+        if received:
+            raise KeyboardInterrupt
+
+    def interrupt(number: int, _frame: object) -> None:
+        received.append(number)
+        stop_if_signalled()
+
+    is_ignored = signal.getsignal(signal.SIGINT) is signal.SIG_IGN  # As in a shell's background job.
+    numbers = [signal.SIGTERM] if is_ignored else [signal.SIGTERM, signal.SIGINT]
+    before = {number: signal.signal(number, interrupt) for number in numbers}
     try:
-        yield
+        yield stop_if_signalled
+        stop_if_signalled()
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _check_statistics(path: Path) -> None:

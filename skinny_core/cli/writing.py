@@ -15,7 +15,11 @@ from skinny_core.output import write_image
 
 
 def write_here(
-    session: Session, jobs: Sequence[Job], done: Callable[[Written], None], prints_progress: bool = False
+    session: Session,
+    jobs: Sequence[Job],
+    done: Callable[[Written], None],
+    stop_if_signalled: Callable[[], None],
+    prints_progress: bool = False,
 ) -> None:
     """Each file is encoded and written, and `done` is told, while the next one renders."""
     writing: Future[None] | None = None
@@ -35,6 +39,7 @@ def write_here(
             if writing:
                 writing.result()
                 seconds_each = progress.seconds
+            stop_if_signalled()
             writing = thread.submit(finish, write)
         if writing:
             writing.result()

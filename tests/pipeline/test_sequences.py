@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from routes import read_image
 from stages import add_prim
 
 from skinny_core.app.session import Session
-from skinny_core.cli import cluster
+from skinny_core.cli import cluster, writing
 from skinny_core.cli.main import main
 from skinny_core.output import write_image
 
@@ -66,6 +67,20 @@ def test_a_signal_during_a_write_leaves_only_whole_frames(sliding, monkeypatch, 
         signal.signal(signal.SIGINT, before)
     assert files() == ["a.1.exr", "a.2.exr"]
     assert read_image("a.2.exr")[..., 3].any()
+
+
+def test_a_signal_that_lands_in_a_finalizer_still_ends_the_sequence(sliding, monkeypatch):
+    render_job = writing.render_job
+
+    def lose_a_signal(session, job, progress):
+        if job.path.name == "a.3.exr":
+            with suppress(KeyboardInterrupt):  # As Python does in a finalizer.
+                signal.raise_signal(signal.SIGTERM)
+        return render_job(session, job, progress)
+
+    monkeypatch.setattr(writing, "render_job", lose_a_signal)
+    assert sequence("a.#.exr", "1:9") == 130
+    assert files() == ["a.1.exr", "a.2.exr"]
 
 
 def test_a_failed_write_ends_the_sequence(sliding, monkeypatch, capsys):
