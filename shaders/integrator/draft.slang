@@ -70,11 +70,9 @@ extension Vertex
 void draft(uint3 id: SV_DispatchThreadID, uniform LaunchParams* params, uniform uint side)
 {
     uint index = thread_index(id);
-    if (index >= params.queues.path_counts[side])
+    if (index >= params.queues.sorted_count)
         return;
     var vertex = Vertex.at(params, side, params.order[index]);
-    if (vertex.hit.distance == COLLIDED)
-        return;
     bool goes_on = vertex.draft();
     vertex.finish(side, goes_on);
 }

@@ -88,6 +88,7 @@ void advance(uniform Queues* queues, uniform uint side, uniform uint all_slots, 
     queues.trace = Dispatch(min(busy, most_tracers), WAVE_GROUP);
     queues.shadow = Dispatch(min(queues.shadow_count, most_tracers), WAVE_GROUP);
     queues.path_counts[1 - side] = 0;
+    queues.sorted_count = 0;
     queues.idle_count = 0;
     queues.shadow_count = 0;
     queues.trace_cursor = 0;

@@ -23,7 +23,7 @@ GraphTask at_hit(LaunchParams* params, uint side, uint place)
     task.outputs = nullptr;
     uint index = params.order[place];
     let hit = params.hits[index];
-    if (!hit.found || hit.distance == COLLIDED)
+    if (!hit.found)
         return task;
     let spot = Spot(params.objects, hit.site);
     let material = params.materials + spot.material();
@@ -53,7 +53,7 @@ GraphTask at_emission_sample(EmissionBatch* batch, uint index)
 void run_graphs<Graphs : IGraphs>(LaunchParams* params, uint side, EmissionBatch* batch, uint place)
 {
     let paging = batch == nullptr ? params.paging : batch.paging;
-    if (!take_item(paging, place, batch == nullptr ? params.queues.path_counts[side] : *batch.count))
+    if (!take_item(paging, place, batch == nullptr ? params.queues.sorted_count : *batch.count))
         return;
     watch_tiles(paging);
     let task = batch == nullptr ? at_hit(params, side, place) : at_emission_sample(batch, place);

@@ -64,18 +64,18 @@ extension Vertex
     OpenPbr constants_of(uint glass) { return load_member(&params.materials[glass / 2 - 1].constants); }
 
     // Of the medium that the path is in, at its ray's origin.
-    Walk walk_in(Medium inside)
+    Walk walk_in(Medium inside, bool is_subsurface)
     {
-        float3 up = path.has(IN_SUBSURFACE) ? unpack_direction(path.from_normal) : 0;
+        float3 up = is_subsurface ? unpack_direction(path.from_normal) : 0;
         return Walk.under(inside, up, dot(path.from_position - ray.origin, up));
     }
 
-    // False when the path reaches the surface instead.
+    // False when the path reaches the surface instead. It `walks` under a surface, or else is in glass.
     [mutating]
-    bool scatter_in_medium()
+    [ForceInline]
+    bool scatter_in_medium(bool walks = false)
     {
         var inside = load_wide(stored_interior);
-        bool walks = HAS_RARE_LOBES && path.has(IN_SUBSURFACE);
         // A walk's steps are not events and have numbers of their own. So where a pixel's walks come out, they all
         // draw from the same sets, and stay stratified however long they were.
         float4 u = params.sampler(path).draw(path.first_set + 2 + (walks ? (inside.steps + 1) * SETS_OF_A_PATH : 0));
@@ -86,7 +86,7 @@ extension Vertex
             float v = draw(0).w; // The light sample at the exit leaves it unused.
             inside.channels = Channels.choose(path.throughput, v);
         }
-        var walk = walk_in(inside.medium);
+        var walk = walk_in(inside.medium, walks);
         bool is_drawn = walks && inside.steps > 0;
         float distance = is_drawn ? ray.reach : walk.step_length(inside.channels, ray.direction, u.z);
         bool scatters = is_drawn ? !hit.found : distance < hit.distance;
@@ -94,7 +94,7 @@ extension Vertex
         if (!scatters)
             return false;
         ray = { ray.at(distance), FAR, ray.direction, ray.time };
-        walk = walk_in(inside.medium);
+        walk = walk_in(inside.medium, walks);
         ray.direction = walk.turn(inside.channels, ray.direction, u.xy, path.throughput);
         path.pdf = 0;
         path.set(SEES_THROUGH_GLASS, false);

@@ -28,8 +28,8 @@ extension Vertex
     {
         if (HAS_SKIN && path.has(THICKNESS_PROBE | LEAVES_SKIN) && steer_under_skin(params, hit, path, ray))
             return any(path.throughput > 0);
-        // Under an open mesh, a subsurface is endlessly deep and glass has no depth.
-        if (HAS_GLASS && path.has(IN_MEDIUM) && (hit.found || path.has(IN_SUBSURFACE)) && scatter_in_medium())
+        // Under an open mesh, glass has no depth.
+        if (HAS_GLASS && path.has(IN_MEDIUM) && !path.has(IN_SUBSURFACE) && hit.found && scatter_in_medium())
             return any(path.throughput > 0);
         if (path.has(IS_PROBE))
         {
@@ -84,13 +84,11 @@ extension Vertex
 void shade(uint3 id: SV_DispatchThreadID, uniform LaunchParams* params, uniform uint side)
 {
     uint index = thread_index(id);
-    if (!take_item(params.paging, index, params.queues.path_counts[side]))
+    if (!take_item(params.paging, index, params.queues.sorted_count))
         return;
     bool owes_emission = !is_retry(params.paging) || (index & OWES_EMISSION) != 0;
     index &= ~OWES_EMISSION;
     var vertex = Vertex.at(params, side, params.order[index]);
-    if (vertex.hit.distance == COLLIDED)
-        return;
     watch_tiles(params.paging);
     bool goes_on = vertex.shade(owes_emission);
     if (lacks_tiles())

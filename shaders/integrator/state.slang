@@ -3,7 +3,8 @@
 //   generate        idle slots start their next camera ray
 //   trace           each path's ray finds its nearest hit
 //   volumes         paths cross the volumes, and those that collide there are shaded at once
-//   sort            paths that hit the same material are put side by side
+//   walk            paths under a surface take a step, unless they reach the surface first
+//   sort            of the other paths, those that hit the same material are put side by side
 //   graphs          the MaterialX graphs compute their outputs at the hits
 //   shade           light at the hit is added, a shadow ray is queued, and the path goes on or frees its slot
 //   list_idle       the freed slots are listed in the order of their pixels
@@ -38,7 +39,7 @@ static const uint WAVE_GROUP = 64;
 static const uint SHADE_GROUP = 512;
 static const uint SORT_GROUP = 512;
 static const uint SORT_WINDOW = 4096;
-// In place of a hit's distance: the path met a volume first, and has been dealt with.
+// In place of a hit's distance: the path scattered in a volume or under a surface first, and has been dealt with.
 static const float COLLIDED = -3e38;
 
 // Whether any surface in the scene is less than opaque.
@@ -86,6 +87,7 @@ struct ShadowKind
 struct Queues
 {
     uint path_counts[2];
+    uint sorted_count; // Of `LaunchParams.order`.
     uint idle_count;
     uint shadow_count;
     // What the kernels that follow `advance` have to do, while the counts above start again.

@@ -23,7 +23,7 @@ _OF_OBJECTS = {
     "HAS_SKIN": ("shade",),
     "HAS_HAIR": ("shade", "carry"),
 }
-_OF_RAY_FLAGS = {"HAS_RAY_FLAGS": ("trace", "shadow", "shade", "volumes")}
+_OF_RAY_FLAGS = {"HAS_RAY_FLAGS": ("trace", "shadow", "shade", "volumes", "walk")}
 _OF_MATERIALS = {
     "HAS_COAT": ("shade",),
     "HAS_GLASS": ("shade",),
@@ -38,7 +38,7 @@ _OF_LIGHTS = {
     "HAS_PHOTONS": ("shade", "volumes"),
 }
 _OF_AOVS = {
-    "HAS_PASSES": ("shade", "shadow", "volumes"),
+    "HAS_PASSES": ("shade", "shadow", "volumes", "walk"),
     "COUNTS_STEPS": ("trace",),
 }
 _OF_TEXTURES = {"MAY_BE_PAGED": ("trace", "shadow")}

@@ -36,6 +36,8 @@ def order_shade(gpu: Gpu, view: View, of_scene: Mapping[str, Switch]) -> bool:
 
 def order_shade_for(gpu: Gpu, switches: Mapping[str, Switch]) -> bool:
     is_compiled = gpu.order_kernel("integrator.shade", "shade", **linked_into("shade", switches))
+    if switches["HAS_RARE_LOBES"]:
+        is_compiled &= gpu.order_kernel("integrator.walk", "step_walks", **linked_into("walk", switches))
     return order_photon_kernels(gpu, switches) and is_compiled
 
 
@@ -144,6 +146,8 @@ class Wavefront(PathPool):
             self._shade = gpu.kernel("integrator.draft", "draft", **draft_switches(self._switches))
         else:
             self._shade = self._kernel("shade", "shade")
+        has_walks = self._switches["HAS_RARE_LOBES"] and not tables.is_draft
+        self._step_walks = self._kernel("walk", "step_walks") if has_walks else None
         if self._volumes:
             self._cross_volumes = self._kernel("volumes", "cross_volumes")
 
@@ -185,6 +189,8 @@ class Wavefront(PathPool):
             gpu.launch(self._cross_volumes, wave.threads, params=self._params, side=self._side, volumes=self._volumes)
             for observer in self.film.observers.values():
                 observer.after_volumes(wave)
+        if self._step_walks:
+            gpu.launch(self._step_walks, wave.threads, params=self._params, side=self._side)
         gpu.launch(self._sort, self._size("sort"), params=self._params, side=self._side)
         yield from self._complete(self._launch_graphs, "graph")
         yield from self._complete(self._launch_shade, "surface", "light")
