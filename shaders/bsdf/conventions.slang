@@ -117,8 +117,9 @@ interface IBsdf
     property bool is_delta { get; }  // Next-event estimation can add nothing.
     property bool transmits { get; } // Lights behind `normal` can add something.
 
-    // How many light samples next-event estimation chooses from.
-    uint light_candidates() { return 1; }
+    // How many light samples next-event estimation chooses from, up to 4. `is_choice_noisy` if it is left to chance
+    // which of several lights a single one would go to.
+    uint light_candidates(bool is_choice_noisy) { return 1; }
 
     // Whether other things can be made out in it or through it, as in a mirror or clear glass.
     bool is_sharp() { return false; }

@@ -148,7 +148,7 @@ struct HairBsdf : IBsdf
     property bool transmits { get { return true; } }
     property float diffuse_chance { get { return 0; } }
 
-    override uint light_candidates() { return 4; }
+    override uint light_candidates(bool is_choice_noisy) { return 4; }
 
     BsdfValue evaluate(float3 wi)
     {

@@ -85,6 +85,15 @@ struct OpenPbrBsdf : IBsdf
         return blurred + (base.specular.ggx.roughness < ROUGHEST ? 0 : chance(Lobe.Specular)) == 0;
     }
 
+    // A highlight mirrors one light at most, which a single sample would often pass over.
+    override uint light_candidates(bool is_choice_noisy)
+    {
+        static const float ROUGHEST = 0.45;
+        bool is_glossy = chance(Lobe.Specular) > 0 && base.specular.ggx.roughness < ROUGHEST;
+        bool has_highlights = is_glossy || chance(Lobe.Coat) > 0;
+        return is_choice_noisy && has_highlights && !base.specular.transmits ? 3 : 1;
+    }
+
     property bool transmits
     {
         get

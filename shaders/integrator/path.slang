@@ -18,8 +18,10 @@ static const uint THICKNESS_PROBE = 1 << 8;
 static const uint LEAVES_SKIN = 1 << 9;
 static const uint HAS_CUTAWAY = 1 << 10; // Its slot of `LaunchParams.cutaways` is this path's.
 static const uint HAS_GUIDES = 1 << 11;  // It has met the surface that guides the denoiser.
-// Above its flags, a path counts the see-through surfaces that it has crossed.
-static const uint CROSSING = 1 << 12;
+// Above its flags, a path counts the light samples beyond the first that its last vertex chose from, of which there
+// are three at most, and then the see-through surfaces that it has crossed.
+static const uint CANDIDATE = 1 << 12;
+static const uint CROSSING = 1 << 14;
 
 // What `Path.events` counts.
 static const uint BOUNCE = 1;
@@ -80,6 +82,12 @@ struct Path
 
     property uint crossings { get { return flags / CROSSING; } }
 
+    property uint light_candidates
+    {
+        get { return flags % CROSSING / CANDIDATE + 1; }
+        set { flags += (newValue - light_candidates) * CANDIDATE; }
+    }
+
     property uint steps { get { return events / STEP; } }
 
     property bool from_camera { get { return bounces == 0 && steps == 0; } }
@@ -91,7 +99,11 @@ struct Path
 
     Receiver receiver(float time) { return { from_position, unpack_direction(from_normal), from_link_set, time }; }
 
-    Arrival arrival(float time) { return { receiver(time), pdf, unpack_fractions(diffuse_share), has(IS_BENT) }; }
+    // MIS weighs one sample of the BSDF against all of the lights' candidates.
+    Arrival arrival(float time)
+    {
+        return { receiver(time), pdf / light_candidates, unpack_fractions(diffuse_share), has(IS_BENT) };
+    }
 
     property uint event_count { get { return bounces + inner_reflections + crossings + steps; } }
 

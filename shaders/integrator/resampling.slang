@@ -28,11 +28,8 @@ extension Vertex
     }
 
     // It stands for all of the candidates, and keeps its own density for MIS. `u.xyz` are as for `sample_light`.
-    LightSample resample_light<Bsdf : IBsdf>(Bsdf bsdf, Receiver receiver, float4 u)
+    LightSample resample_light<Bsdf : IBsdf>(Bsdf bsdf, uint count, Receiver receiver, float4 u)
     {
-        uint count = bsdf.light_candidates();
-        if (count == 1)
-            return sample_light(params.lights, params.objects, params.materials, receiver, u.xyz);
         LightSample chosen = {};
         float total = 0, chosen_worth = 1, irradiance = 0;
         [loop]
@@ -40,6 +37,8 @@ extension Vertex
         {
             float3 v = float3(frac(u.xy + i * float2(0.7548777, 0.5698403)), min((u.z + i) / count, ONE_BELOW));
             let light = sample_light(params.lights, params.objects, params.materials, receiver, v);
+            if (count == 1)
+                return light;
             if (!(light.pdf > 0))
                 continue;
             let lit = bsdf.evaluate(light.direction);

@@ -119,6 +119,9 @@ extension Vertex
                               point.spot.object.link_set_of(hit.site.instance), ray.time };
         float3 retreated = receiver.position + boundary.retreat * wo;
         LightSample light = {};
+        // Until a rough bounce, a pixel's samples meet the same place, and go to each light in turn.
+        bool is_choice_noisy = path.pdf > 0 && params.lights.are_several && !(on_caster && boundary.is_polished);
+        uint candidates = bsdf.light_candidates(is_choice_noisy);
         float light_chance = path.crossings == 0 ? 1 : min(bsdf.coverage / FAINT_COVERAGE, 1);
         if (may_bounce && !bsdf.is_delta && !(is_spoken_for && boundary.from_inside))
         {
@@ -126,7 +129,7 @@ extension Vertex
                 gather_photons(bsdf, point, boundary.is_polished, boundary.indices.radiance_scale);
             float4 v = draw(0);
             if (v.w < light_chance)
-                light = resample_light(bsdf, receiver, float4(v.xyz, v.w / light_chance));
+                light = resample_light(bsdf, candidates, receiver, float4(v.xyz, v.w / light_chance));
         }
         if (is_spoken_for && bsdf.is_behind(light.direction))
             light.pdf = 0;
@@ -134,11 +137,9 @@ extension Vertex
         float4 u = draw(1);
         BsdfValue lit;
         var next = sample_and_evaluate(bsdf, receiver, u.xyz, light.pdf > 0 ? light.direction : 0, lit);
-        // MIS weighs one sample of the BSDF against all of the lights' candidates.
-        lit.pdf /= bsdf.light_candidates();
-        next.pdf /= bsdf.light_candidates();
+        lit.pdf /= candidates; // As in `Path.arrival`.
         bool sees_through_glass = !boundary.is_clear;
-        if (light.pdf > 0 && bsdf.light_candidates() == 1)
+        if (light.pdf > 0 && candidates == 1)
             thin_out(light, lit, bsdf.albedo, fraction_of(hash(asuint(u.w) + path.cell)));
         if (light.pdf > 0)
         {
@@ -165,7 +166,7 @@ extension Vertex
         if (crosses ? !count_crossing(next) : !may_bounce)
             return false;
         if (!crosses)
-            bounce(receiver, packed_normal, next, sees_through_glass);
+            bounce(receiver, packed_normal, next, candidates, sees_through_glass);
         if (HAS_PHOTONS && !crosses)
             extend_chain(point.spot, next, boundary.is_polished, on_caster);
         return true;
@@ -245,19 +246,19 @@ extension Vertex
 
     // Entering and leaving by a subsurface walk is one bounce.
     [mutating]
-    void bounce(Receiver receiver, uint packed_normal, BsdfSample next, bool sees_through_glass)
+    void bounce(Receiver receiver, uint packed_normal, BsdfSample next, uint candidates, bool sees_through_glass)
     {
         if (!next.has(SAMPLE_SUBSURFACE))
             path.events += BOUNCE;
         else if (path.steps < MOST_STEPS)
             path.events += STEP;
-        leave(receiver, packed_normal, next);
+        leave(receiver, packed_normal, next, candidates);
         path.set(SEES_THROUGH_GLASS, sees_through_glass && next.pdf > 0);
     }
 
     // Makes this the vertex that the path last scattered at.
     [mutating]
-    void leave(Receiver receiver, uint packed_normal, BsdfSample next)
+    void leave(Receiver receiver, uint packed_normal, BsdfSample next, uint candidates = 1)
     {
         if (HAS_RAY_FLAGS)
             begin_bounce(next);
@@ -265,6 +266,7 @@ extension Vertex
         path.from_normal = packed_normal;
         path.from_link_set = receiver.link_set;
         path.pdf = next.pdf;
+        path.light_candidates = candidates;
         path.set(IS_BENT, false);
         path.diffuse_share = pack_fractions(next.diffuse_share);
         path.cone.spread = max(path.cone.spread, DIFFUSE_SPREAD * sqr(next.roughness));

@@ -44,6 +44,8 @@ struct Lights
 
     property bool has_tree { get { return HAS_LOCAL_LIGHTS && tree.clusters != nullptr; } }
 
+    property bool are_several { get { return infinite_count + (!has_tree ? 0 : tree.depth == 0 ? 1 : 2) > 1; } }
+
     // Null when the object does not emit.
     Emitter* emitter_of(uint object)
     {
