@@ -56,8 +56,8 @@ struct LightSample
     property bool is_broad { get { return pdf < 1.1 * INV_PI && alone_below == 0; } }
 
     // Of what a caster makes of this light, the share that photons bring. A camera path that finds the light by chance
-    // is brighter than its neighbours by about this density, so the smallest and brightest lights are all theirs.
-    property float photon_share { get { return alone_below == FAR ? 1 : smoothstep(3, 8, pdf); } }
+    // is brighter than its neighbours by about pi times this density, so small and bright lights are all theirs.
+    property float photon_share { get { return alone_below == FAR ? 1 : smoothstep(0.5, 1.5, pdf); } }
 
     // Its MIS weight, where the BSDF has this density.
     float weight(float bsdf_pdf) { return bsdf_pdf < alone_below ? 1 : power_heuristic(pdf, bsdf_pdf); }
