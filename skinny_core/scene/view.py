@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from skinny_core.scene import cryptomatte
 from skinny_core.scene.automaton import Automaton, compile_expressions
@@ -110,6 +111,7 @@ FAMILIES = {
 """For help and messages."""
 
 
+@lru_cache(maxsize=1024)  # Each picture of a moving view asks a hundred times.
 def find_aov(name: str) -> Aov | None:
     """An expression may yet prove malformed."""
     if name.startswith(EXPRESSION):
