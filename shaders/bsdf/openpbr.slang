@@ -90,8 +90,9 @@ struct OpenPbrBsdf : IBsdf
     {
         static const float ROUGHEST = 0.45;
         bool is_glossy = chance(Lobe.Specular) > 0 && base.specular.ggx.roughness < ROUGHEST;
-        bool has_highlights = is_glossy || chance(Lobe.Coat) > 0;
-        return is_choice_noisy && has_highlights && !base.specular.transmits ? 3 : 1;
+        if (!is_choice_noisy || base.specular.transmits)
+            return 1;
+        return is_glossy || chance(Lobe.Coat) > 0 ? 4 : 2;
     }
 
     property bool transmits

@@ -120,7 +120,7 @@ extension Vertex
         float3 retreated = receiver.position + boundary.retreat * wo;
         LightSample light = {};
         // Until a rough bounce, a pixel's samples meet the same place, and go to each light in turn.
-        bool is_choice_noisy = path.pdf > 0 && params.lights.are_several && !(on_caster && boundary.is_polished);
+        bool is_choice_noisy = path.pdf > 0 && params.lights.are_a_few && !(on_caster && boundary.is_polished);
         uint candidates = bsdf.light_candidates(is_choice_noisy);
         float light_chance = path.crossings == 0 ? 1 : min(bsdf.coverage / FAINT_COVERAGE, 1);
         if (may_bounce && !bsdf.is_delta && !(is_spoken_for && boundary.from_inside))

@@ -44,7 +44,11 @@ struct Lights
 
     property bool has_tree { get { return HAS_LOCAL_LIGHTS && tree.clusters != nullptr; } }
 
-    property bool are_several { get { return infinite_count + (!has_tree ? 0 : tree.depth == 0 ? 1 : 2) > 1; } }
+    // More than one, in a tree that is quick to descend.
+    property bool are_a_few
+    {
+        get { return has_tree ? tree.depth + infinite_count > 0 && tree.steps <= 2 : infinite_count > 1; }
+    }
 
     // Null when the object does not emit.
     Emitter* emitter_of(uint object)
