@@ -55,7 +55,8 @@ class Presenter:
 
     def reserve_final(self, view: View) -> None:
         """Early, so that memory does not run out once the samples have been taken."""
-        self._spare.append(self._blank(view, is_half=False))
+        picture = self._blank(view, is_half=False)  # It makes a new list.
+        self._spare.append(picture)
 
     def begin(self, job: RenderJob, film: Film, step: int = 1, final: bool = False) -> None:
         """Of every `step`th pixel, once the commands so far have run."""

@@ -8,6 +8,8 @@ from pxr import UsdShade
 from stages import add_camera, add_emissive, add_light, add_material, add_quad, bind, color_at, new_stage
 
 from skinny_core.intake.reading import bake_pending, read_open_stage, read_stage
+from skinny_core.render import presenting
+from skinny_core.render.film.picture import Picture
 from skinny_core.render.renderer import Renderer
 from skinny_core.scene.settings import Settings
 from skinny_core.scene.updates import Scene, SceneUpdate, TimeSample
@@ -117,6 +119,21 @@ def test_advancing_ends_at_the_picture_that_finishing_gives(renderer):
     renderer.set_view(replace(view, aovs=frozenset({"color"})))
     renderer.finish()
     assert np.array_equal(renderer.image("color"), advanced)
+
+
+def test_the_memory_of_a_final_picture_is_taken_before_its_samples_and_used_again(renderer, monkeypatch):
+    made_at = []
+
+    def picture(*arguments):
+        made_at.append(renderer.progress)
+        return Picture(*arguments)
+
+    monkeypatch.setattr(presenting, "Picture", picture)
+    renderer.set_view(View(renderer.cameras["/Cam"], 31, 17, frozenset({"color"})))
+    for seed in range(4):
+        renderer.configure(Settings(samples=2, seed=seed))
+        renderer.finish()
+    assert made_at == [0, 0]
 
 
 def test_identical_meshes_are_stored_once_and_closing_frees_them(gpu):
