@@ -166,7 +166,7 @@ def test_a_ball_focuses_the_sun():
 def test_photons_and_camera_paths_count_light_once(monkeypatch, roughness):
     """The sun is so wide that they share it. It passes a pane on its way, and both mirrors are partly matte."""
     stage = dark_floor(0.5, at=(0, 0, 0.2))
-    add_sun(stage, 30, angle=28)
+    add_sun(stage, 30, angle=65)
     add_mirror(stage, roughness=roughness, metalness=0.7)
     paint = add_materialx(stage, "/Paint", base_color=(0.3, 0.05, 0), coat_weight=1, coat_roughness=roughness / 2)
     add_quad(stage, "/Door", size=4, at=(0, 2.2, 2), rotate=(90, 0, 0), material=paint)
@@ -253,3 +253,14 @@ def test_panes_are_thin_boxes_however_they_are_turned(turn, thin, thick):
     assert are_panes(boxes(np.eye(3)), (True,), (turned @ pane)[None])
     assert not are_panes(boxes(pane), (True,), 100 * placed)
     assert not are_panes(boxes(np.eye(3)), (True,), (turned @ block)[None])
+
+
+def test_photons_quieten_the_caustic_of_a_softbox(monkeypatch):
+    stage = dark_floor(0.5)
+    add_light(stage, kind="Rect", at=(4, 0, 5), rotate=(0, 45, 0), width=5, height=5)
+    add_mirror(stage)
+    with_photons = [rendered(stage, size=32, seed=seed) for seed in (1, 2)]
+    monkeypatch.setattr(Lights, "has_sharp", False)
+    without = [rendered(stage, size=32, seed=seed) for seed in (1, 2)]
+    assert np.mean(with_photons) == pytest.approx(np.mean(without), rel=0.01)
+    assert np.var(np.subtract(*with_photons)) < 0.5 * np.var(np.subtract(*without))
