@@ -31,11 +31,14 @@ struct Channels
 
     float of_hero(float3 v) { return hero == 0 ? v.x : hero == 1 ? v.y : v.z; }
 
-    // Takes note of a decision that has this density for each channel, and returns its density over them all.
+    // Over them all, of a decision that has this density for each.
+    float density_of(float3 densities) { return max(dot(chances, densities), 1e-30); }
+
+    // Takes note of such a decision, and returns that density.
     [mutating]
     float decide(float3 densities)
     {
-        float density = max(dot(chances, densities), 1e-30);
+        float density = density_of(densities);
         chances *= densities / density;
         return density;
     }

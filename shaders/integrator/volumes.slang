@@ -19,12 +19,6 @@ import integrator.vertex;
 import lights.lights;
 import volumes.tracking;
 
-// For each channel, its share in a flight that any of them might have made, each by that chance.
-float3 weight_of(float3 ratio, float3 chance)
-{
-    return ratio / max(dot(chance, ratio), 1e-30);
-}
-
 extension Vertex
 {
     // Adds what the volumes emit on the way, and weighs the path for having come as far as it does. One
@@ -50,7 +44,7 @@ extension Vertex
             let flown = fly(volumes, stretch, channels.hero, sampler);
             if (round == 2)
             {
-                emission_weight = weight_of(flown.ratio, channels.chances);
+                emission_weight = flown.ratio / channels.density_of(flown.ratio);
                 break;
             }
             if (round == 0)
@@ -70,7 +64,7 @@ extension Vertex
             gather_emission(emission, emission_weight, volumes.parts + emission.part);
         if (flight.distance < FAR)
             flight.ratio *= volumes.parts[flight.part].extinction;
-        path.throughput *= weight_of(flight.ratio, channels.chances);
+        path.throughput *= flight.ratio / channels.density_of(flight.ratio);
         return flight;
     }
 
